@@ -1,0 +1,5 @@
+"""A practice company: orders, payments, stock and CRM behind one HTTP API."""
+
+from backoffice.launch import launched
+
+__all__ = ["launched"]

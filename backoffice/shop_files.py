@@ -1,0 +1,88 @@
+"""Reads a shop from JSON files: orders.json and products.json, and optionally deliveries.json and photos.json."""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from backoffice.records import Delivery, Inspection, Item, Listing, Order
+
+OWN_SHOP = Path(__file__).with_name("shop")
+
+Stored = tuple[str, BaseModel, str | None]
+
+
+class ShopError(Exception):
+    pass
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def read_shop(folders: list[Path]) -> Iterator[Stored]:
+    """Each file is taken from the last folder that has it."""
+    readers: dict[str, Callable[[str, Any], Iterator[Stored]]] = {
+        "orders.json": _order,
+        "products.json": _listings,
+        "deliveries.json": _delivery,
+        "photos.json": lambda name, verdict: iter([(name, Inspection(**verdict), None)]),
+    }
+    for name, reader in readers.items():
+        file = next((folder / name for folder in reversed(folders) if (folder / name).is_file()), None)
+        if file is None:
+            if name in ("orders.json", "products.json"):
+                raise ShopError(f"there is no {name} in {', '.join(map(str, folders))}.")
+            continue
+        place = str(file)
+        try:
+            for id, raw in json.loads(file.read_bytes(), parse_float=Decimal).items():
+                place = f"{file}, {id}"
+                yield from reader(id, raw)
+        except KeyError as error:
+            raise ShopError(f"{place}: {error} is missing.") from None
+        except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+            raise ShopError(f"{place}: {' '.join(str(error).split())}") from None
+
+
+def _order(id: str, raw: Any) -> Iterator[Stored]:
+    def total(kind: str) -> Decimal:
+        amounts = (Decimal(each["amount"]) for each in raw["payment_history"] if each["transaction_type"] == kind)
+        return _cents(sum(amounts, Decimal(0)))
+
+    items = [
+        Item(id=str(number), name=item["name"], variant_id=item["item_id"], price=_cents(item["price"]))
+        for number, item in enumerate(raw["items"], 1)
+    ]
+    order = Order(
+        id=id,
+        customer_id=raw["user_id"],
+        status=raw["status"],
+        currency=raw.get("currency", "USD"),
+        items=items,
+        charged=total("payment"),
+        refunded=total("refund"),
+    )
+    yield id, order, order.customer_id
+
+
+def _listings(id: str, raw: Any) -> Iterator[Stored]:
+    for variant_id, variant in raw["variants"].items():
+        listing = Listing(
+            variant_id=variant_id, name=raw["name"], options=variant["options"], in_stock=variant["available"]
+        )
+        yield variant_id, listing, id
+
+
+def _delivery(id: str, raw: Any) -> Iterator[Stored]:
+    """A date may be a number of days from today, so that a practice shop never grows old."""
+    dates = {name: today() + timedelta(value) for name, value in raw.items() if isinstance(value, int)}
+    yield id, Delivery(**{**raw, **dates}, as_of=today()), None
+
+
+def _cents(amount: Any) -> Decimal:
+    return Decimal(amount).quantize(Decimal("0.01"))

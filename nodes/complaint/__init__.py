@@ -1,0 +1,1 @@
+"""The complaint process: `steps` are its nodes, and `policy` decides what is owed."""

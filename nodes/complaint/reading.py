@@ -1,0 +1,56 @@
+"""What a customer's message says: its claim, its order number, its language and its temper."""
+
+import csv
+import re
+import unicodedata
+from pathlib import Path
+from typing import Literal
+
+from nightclerk import Chooser
+
+CLAIMS = {
+    "not_as_described": "The item is not what was ordered or listed: another size, colour, model or material.",
+    "damaged": "The item arrived broken, cracked, leaking or otherwise damaged.",
+    "not_received": "The order has not arrived.",
+    "late": "The order arrived, but later than promised.",
+    "wrong_charge": "The customer was charged twice, or more than the price.",
+    "other": "Anything else: a question, a greeting, a change or cancellation, feedback.",
+}
+
+with (Path(__file__).parents[2] / "memory" / "complaint_examples.csv").open(encoding="utf-8-sig", newline="") as file:
+    choose_claim = Chooser(CLAIMS, [(row["text"], row["label"]) for row in csv.DictReader(file)])
+
+# Not \b: Chinese characters count as word characters, and are written with no space before a number.
+_ORDER_NUMBER = re.compile(r"#?(?<![A-Za-z0-9])W[- ]?(\d{7})(?!\d)", re.IGNORECASE)
+_HEATED = re.compile(
+    r"(?<![a-z])(lawyers?|attorney|solicitor|sue|suing|lawsuit|legal action|court|police|chargeback|frauds?|scam\w*|"
+    r"cheat\w*|thie(f|ves)|liars?|furious|outrage\w*|disgust\w*|disgrace\w*|pathetic|idiots?|fuck\w*|shit\w*|"
+    r"bullshit|wtf)(?![a-z])|!{3}|律师|起诉|法院|报警|曝光|消协|(?<!\d)12315(?!\d)|骗子|骗人|诈骗|欺诈|黑店|垃圾(?![桶袋箱])|气死|他妈|混蛋",
+    re.IGNORECASE,
+)
+
+
+def order_numbers(text: str) -> list[str]:
+    """By pattern alone, since a model would invent one."""
+    return list(dict.fromkeys(f"#W{digits}" for digits in _ORDER_NUMBER.findall(_folded(text))))
+
+
+def without_order_numbers(text: str) -> str:
+    return _ORDER_NUMBER.sub("", _folded(text))
+
+
+def language(text: str) -> Literal["en", "zh"]:
+    """A Chinese character carries about as much as a short English word."""
+    words = re.findall(r"[A-Za-z]+", without_order_numbers(text))
+    return "zh" if len(re.findall("[\u3400-\u9fff]", text)) > len(words) else "en"
+
+
+def is_heated(text: str) -> bool:
+    letters = re.findall(r"[A-Za-z]", text)
+    shouted = len(letters) >= 30 and sum(map(str.isupper, letters)) > 0.8 * len(letters)
+    return shouted or bool(_HEATED.search(_folded(text)))
+
+
+def _folded(text: str) -> str:
+    """Chinese keyboards type full-width letters, digits and marks."""
+    return unicodedata.normalize("NFKC", text)

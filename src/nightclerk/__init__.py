@@ -1,0 +1,58 @@
+"""Run LangGraph business processes that can be trusted with money."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nightclerk.engine.clerk import Clerk
+    from nightclerk.engine.runs import Review, Run
+    from nightclerk.errors import NightclerkError, ToolError
+    from nightclerk.flow.ask import ask
+    from nightclerk.flow.loop import loop
+    from nightclerk.models.chooser import Chooser
+    from nightclerk.models.extract import extract
+    from nightclerk.tools.attempt import idempotency_key
+    from nightclerk.tools.policy import Breaker, Retry
+    from nightclerk.tools.tool import Tool, tool
+
+__all__ = [
+    "Breaker",
+    "Chooser",
+    "Clerk",
+    "NightclerkError",
+    "Retry",
+    "Review",
+    "Run",
+    "Tool",
+    "ToolError",
+    "ask",
+    "extract",
+    "idempotency_key",
+    "loop",
+    "tool",
+]
+
+# Importing LangGraph takes seconds, and commands that only read never need it.
+_HOMES = {
+    "Breaker": "tools.policy",
+    "Chooser": "models.chooser",
+    "Clerk": "engine.clerk",
+    "NightclerkError": "errors",
+    "Retry": "tools.policy",
+    "Review": "engine.runs",
+    "Run": "engine.runs",
+    "Tool": "tools.tool",
+    "ToolError": "errors",
+    "ask": "flow.ask",
+    "extract": "models.extract",
+    "idempotency_key": "tools.attempt",
+    "loop": "flow.loop",
+    "tool": "tools.tool",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'nightclerk' has no attribute {name!r}")
+        return getattr(import_module(f"nightclerk.{_HOMES[name]}"), name)

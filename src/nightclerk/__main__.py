@@ -1,0 +1,3 @@
+from nightclerk.cli import main
+
+main()

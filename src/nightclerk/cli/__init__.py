@@ -1,0 +1,43 @@
+"""The `nightclerk` command. Each command imports what it needs only when it runs."""
+
+import sys
+import warnings
+
+import typer
+
+from nightclerk.cli import control, inspection, setup
+from nightclerk.cli.printing import complain
+from nightclerk.errors import NightclerkError, StorageError, UsageError
+
+app = typer.Typer(
+    help="Run LangGraph business processes that can be trusted with money.\n\n"
+    "Exit 0: it went well, or the run is waiting. 1: the run or check did not, or a decision was refused. "
+    "2: bad usage, input or set-up.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _command in (
+    setup.demo,
+    setup.init,
+    control.run,
+    inspection.runs,
+    inspection.show,
+    inspection.reviews,
+    control.decide,
+    control.resume,
+    control.cancel,
+    inspection.tools,
+    inspection.verify,
+):
+    app.command()(_command)
+app.add_typer(setup.database, name="db")
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: complain(f"Warning: {message}")
+    try:
+        app(prog_name="nightclerk")
+    except NightclerkError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError | StorageError) else 1)

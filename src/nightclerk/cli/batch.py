@@ -1,0 +1,167 @@
+"""Runs every row of a file, once."""
+
+import asyncio
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from nightclerk.cli.cells import cell_value
+from nightclerk.cli.printing import complain, print_json, say
+from nightclerk.cli.rows import Row, plain_name, read_inputs
+from nightclerk.engine.clerk import Clerk
+from nightclerk.engine.inputs import InputShape, check_storable
+from nightclerk.engine.runner import Runner
+from nightclerk.engine.runs import Run, get_run
+from nightclerk.errors import RefusedError, UsageError, unknown
+from nightclerk.journal.values import fingerprint
+
+
+@dataclass
+class Outcome:
+    by_line: list[tuple[int, Run]] = field(default_factory=list)
+    bad_rows: list[tuple[int, str]] = field(default_factory=list)
+    repeats: int = 0
+    only_run: Run | None = None
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for _, run in sorted(self.by_line, key=lambda pair: pair[0])]
+
+    def print(self, as_json: bool) -> None:
+        for line, problem in sorted(self.bad_rows):
+            complain(f"line {line}: {problem}")
+        statuses: Counter[str] = Counter(run.status for run in self.runs)
+        rows = len(self.by_line) + len(self.bad_rows)
+        if as_json:
+            bad = [{"line": line, "message": problem} for line, problem in sorted(self.bad_rows)]
+            summary = {"rows": rows, **statuses, "bad": len(bad), "seen_before": self.repeats}
+            return print_json({"runs": self.runs, "bad_rows": bad, "summary": summary})
+        for line, run in sorted(self.by_line, key=lambda pair: pair[0]):
+            if run.error:
+                say(f"line {line}: {run.id} {run.status}. {run.error.message}")
+        counts = [f"{count} {status}" for status, count in sorted(statuses.items())]
+        say(f"{rows} rows: {', '.join(counts + [f'{len(self.bad_rows)} bad'] * bool(self.bad_rows))}.")
+        if self.repeats:
+            say(f"{self.repeats} had been seen before, and were not repeated.")
+        return say("To see what waits: nightclerk reviews") if statuses["waiting"] else None
+
+
+@dataclass
+class Batch:
+    graph: str
+    file: Path
+    mappings: list[str]
+    key_column: str | None
+    key: str | None
+    detach: bool
+    concurrency: int
+
+    async def run(self, clerk: Clerk) -> Outcome:
+        runner = clerk._runner
+        shape = runner.code.process(self.graph).input
+        mapped = self._mapped(shape)
+        named = [*mapped, *filter(None, [self.key_column])]
+        found = read_inputs(self.file, [*(shape.fields or ()), *named])
+        if self.key and len(found.rows) > 1:
+            raise UsageError(f"--key names one run, and {self.file} holds {len(found.rows)}. Use --key-column.")
+        fields = self._fields_by_column(shape, mapped, found.rows)
+
+        outcome = Outcome()
+        pending = self._inputs(shape, fields, found.rows, outcome)
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        hidden = found.is_one_object or not sys.stderr.isatty()
+        with Progress(*columns, console=Console(stderr=True), disable=hidden, transient=True) as progress:
+            bar = progress.add_task(self.graph, total=len(found.rows))
+
+            async def work() -> None:
+                for line, given, key in pending:
+                    await self._run_row(runner, line, given, key, outcome)
+                    progress.update(bar, completed=len(outcome.by_line) + len(outcome.bad_rows))
+
+            workers = [asyncio.create_task(work()) for _ in range(self.concurrency)]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.wait(workers)
+        if found.is_one_object:
+            if outcome.bad_rows:
+                raise UsageError(f"{self.file}: {outcome.bad_rows[0][1]}")
+            outcome.only_run = outcome.runs[0]
+        return outcome
+
+    async def _run_row(self, runner: Runner, line: int, given: Any, key: str, outcome: Outcome) -> None:
+        try:
+            created = await runner.create(self.graph, given, key, hold=not self.detach)
+            if not self.detach:
+                await runner.carry_on(created.run_id, created.grant)
+        except (UsageError, RefusedError) as error:
+            outcome.bad_rows.append((line, str(error)))
+            return
+        outcome.repeats += not created.is_new
+        run = await get_run(runner.database, created.run_id)
+        outcome.by_line.append((line, run))
+
+    def _mapped(self, shape: InputShape) -> dict[str, str]:
+        mapped = {}
+        for mapping in self.mappings:
+            column, equals, name = (part.strip() for part in mapping.rpartition("="))
+            if not equals or not column:
+                raise UsageError(f"--map takes COLUMN=FIELD, not {mapping!r}.")
+            if shape.fields is not None and name not in shape.fields:
+                if column not in shape.fields:
+                    raise UsageError(f"--map {mapping}: {unknown('field', name, shape.fields)}")
+                column, name = name, column  # Written the other way round, which can mean only one thing.
+            mapped[column] = name
+        return mapped
+
+    def _fields_by_column(self, shape: InputShape, mapped: dict[str, str], rows: list[Row]) -> dict[str, str]:
+        present = dict.fromkeys(column for row in rows for column in row.values)
+        names = set(map(plain_name, present))
+        for column in [*mapped, *filter(None, [self.key_column])]:
+            if present and plain_name(column) not in names:
+                raise UsageError(f"{self.file}: {unknown('or empty column', column, present)}")
+        own = [name for name in (present if shape.fields is None else shape.fields) if name not in mapped.values()]
+        wanted = {plain_name(column): name for column, name in [*zip(own, own, strict=True), *mapped.items()]}
+        fields = {column: wanted[plain_name(column)] for column in present if plain_name(column) in wanted}
+        unused = [c for c in present if c not in fields and plain_name(c) != plain_name(self.key_column or "-key-")]
+        if unused:
+            complain(f"Warning: {self.graph} ignores the unknown input: {', '.join(c or '(no name)' for c in unused)}.")
+        return fields
+
+    def _inputs(
+        self, shape: InputShape, fields: dict[str, str], rows: list[Row], outcome: Outcome
+    ) -> Iterator[tuple[int, Any, str]]:
+        forms = {name: shape.forms_of(name) for name in fields.values()}
+        variants: dict[str, dict[str, int]] = defaultdict(dict)
+        for row in rows:
+            try:
+                if row.problem:
+                    raise UsageError(row.problem)
+                check_storable(row.values, "input")
+                given = {fields[column]: value for column, value in row.values.items() if column in fields}
+                if row.separator:
+                    given = {name: cell_value(name, cell, forms[name], row.separator) for name, cell in given.items()}
+                given = shape.check(given)
+                yield row.line, given, self.key or self._key(row, given, variants)
+            except UsageError as error:
+                outcome.bad_rows.append((row.line, str(error)))
+
+    def _key(self, row: Row, given: Any, variants: dict[str, dict[str, int]]) -> str:
+        if self.key_column:
+            cells = (value for column, value in row.values.items() if plain_name(column) == plain_name(self.key_column))
+            if (key := next(cells, None)) in (None, ""):
+                raise UsageError(f"Its key, {self.key_column}, is empty.")
+            return str(key)
+        # The key rests on the fields that are used, so a column of notes added later repeats nothing.
+        # Rows that differ only in other columns are still different rows, and are numbered.
+        content = fingerprint(given)
+        number = variants[content].setdefault(fingerprint(row.values), len(variants[content]) + 1)
+        return f"row-{content}-{number}"

@@ -1,0 +1,56 @@
+"""A spreadsheet's cell as the value that its field takes. What could mean two things is refused."""
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+from dateutil import parser
+
+from nightclerk.errors import UsageError
+
+_GROUPED = r"[-+]?\d{{1,3}}(?:[{marks}]\d{{3}})+"
+_WITH_POINT = re.compile(_GROUPED.format(marks=", '\u00a0\u202f") + r"(?:\.\d+)?")
+_WITH_COMMA = re.compile("(?:" + _GROUPED.format(marks=". '\u00a0\u202f") + r"|[-+]?\d+),\d+")
+_ONE_MARK = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+def cell_value(field: str, cell: str, forms: list[dict[str, Any]], separator: str) -> Any:
+    types = {form.get("type") for form in forms}
+    formats = {form.get("format") for form in forms}
+    if types & {"number", "integer"}:
+        return _number(field, cell, separator)
+    if formats & {"date", "date-time"}:
+        return _moment(field, cell)
+    if types & {"object", "array"} and cell.startswith(("{", "[")):
+        try:
+            return json.loads(cell)
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{field} is not valid JSON: {error}.") from None
+    spellings = [each for form in forms for each in form.get("enum", ()) if str(each).casefold() == cell.casefold()]
+    return spellings[0] if len(spellings) == 1 else cell
+
+
+def _number(field: str, cell: str, separator: str) -> str:
+    # A spreadsheet separates with semicolons where the comma is the decimal mark.
+    if (mark := _ONE_MARK.fullmatch(cell)) and (mark[1] == "," or separator == ";"):
+        raise UsageError(f"{field}: {cell} could be thousands or a fraction. Write it without grouping.")
+    if _WITH_POINT.fullmatch(cell):
+        return re.sub(r"[^-+\d.]", "", cell)
+    if _WITH_COMMA.fullmatch(cell):
+        return re.sub(r"[^-+\d,]", "", cell).replace(",", ".")
+    return cell
+
+
+def _moment(field: str, cell: str) -> str:
+    written = re.sub("[年月]", "-", cell).replace("日", " ")
+    orders = (False,) if re.match(r"\d{4}", written) else (False, True)
+    # Two defaults that share nothing show up a part that the cell leaves out.
+    defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+    try:
+        readings = {parser.parse(written, dayfirst=first, default=base) for first in orders for base in defaults}
+    except (ValueError, OverflowError):
+        return cell
+    if len(readings) > 1:
+        raise UsageError(f"{field}: {cell} could be more than one date. Write it as YYYY-MM-DD.")
+    return readings.pop().isoformat()

@@ -1,0 +1,124 @@
+"""Commands that start runs and move them on."""
+
+import asyncio
+import getpass
+import json
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+from nightclerk.cli.options import AsJson, ProjectFolder, RunId
+from nightclerk.cli.printing import print_json, print_run
+from nightclerk.errors import UsageError, shorten
+
+if TYPE_CHECKING:
+    from nightclerk.engine.clerk import Clerk
+    from nightclerk.engine.runs import Run
+
+T = TypeVar("T")
+
+By = Annotated[str | None, typer.Option(help="Who asks. By default, the system user.")]
+WENT_BADLY = ("failed", "rolled_back", "cancelled")
+
+
+def run(
+    graph: Annotated[str, typer.Argument(help="A process named in langgraph.json.")],
+    given: Annotated[
+        str, typer.Option("--input", metavar="JSON_OR_FILE", help="JSON, or a JSON, JSON Lines or CSV file.")
+    ] = "{}",
+    key: Annotated[str | None, typer.Option(help="The same key again returns the first run.")] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Queue it, and return at once.")] = False,
+    mappings: Annotated[
+        list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Read a field from this column.")
+    ] = None,
+    key_column: Annotated[str | None, typer.Option(help="The column that holds each row's key.")] = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=1000, help="Rows to run at once.")] = 8,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a process on one input, or on every row of a file. Running a file again repeats nothing."""
+    if not os.path.exists(given):  # noqa: PTH110  (Path.exists raises on a long piece of JSON.)
+        if not given.lstrip().startswith(("{", "[", '"')):
+            raise UsageError(f"--input is neither a JSON object nor a file: {shorten(given, 80)!r}.")
+        if mappings or key_column:
+            raise UsageError("--map and --key-column go with a file as --input.")
+        value = _parsed(given, "--input")
+        return _report(_with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, key=key)), as_json)
+
+    from nightclerk.cli.batch import Batch
+
+    batch = Batch(graph, Path(given), mappings or [], key_column, key, detach, concurrency)
+    outcome = _with_clerk(project, batch.run)
+    if outcome.only_run:
+        return _report(outcome.only_run, as_json)
+    outcome.print(as_json)
+    raise typer.Exit(2 if outcome.bad_rows else 1 if any(run.status in WENT_BADLY for run in outcome.runs) else 0)
+
+
+def decide(
+    review: Annotated[str, typer.Argument(help="A review's id.")],
+    decision: Literal["approve", "reject", "edit", "respond"],
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who decides. It needs no account.")],
+    value: Annotated[str | None, typer.Option(metavar="JSON", help="The changed arguments, or the answer.")] = None,
+    note: Annotated[str | None, typer.Option(help="Why.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide a review, and carry its run on."""
+    parsed = None if value is None else _parsed(value, "--value")
+    _report(_with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json)
+
+
+def resume(run_id: RunId, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Carry on a run that failed, is paused or queued, or whose process died."""
+    _report(_with_clerk(project, lambda clerk: clerk.resume(run_id, by=by or _system_user())), as_json)
+
+
+def cancel(
+    run_id: RunId,
+    undo: Annotated[bool, typer.Option("--undo", help="Also undo its writes, newest first.")] = False,
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Stop a run before its next write or step."""
+    cancelled = _with_clerk(project, lambda clerk: clerk.cancel(run_id, undo=undo, by=by or _system_user()))
+    _report(cancelled, as_json, wanted="cancelled")
+
+
+def _with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) -> T:
+    from nightclerk.engine.clerk import Clerk
+
+    async def opened() -> T:
+        async with Clerk.open(project) as clerk:
+            return await work(clerk)
+
+    with redirect_stdout(sys.stderr):  # What a node prints must not get into the report.
+        return asyncio.run(opened())
+
+
+def _report(run: "Run", as_json: bool, wanted: str | None = None) -> None:
+    print_json(run) if as_json else print_run(run)
+    raise typer.Exit(1 if run.status in WENT_BADLY and run.status != wanted else 0)
+
+
+def _parsed(text: str, option: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise UsageError(f"{option} is nested too deeply.") from None
+    except ValueError as error:
+        hint = "" if text.lstrip().startswith(("{", "[")) else """ Text needs quotes: '"like this"'."""
+        raise UsageError(f"{option} is not valid JSON: {error}.{hint}") from None
+
+
+def _system_user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return None

@@ -1,0 +1,194 @@
+"""Commands that look at what is stored."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
+
+import typer
+
+from nightclerk.cli import printing
+from nightclerk.cli.options import AsJson, Limit, ProjectFolder, RunId
+from nightclerk.cli.printing import brief, local_time, print_json, print_table, say, status_text, text
+from nightclerk.errors import UsageError, shorten, unknown
+
+if TYPE_CHECKING:
+    from nightclerk.engine.project import Project
+    from nightclerk.store.database import Database
+    from nightclerk.tools.definition import Definition
+
+T = TypeVar("T")
+
+
+def runs(
+    graph: Annotated[str | None, typer.Option(help="Only this process.")] = None,
+    status: Annotated[str | None, typer.Option(help="Only this status.")] = None,
+    key: Annotated[str | None, typer.Option(help="Only the runs with this key.")] = None,
+    limit: Limit = 50,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    from nightclerk.engine.runs import list_runs
+    from nightclerk.journal.entries import Status
+
+    if status and status not in get_args(Status):
+        raise UsageError(unknown("status", status, get_args(Status)))
+    found = with_database(project, lambda _, db: list_runs(db, graph=graph, status=status, key=key, limit=limit))
+    if as_json:
+        return print_json(found)
+    if not found:
+        return say("No runs.")
+    rows = []
+    for run in found:
+        note = run.error.message if run.error else run.reviews[0].reason if run.reviews else ""
+        started = local_time(run.created_at)
+        rows.append(
+            (run.id, run.graph, status_text(run.status), started, shorten(run.key or "", 24), shorten(note, 60))
+        )
+    return print_table(("run", "process", "status", "started", "key", ""), rows)
+
+
+def show(
+    run_id: RunId,
+    full: Annotated[bool, typer.Option("--full", help="Do not shorten arguments and results.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a run's timeline, and say what to do next."""
+    from nightclerk.cli.timeline import print_timeline
+    from nightclerk.engine.runs import Run, get_run
+    from nightclerk.journal.chain import JournalKey, StoredJournal, read_journal
+
+    async def read(found: "Project", database: "Database") -> tuple[Run, StoredJournal]:
+        run, key = await get_run(database, run_id), JournalKey.of_project(found.root)
+        await key.check_against(database)
+        return run, await read_journal(database, key, run_id)
+
+    run, journal = with_database(project, read)
+    if as_json:
+        entries = [{"kind": entry.kind, "at": entry.at, **entry.model_dump()} for entry in journal.entries]
+        print_json({**run.model_dump(), "journal": entries})
+    else:
+        say(text(run.id, "bold"), f"  {run.graph}  ", status_text(run.status), f"  {local_time(run.created_at)}")
+        print_timeline(journal.entries, width=10**9 if full else 160)
+        printing.print_run_details(run)
+    if journal.problem:
+        printing.complain(f"The journal of {run_id} is shown only as far as it can be trusted: {journal.problem}.")
+        raise typer.Exit(1)
+
+
+def reviews(limit: Limit = 50, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """List what waits for a person, oldest first."""
+    from nightclerk.engine.runs import list_reviews
+
+    found = with_database(project, lambda _, database: list_reviews(database, limit=limit))
+    if as_json:
+        return print_json(found)
+    for review in found:
+        say(text("run       ", "dim"), review.run)
+        printing.print_review(review)
+        say()
+    return say(f"{len(found)} shown." if found else "Nothing waits for a person.")
+
+
+def tools(
+    name: Annotated[str | None, typer.Argument(help="Describe this tool in full.")] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Close the tool's breaker.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the project's tools with their policies and breakers."""
+    from nightclerk.engine.loading import load_code
+
+    if reset and not name:
+        raise UsageError("--reset needs the name of a tool.")
+
+    async def read(found: "Project", database: "Database") -> list[dict[str, Any]]:
+        code = load_code(found)
+        chosen = [code.tool(name)] if name else code.tools.values()
+        if reset:
+            await database.all("close_breaker", tool=name)
+        open_until = {row["tool"]: row["open_until"] for row in await database.all("breakers")}
+        return [{**_described(tool), "breaker_open_until": open_until.get(tool.name)} for tool in chosen]
+
+    described = with_database(project, read)
+    if as_json:
+        print_json(described[0] if name else described)
+    elif name:
+        print_table(("", ""), [(field, brief(value, 4000)) for field, value in described[0].items()])
+    else:
+        rows = []
+        for tool in described:
+            until = tool["breaker_open_until"]
+            breaker = text(f"open until {local_time(until)}", "red") if until else ""
+            summary = tool["description"].partition("\n")[0]
+            rows.append((tool["name"], tool["effect"], " ".join(tool["hooks"]), summary, breaker))
+        print_table(("tool", "effect", "hooks", "description", "breaker"), rows)
+
+
+def verify(
+    run_id: Annotated[str | None, typer.Argument(metavar="[RUN]", help="By default, every run.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that no journal entry was altered, removed or reordered."""
+    from nightclerk.engine.audit import Audit, audit
+    from nightclerk.journal.chain import JournalKey
+
+    async def read(found: "Project", database: "Database") -> Audit:
+        return await audit(database, JournalKey.of_project(found.root), run_id)
+
+    report = with_database(project, read)
+    if as_json:
+        print_json({"ok": not report.problems, **asdict(report)})
+    else:
+        for broken, problem in report.problems.items():
+            say(text(broken, "bold"), "  ", text(problem, "red"))
+        verdict = f"{len(report.problems)} with a broken journal" if report.problems else "all intact"
+        erased = f" {report.erased} payloads are erased." if report.erased else ""
+        say(f"Checked {report.entries} entries of {report.runs} runs: {verdict}.{erased}")
+    raise typer.Exit(1 if report.problems else 0)
+
+
+def with_database(folder: Path | None, work: Callable[["Project", "Database"], Awaitable[T]]) -> T:
+    from nightclerk.engine.project import Project
+    from nightclerk.store.database import Database, database_url
+
+    project = Project.find(folder)
+
+    async def connected() -> T:
+        async with Database.open(database_url(project.root), project.settings.lease_seconds) as database:
+            return await work(project, database)
+
+    return asyncio.run(connected())
+
+
+def _described(tool: "Definition") -> dict[str, Any]:
+    hooks = {
+        "guard": tool.guards,
+        "approval": tool.approvals,
+        "once_per": tool.business_key,
+        "lookup": tool.lookup,
+        "fallback": tool.fallbacks,
+        "undo": tool.undo,
+    }
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "version": tool.version,
+        "effect": tool.effect,
+        "timeout": tool.timeout,
+        "retry": asdict(tool.retry),
+        "breaker": asdict(tool.breaker) if tool.breaker else None,
+        "concurrency": tool.gate.concurrency,
+        "rate": tool.rate,
+        "cache": tool.cache.fresh,
+        "stale": tool.cache.stale,
+        "key_lifetime": tool.key_lifetime,
+        "hooks": [role for role, present in hooks.items() if present],
+        "fallbacks": [route.name for route in tool.fallbacks],
+        "input_schema": tool.signature.input_schema,
+        "output_schema": tool.signature.output_schema,
+    }

@@ -1,0 +1,50 @@
+"""Commands that need no project yet, and those for the local database."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nightclerk.cli.options import AsJson, ProjectFolder
+from nightclerk.cli.printing import print_json, say
+
+database = typer.Typer(help="The private local PostgreSQL.", no_args_is_help=True)
+
+
+def demo() -> None:
+    """Watch complaints being settled, one across a crash. It needs no set-up and leaves no runs behind."""
+    from nightclerk.cli.demo import run_demo
+
+    raise typer.Exit(0 if asyncio.run(run_demo()) else 1)
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")], as_json: AsJson = False
+) -> None:
+    """Start a project from the complaint process."""
+    from nightclerk.cli.template import create_project
+
+    create_project(folder)
+    if as_json:
+        return print_json({"project": str(folder.resolve())})
+    return say(f"Created {folder}. Its README.md says how to run and test it.")
+
+
+@database.command()
+def url(project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Print the URL of the project's local database, for psql or pg_dump."""
+    from nightclerk.engine.project import Project
+    from nightclerk.store.cluster import Cluster
+
+    found = Cluster().project_url(Project.find(project).root)
+    print_json({"url": found}) if as_json else say(found)
+
+
+@database.command()
+def stop(as_json: AsJson = False) -> None:
+    """Stop it. Its data stays, and the next command that needs it starts it again."""
+    from nightclerk.store.cluster import Cluster
+
+    stopped = Cluster().stop()
+    print_json({"stopped": stopped}) if as_json else say("Stopped." if stopped else "It was not running.")

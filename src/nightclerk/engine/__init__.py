@@ -1,0 +1,1 @@
+"""Projects and their runs. `stretch.py` is the one place that advances a run."""

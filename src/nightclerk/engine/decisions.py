@@ -1,0 +1,81 @@
+"""Recording a person's decision. Of two at once, one wins and the other is told so."""
+
+import json
+from typing import Any
+
+from nightclerk.engine import interrupts
+from nightclerk.engine.inputs import check_storable
+from nightclerk.errors import RefusedError, ToolError, UsageError, shorten
+from nightclerk.flow.reviews import checked_decision
+from nightclerk.journal.chain import JournalKey
+from nightclerk.journal.entries import Decided, ReviewOpened
+from nightclerk.journal.recorder import Recorder
+from nightclerk.journal.tasks import Task
+from nightclerk.settings import Settings
+from nightclerk.store.database import Database
+from nightclerk.tools.admission import check_guards
+from nightclerk.tools.call import Call
+from nightclerk.tools.definition import Definition
+from nightclerk.tools.rollback import Tools
+
+UNFINISHED = ["queued", "running", "waiting", "paused", "failed"]
+
+
+async def find_open_review(database: Database, review_id: str) -> tuple[str, ReviewOpened]:
+    row = await database.one("review", id=review_id) if review_id.isascii() and review_id.isprintable() else None
+    if row is None:
+        raise UsageError(f"There is no review {shorten(review_id, 60)!r}. To list them: nightclerk reviews")
+    if row["decision"] == "withdrawn":
+        raise RefusedError(f"Review {review_id} was withdrawn: run {row['run_id']} no longer waits for it.")
+    if row["decision"]:
+        raise RefusedError(f"Review {review_id} was already decided: {row['decision']}, by {row['decided_by']}.")
+    return row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))
+
+
+async def vet(
+    review: ReviewOpened,
+    decision: str,
+    value: Any,
+    by: str,
+    note: str | None,
+    tools: Tools,
+    settings: Settings,
+) -> Decided:
+    """Refuse a decision that could not be acted on, while its review is still open."""
+    if not isinstance(by, str) or not by.strip() or not by.isprintable():
+        raise UsageError("A decision needs the name of the person who made it.")
+    check_storable(value, "value")
+    decided = checked_decision(review, decision, value, by, note)
+    if "undo" in review.concerns:
+        if review.review == "approval" and decision not in ("approve", "reject"):
+            raise UsageError("An undo can only be approved or rejected.")
+    elif (tool := tools.get(review.tool or "")) and not interrupts.is_own(review):
+        try:
+            if decision == "respond":
+                tool.signature.check_result(decided.value)
+            elif decision == "edit":
+                await _check_edit(tool, tool.signature.check_arguments(decided.value), settings)
+        except ToolError as error:
+            raise UsageError(f"That value does not fit {tool.name}. {error.message}") from None
+    return decided
+
+
+async def record(database: Database, key: JournalKey, run_id: str, decided: Decided) -> None:
+    """Close the review, leave the decision for the run's next stretch, and make the run runnable."""
+    letter = key.letter(run_id, decided)
+    async with database.transaction() as session:
+        await session.all("lock_run", id=run_id)
+        if await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by):
+            await session.all("post", id=run_id, letter=letter, wakes=["waiting", "failed"], statuses=UNFINISHED)
+            return
+    await find_open_review(database, decided.review)  # Raises, naming who was first.
+
+
+async def _check_edit(tool: Definition, arguments: dict[str, Any], settings: Settings) -> None:
+    task = Task(Recorder(settings=settings), "edit", "", can_wait=False)
+    try:
+        await check_guards(Call(tool, task, task.identify("edit"), "", arguments))
+    except Exception as error:
+        # A guard that cannot answer from here decides nothing. They all run again before the send.
+        if isinstance(error, ToolError) and error.kind == "refused":
+            raise RefusedError(f"{tool.name} refuses that edit, so the review stays open: {error.message}") from None

@@ -1,0 +1,53 @@
+"""How a stretch ended, and what to tell people about it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from langgraph.errors import GraphRecursionError
+
+from nightclerk.engine.loading import location
+from nightclerk.errors import StepLimitError, ToolError
+from nightclerk.journal.entries import RunError, Status, StepEnded
+from nightclerk.journal.recorder import Recorder
+from nightclerk.journal.redaction import describe
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Status
+    error: RunError | None = None
+
+
+def refusal(error: BaseException) -> RunError:
+    cause = _innermost(error)
+    return RunError(kind=cause.kind if isinstance(cause, ToolError) else "refused", message=describe(cause))
+
+
+def failure(error: BaseException, recorder: Recorder, root: Path) -> Ending:
+    error = _innermost(error)
+    if isinstance(error, StepLimitError | GraphRecursionError):
+        return Ending("failed", RunError(kind="step_limit", message=describe(error)))
+    if isinstance(error, ToolError):
+        return failed(recorder, error.kind, describe(error))
+    steps = (entry for entry in reversed(recorder.entries) if isinstance(entry, StepEnded))
+    step = next((f"{entry.step}: " for entry in steps if entry.error == describe(error)), "")
+    return failed(recorder, "exception", f"{step}{describe(error)}{location(error, root)}")
+
+
+def failed(recorder: Recorder, kind: str, what: str) -> Ending:
+    if kind == "in_doubt":
+        advice = "Decide its review: nightclerk reviews"
+    else:
+        remedy = {
+            "unavailable": "When it is back",
+            "rate_limited": "Wait a while, then",
+            "permission_denied": "Fix the credentials, then",
+        }.get(kind, "Fix the cause, then")
+        advice = f"{remedy}: nightclerk resume {recorder.run_id}"
+    return Ending("failed", RunError(kind=kind, message=f"{what.rstrip('.')}. {advice}"))
+
+
+def _innermost(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

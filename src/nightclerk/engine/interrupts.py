@@ -1,0 +1,81 @@
+"""A graph's own `interrupt()` calls, shown as reviews like any other."""
+
+from typing import Any
+
+from langgraph.types import Interrupt
+
+from nightclerk.flow.reviews import MARK
+from nightclerk.journal.entries import Decided, ReviewOpened, to_json
+from nightclerk.journal.recorder import Recorder, new_id
+from nightclerk.journal.values import plain
+
+_PREFIX = "interrupt_"
+
+
+def is_own(review: ReviewOpened) -> bool:
+    return review.call.startswith(_PREFIX)
+
+
+def open_reviews(recorder: Recorder, interrupts: list[Interrupt[Any]]) -> None:
+    for each in interrupts:
+        if isinstance(each.value, dict) and MARK in each.value:
+            continue
+        history = recorder.history(_PREFIX + each.id)
+        if not history.open_reviews:
+            recorder.add(ReviewOpened(call=history.call, id=new_id("v"), **_described(each)))
+        recorder.awaited_reviews.add(history.reviews[-1].id)
+
+
+def has_answers(recorder: Recorder) -> bool:
+    return any(call.startswith(_PREFIX) and history.verdicts for call, history in recorder.calls.items())
+
+
+def resume_values(recorder: Recorder, pending: tuple[Interrupt[Any], ...]) -> dict[str, Any]:
+    """Only for interrupts that are still pending: LangGraph would give a used answer to the node's next one."""
+    answered = [(each, recorder.history(_PREFIX + each.id)) for each in pending]
+    return {
+        each.id: _resume_value(each.value, history.verdicts[-1][1])
+        for each, history in answered
+        if history.verdicts and not history.open_reviews
+    }
+
+
+def _actions(value: Any) -> list[dict[str, Any]]:
+    """The tool calls in either of LangChain's approval payloads."""
+    if not isinstance(value, dict):
+        return []
+    return [value] if value.get("type") == "tool_approval" else value.get("action_requests", [])
+
+
+def _described(interrupt: Interrupt[Any]) -> dict[str, Any]:
+    value = plain(interrupt.value)
+    match _actions(value):
+        case [action]:
+            reason = action.get("description") or "It needs approval."
+            return {
+                "review": "approval",
+                "tool": action.get("name"),
+                "args": action.get("args"),
+                "reason": reason,
+            }
+    return {
+        "review": "question",
+        "tool": None,
+        "args": value if isinstance(value, dict) else None,
+        "reason": value if isinstance(value, str) else to_json(value),
+        "answer_schema": interrupt.response_schema,
+    }
+
+
+def _resume_value(asked: Any, decided: Decided) -> Any:
+    actions = _actions(asked)
+    if not actions or (len(actions) > 1 and decided.decision == "respond"):
+        return False if decided.decision == "reject" else decided.value
+    answer: dict[str, Any] = {"type": decided.decision}
+    if decided.decision == "edit":
+        answer["edited_action"] = {"name": actions[0].get("name"), "args": decided.value}
+    elif decided.decision == "respond":
+        answer["message"] = decided.value if isinstance(decided.value, str) else to_json(decided.value)
+    elif decided.decision == "reject" and decided.note:
+        answer["message"] = decided.note
+    return {"decisions": [answer] * len(actions)} if "action_requests" in asked else answer

@@ -1,0 +1,152 @@
+"""Imports a project's graphs and tools."""
+
+import importlib
+import pkgutil
+import sys
+import sysconfig
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+
+from nightclerk.engine.inputs import InputShape
+from nightclerk.engine.project import Project
+from nightclerk.errors import UsageError, unknown
+from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
+from nightclerk.journal.redaction import describe
+from nightclerk.tools.definition import Definition
+from nightclerk.tools.delivery import STALE
+from nightclerk.tools.registry import tools_of
+
+Graph = Pregel[Any, Any, Any, Any]
+
+_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_OWN_SOURCE = str(Path(__file__).parents[1])
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    graph: Graph
+    input: InputShape
+    step_limit: int
+    context: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Code:
+    processes: dict[str, Process]
+    tools: dict[str, Definition]
+
+    def process(self, name: str) -> Process:
+        if name not in self.processes:
+            raise UsageError(unknown("process", name, self.processes))
+        return self.processes[name]
+
+    def tool(self, name: str) -> Definition:
+        if name not in self.tools:
+            raise UsageError(unknown("tool", name, self.tools))
+        return self.tools[name]
+
+
+def load_code(project: Project) -> Code:
+    root = project.root
+    _put_first(root)
+    what = "tools"
+    try:
+        processes = {}
+        for what, target in project.graphs.items():
+            processes[what] = _process(project, what, _graph(root, target))
+        what = "tools"
+        if (root / "tools" / "__init__.py").is_file():
+            for module in pkgutil.walk_packages([str(root / "tools")], "tools."):
+                importlib.import_module(module.name)
+        tools = tools_of(module for name, module in list(sys.modules.items()) if _is_own(name, module, root))
+        for tool in tools.values():
+            _ = tool.signature.arguments, tool.signature.result  # A wrong type hint fails here, not mid-run.
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"Cannot load {what}: {describe(error)}{location(error, root)}.") from error
+    code = Code(processes, tools)
+    _check_settings(project, code)
+    return code
+
+
+def location(error: BaseException, root: Path) -> str:
+    """The last place in the project's own code that the error passed through."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if _in_project(frame.filename, root):
+            return f" ({Path(frame.filename).relative_to(root)}, line {frame.lineno})"
+    return ""
+
+
+def _put_first(root: Path) -> None:
+    """Make the project's modules the ones that get imported, even after another project's of the same names."""
+    folders = [root, *([root / "src"] if (root / "src").is_dir() else [])]
+    sys.path[:] = [*map(str, folders), *(entry for entry in sys.path if Path(entry) not in folders)]
+    importlib.invalidate_caches()
+    names = {entry.stem for folder in folders for entry in folder.iterdir()} - {
+        "nightclerk",
+        "tests",
+        "conftest",
+    }
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in names and not name.startswith("__"):
+            file = _file(module)
+            if file and not file.startswith(_LIBRARIES) and not _in_project(file, root):
+                del sys.modules[name]
+
+
+def _graph(root: Path, target: str) -> Graph:
+    source, _, attribute = target.rpartition(":")
+    if source.endswith(".py"):
+        file = (root / source).resolve()
+        if not file.is_file() or not file.is_relative_to(root):
+            raise UsageError(f"langgraph.json names {source}, which is not a file in the project.")
+        source = ".".join(file.relative_to(root).with_suffix("").parts).removeprefix("src.")
+    graph = getattr(importlib.import_module(source.removesuffix(".__init__")), attribute)
+    if callable(graph) and not isinstance(graph, Pregel):
+        graph = graph()
+    if isinstance(graph, StateGraph):
+        graph = graph.compile()
+    if not isinstance(graph, Pregel):
+        raise UsageError(f"langgraph.json names {target}, which is a {type(graph).__name__} and not a graph.")
+    return graph
+
+
+def _process(project: Project, name: str, graph: Graph) -> Process:
+    settings = project.settings.processes.get(name)
+    limit = (settings and settings.step_limit) or project.settings.step_limit
+    context = (settings.context if settings else {}) if graph.context_schema else None
+    return Process(name, graph, InputShape(name, graph), limit, context)
+
+
+def _check_settings(project: Project, code: Code) -> None:
+    try:
+        for name in project.settings.processes:
+            code.process(name)
+        for name, settings in project.settings.tools.items():
+            fallbacks = [STALE, *(route.name for route in code.tool(name).fallbacks)]
+            for fallback in set(settings.disabled_fallbacks).difference(fallbacks):
+                raise UsageError(unknown(f"fallback of {name},", fallback, fallbacks))
+    except UsageError as error:
+        raise UsageError(f"nightclerk.toml: {error}") from None
+
+
+def _is_own(name: str, module: ModuleType, root: Path) -> bool:
+    is_test = any(part in ("tests", "conftest") or part.startswith("test_") for part in name.split("."))
+    return not is_test and not name.startswith("__") and _in_project(_file(module), root)
+
+
+def _file(module: ModuleType) -> str:
+    names = getattr(module, "__dict__", {})
+    return str(names.get("__file__") or next(iter(names.get("__path__") or ()), ""))
+
+
+def _in_project(file: str, root: Path) -> bool:
+    return file.startswith(f"{root}/") and not file.startswith((*_LIBRARIES, _OWN_SOURCE))

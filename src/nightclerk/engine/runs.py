@@ -1,0 +1,87 @@
+"""Runs and reviews as callers see them. Reading them imports no graph library."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from psycopg.rows import DictRow
+from pydantic import BaseModel, ConfigDict, Field
+
+from nightclerk.errors import UsageError, shorten
+from nightclerk.journal.entries import ReviewKind, ReviewOpened, RunError, Standing, Status
+from nightclerk.store.database import Database
+
+
+class Review(BaseModel):
+    """Something that waits for a person. `value_schema` describes the value that an edit or answer takes."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    kind: ReviewKind
+    tool: str | None
+    args: dict[str, Any] | None
+    reason: str
+    run: str
+    value_schema: dict[str, Any] | None = None
+
+    @classmethod
+    def of(cls, run_id: str, entry: ReviewOpened) -> "Review":
+        return cls(
+            id=entry.id,
+            kind=entry.review,
+            tool=entry.tool,
+            args=entry.args,
+            reason=entry.reason,
+            run=run_id,
+            value_schema=entry.answer_schema,
+        )
+
+
+class Run(BaseModel):
+    """`output` is the graph's output so far, as JSON data. `standing` lists the writes that a run which did not
+    complete has left behind."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    graph: str
+    status: Status
+    output: Any = Field(default_factory=dict)
+    error: RunError | None = None
+    reviews: list[Review] = Field(default_factory=list)
+    standing: list[Standing] = Field(default_factory=list)
+    key: str | None = None
+    created_at: datetime
+    updated_at: datetime
+
+
+async def get_run(database: Database, run_id: str) -> Run:
+    rows = await database.all("run", id=run_id) if run_id.isascii() and run_id.isprintable() else []
+    if not rows:
+        raise UsageError(f"There is no run {shorten(run_id, 60)!r}. To list them: nightclerk runs")
+    return (await _with_reviews(database, rows))[0]
+
+
+async def list_runs(
+    database: Database,
+    *,
+    graph: str | None = None,
+    status: str | None = None,
+    key: str | None = None,
+    limit: int,
+) -> list[Run]:
+    return await _with_reviews(database, await database.all("runs", graph=graph, status=status, key=key, limit=limit))
+
+
+async def list_reviews(database: Database, *, runs: list[str] | None = None, limit: int | None = None) -> list[Review]:
+    rows = await database.all("open_reviews", runs=runs, limit=limit)
+    return [Review.of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows]
+
+
+async def _with_reviews(database: Database, rows: list[DictRow]) -> list[Run]:
+    runs = {row["id"]: Run(**json.loads(row.pop("summary")), **row) for row in rows}
+    unfinished = [run.id for run in runs.values() if run.status not in ("completed", "rolled_back", "cancelled")]
+    for review in await list_reviews(database, runs=unfinished) if unfinished else ():
+        runs[review.run].reviews.append(review)
+    return list(runs.values())

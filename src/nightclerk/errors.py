@@ -1,0 +1,87 @@
+"""Every error that Nightclerk raises on purpose."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, get_args
+
+from pydantic import ValidationError
+
+ErrorKind = Literal[
+    "input_invalid",
+    "not_found",
+    "permission_denied",
+    "rate_limited",
+    "unavailable",
+    "output_invalid",
+    "refused",
+    "rejected",
+]
+ERROR_KINDS: tuple[ErrorKind, ...] = get_args(ErrorKind)
+
+
+class NightclerkError(Exception):
+    """Something Nightclerk could not do. The message says what happened and what to do next."""
+
+
+class UsageError(NightclerkError, ValueError):
+    """The request, its input or the project's set-up is wrong. Nothing was stored."""
+
+
+class RefusedError(NightclerkError):
+    """The request is well formed, but the stored state does not allow it."""
+
+
+class StorageError(NightclerkError):
+    """The database cannot be used. Runs stay as they were last committed."""
+
+
+class LeaseLostError(StorageError):
+    """Another process has taken the run over."""
+
+
+class StepLimitError(NightclerkError, RuntimeError):
+    """A graph went past its step limit. LangGraph's retry policy leaves a RuntimeError alone."""
+
+
+class ToolError(Exception):
+    """A tool call that did not succeed.
+
+    `reply` is what the other system sent, kept in the journal. `retry_after` is the least number of
+    seconds to wait before another attempt.
+    """
+
+    def __init__(self, kind: ErrorKind, message: str, *, reply: Any = None, retry_after: float | None = None) -> None:
+        if kind not in ERROR_KINDS:
+            raise UsageError(unknown("error kind", kind, ERROR_KINDS))
+        super().__init__(kind, message)
+        self.kind = kind
+        self.message = message
+        self.reply = reply
+        self.retry_after = retry_after
+        self.tool: str | None = None
+        self.call: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.tool}: {self.message}" if self.tool else self.message
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+    return f"Unknown {what} {name!r}. Valid names: {', '.join(sorted(valid)) or 'none'}."
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """Name each wrong field, what was expected and what came, on one line."""
+    problems = []
+    for problem in error.errors(include_url=False)[:5]:
+        field = ".".join(map(str, problem["loc"])) or "value"
+        if problem["type"].startswith("missing"):
+            problems.append(f"{field} is missing")
+        elif problem["type"] == "extra_forbidden":
+            problems.append(f"{field} is not a known field")
+        else:
+            expected = problem["msg"].replace("Input should be", "expected").removeprefix("Value error, ")
+            problems.append(f"{field}: {expected}, got {shorten(repr(problem['input']), 80)}")
+    return "; ".join(problems)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"

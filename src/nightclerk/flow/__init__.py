@@ -1,0 +1,1 @@
+"""Shaping a process: bounded loops, and waiting for people."""

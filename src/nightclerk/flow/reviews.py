@@ -1,0 +1,139 @@
+"""Waiting for a person.
+
+Under a Clerk a decision reaches the journal under its call's identity. Without one it can only come
+as LangGraph's positional resume value, and is copied into the journal from there.
+"""
+
+from hashlib import sha256
+from typing import Any, NoReturn
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Interrupt, interrupt
+
+from nightclerk.errors import RefusedError, UsageError, shorten
+from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
+from nightclerk.journal.entries import Decided, ReviewKind, ReviewOpened
+from nightclerk.journal.history import History
+from nightclerk.journal.recorder import new_id
+from nightclerk.journal.tasks import Task
+from nightclerk.journal.values import plain
+
+# Marks the interrupts that Nightclerk raises, as against a graph's own.
+MARK = "nightclerk"
+
+_ALLOWED: dict[ReviewKind, tuple[str, ...]] = {
+    "approval": ("approve", "reject", "edit", "respond"),
+    "question": ("respond", "reject", "approve"),
+    "in_doubt": ("respond", "approve", "reject"),
+}
+
+
+def open_review(task: Task, history: History, tool: str | None, kind: ReviewKind, **details: Any) -> ReviewOpened:
+    review = ReviewOpened(**task.place(history, tool), id=new_id("v"), review=kind, **details)
+    task.recorder.add(review)
+    return review
+
+
+def await_decision(task: Task, review: ReviewOpened) -> Decided:
+    """Return the decision, or raise the interrupt that parks the run until there is one."""
+    recorder = task.recorder
+    decisions = recorder.history(review.call).decisions
+    if review.id in decisions:
+        return decisions[review.id]
+    if recorder.durable:
+        recorder.awaited_reviews.add(review.id)
+        park(_payload(review))
+    if not all(each.can_wait for each in task.lineage):
+        raise RefusedError(f"{review.tool or 'ask'} needs a person, so run it in a graph. {review.reason}")
+    order = recorder.interrupt_order[_node_of(task).key]
+    if review not in order:
+        order.append(review)
+    collect_answers(task, recorder.history(review.call))
+    return decisions[review.id]
+
+
+def collect_answers(task: Task, history: History) -> None:
+    """Without a Clerk, take resume values up to this call's last, each for the review that was shown."""
+    if task.recorder.durable or not history.reviews:
+        return
+    node = _node_of(task)
+    order = task.recorder.interrupt_order[node.key]
+    while any(review.call == history.call for review in order[node.interrupts_taken :]):
+        review = order[node.interrupts_taken]
+        answer = interrupt(_payload(review))
+        node.interrupts_taken += 1
+        if review.id in task.recorder.history(review.call).decisions:
+            continue
+        try:
+            task.recorder.add(_from_resume_value(review, answer))
+        except UsageError as error:
+            order.insert(node.interrupts_taken, review.model_copy(update={"reason": f"{error} {review.reason}"}))
+
+
+def park(payload: dict[str, Any]) -> NoReturn:
+    identity = sha256(repr(payload).encode()).hexdigest()[:32]
+    raise GraphInterrupt((Interrupt(value={MARK: None, **payload}, id=identity),))
+
+
+def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | None, note: str | None) -> Decided:
+    """Build a decision, refusing one that makes no sense for the review."""
+    allowed = _ALLOWED[review.review]
+    if decision not in allowed:
+        raise UsageError(f"A review of kind {review.review} takes {', '.join(allowed)}; not {decision!r}.")
+    value = plain(value)
+    if decision == "edit":
+        if not isinstance(value, dict) or not value:
+            raise UsageError('An edit needs the changed arguments as its value, such as {"amount": "50"}.')
+        value = {**(review.args or {}), **value}
+    elif decision != "respond" and value is not None:
+        raise UsageError(f"{decision} takes no value. Use edit to change the arguments, or respond to answer.")
+    elif review.review == "question" and decision != "reject":
+        if decision == "respond" and value is None:
+            raise UsageError("respond needs the answer as its value.")
+        value = True if decision == "approve" else value
+        if problem := best_match(Draft202012Validator(review.answer_schema or {}).iter_errors(value)):
+            where = ".".join(map(str, problem.absolute_path)) or "The answer"
+            raise UsageError(f"{where} does not fit the question: {shorten(problem.message, 300)}.")
+    fields = {"call": review.call, "tool": review.tool, "step": review.step, "review": review.id}
+    return Decided.model_validate({**fields, "decision": decision, "value": value, "by": by, "note": note})
+
+
+def _node_of(task: Task) -> Task:
+    """A hook shares the interrupt positions of the node that it runs in."""
+    return [each for each in task.lineage if each.namespace == task.namespace][-1]
+
+
+def _payload(review: ReviewOpened) -> dict[str, Any]:
+    if review.review == "question":
+        return {
+            "type": "question",
+            "question": review.reason,
+            "schema": review.answer_schema,
+            MARK: review.id,
+        }
+    return {
+        "type": "tool_approval",
+        "tool_call_id": review.call,
+        "name": review.tool,
+        "args": review.args,
+        "description": review.reason,
+        MARK: review.id,
+    }
+
+
+def _from_resume_value(review: ReviewOpened, answer: Any) -> Decided:
+    if review.review == "question":
+        return checked_decision(review, "respond", answer, None, None)
+    if isinstance(answer, bool):
+        answer = "approve" if answer else "reject"
+    if not isinstance(answer, dict):
+        answer = {"type": answer}
+    if isinstance(batch := answer.get("decisions"), list) and len(batch) == 1:
+        return _from_resume_value(review, batch[0])
+    decision, message, edited = str(answer.get("type")), answer.get("message"), answer.get("edited_action")
+    if decision == "respond":
+        return checked_decision(review, decision, answer.get("value", message), None, None)
+    value = edited.get("args") if isinstance(edited, dict) else answer.get("args")
+    return checked_decision(review, decision, value, None, None if message is None else str(message))

@@ -1,0 +1,119 @@
+"""The hash chain. Each link signs a payload's digest, so a payload can be erased without breaking it."""
+
+import hmac
+import json
+import os
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from nightclerk.errors import RefusedError, UsageError
+from nightclerk.journal.entries import Entry, decode, encode
+from nightclerk.store.database import Database
+from nightclerk.store.private_files import private_token
+
+
+class JournalKey:
+    def __init__(self, secret: str) -> None:
+        self._keyed = hmac.new(secret.encode(), digestmod="sha256")
+
+    @classmethod
+    def of_project(cls, root: Path) -> "JournalKey":
+        return cls(os.environ.get("NIGHTCLERK_JOURNAL_KEY") or private_token(root, "journal-key"))
+
+    def sign(self, purpose: str, text: str) -> bytes:
+        mac = self._keyed.copy()
+        mac.update(f"{purpose}\n{text}".encode(errors="backslashreplace"))
+        return mac.digest()
+
+    async def check_against(self, database: Database) -> None:
+        """The first key to write is the database's key from then on."""
+        mine = self.sign("fingerprint", "").hex()
+        row = await database.one("meta", name="journal_key")
+        row = row or await database.one("agree_on", name="journal_key", value=mine)
+        if row is None or row["value"] != mine:
+            raise UsageError(
+                "This database's journal is signed with another key. Set NIGHTCLERK_JOURNAL_KEY to the one "
+                "that its other processes use; a generated one is in their .nightclerk/journal-key."
+            )
+
+    def letter(self, run_id: str, entry: Entry) -> str:
+        """An entry for a run's inbox, signed so that nobody can slip a decision in through SQL."""
+        body = json.dumps([entry.kind, encode(entry), entry.at.isoformat()])
+        return self.sign(f"letter {run_id}", body).hex() + body
+
+    def open_letter(self, run_id: str, letter: str) -> Entry | None:
+        """None for a letter that only wakes the run, or that this key did not sign."""
+        mac, body = letter[:64], letter[64:]
+        if not hmac.compare_digest(mac.encode(), self.sign(f"letter {run_id}", body).hex().encode()):
+            return None
+        kind, payload, at = json.loads(body)
+        return decode(kind, payload, datetime.fromisoformat(at))
+
+
+@dataclass
+class Chain:
+    """The end of one run's journal."""
+
+    key: JournalKey
+    run_id: str
+    length: int = 0
+    mac: bytes = b""
+
+    def append(self, entry: Entry) -> tuple[Any, ...]:
+        """Return the entry's row for the journal table."""
+        seq, payload, tool = self.length, encode(entry), getattr(entry, "tool", None)
+        digest = self.key.sign("payload", payload)
+        self.extend(entry.at, entry.kind, tool, digest)
+        return self.run_id, seq, entry.at, entry.kind, tool, payload, digest, self.mac
+
+    def extend(self, at: datetime, kind: str, tool: str | None, digest: bytes) -> None:
+        when = at.astimezone(UTC).isoformat()
+        link = f"{self.mac.hex()} {self.run_id} {self.length} {when} {kind} {digest.hex()} {tool}"
+        self.mac = self.key.sign("link", link)
+        self.length += 1
+
+    @property
+    def seal(self) -> bytes:
+        return self.key.sign("seal", self.mac.hex())
+
+
+@dataclass
+class StoredJournal:
+    chain: Chain
+    entries: list[Entry] = field(default_factory=list)
+    erased: int = 0
+    problem: str | None = None
+
+    def trusted(self) -> "StoredJournal":
+        """Acting on a journal with a gap in it could repeat a write."""
+        if self.problem or self.erased:
+            raise RefusedError(
+                f"The journal of {self.chain.run_id} cannot be trusted: {self.problem or 'part is erased'}. "
+                "Restore it from a backup."
+            )
+        return self
+
+
+async def read_journal(database: Database, key: JournalKey, run_id: str) -> StoredJournal:
+    """Read a run's entries, checking every link."""
+    rows = await database.all("journal", id=run_id)
+    journal = StoredJournal(Chain(key, run_id))
+    chain = journal.chain
+    for row in rows:
+        if row["seq"] != chain.length:
+            journal.problem = f"entry {chain.length} is missing"
+            return journal
+        chain.extend(row["at"], row["kind"], row["tool"], row["digest"])
+        payload = row["payload"]
+        if chain.mac != row["mac"] or (payload is not None and key.sign("payload", payload) != row["digest"]):
+            journal.problem = f"entry {row['seq']} was altered"
+            return journal
+        if payload is None:
+            journal.erased += 1
+        else:
+            journal.entries.append(decode(row["kind"], payload, row["at"]))
+    if not rows or chain.seal != rows[0]["seal"]:
+        journal.problem = f"the entries from {chain.length} on are missing"
+    return journal

@@ -1,0 +1,212 @@
+"""The kinds of journal entry. Their fields are a stored format: add to them, never change one."""
+
+import json
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from nightclerk.errors import ErrorKind, ToolError
+
+Status = Literal["queued", "running", "waiting", "paused", "completed", "failed", "rolled_back", "cancelled"]
+Effect = Literal["read", "idempotent", "write"]
+ReviewKind = Literal["approval", "question", "in_doubt"]
+Verdict = Literal["approve", "reject", "edit", "respond"]
+Source = Literal["tool", "cache", "fallback", "lookup", "person", "adopted", "repeat", "model"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class RunError(_Record):
+    kind: str
+    message: str
+
+
+class Standing(_Record):
+    """A write that was made, or may have been, and was not undone."""
+
+    tool: str
+    args: dict[str, Any]
+    why: str
+
+
+class Entry(_Record):
+    kind: ClassVar[str]
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC), exclude=True)
+
+
+class Started(Entry):
+    kind = "started"
+    graph: str
+    input: Any
+    exact: str | None = None
+    key: str | None = None
+
+
+class StatusChanged(Entry):
+    kind = "status"
+    status: Status
+    error: RunError | None = None
+    standing: list[Standing] | None = None
+    took_over: bool = False
+
+
+class Requested(Entry):
+    """A person asked for the run to stop or go on."""
+
+    kind = "request"
+    action: Literal["cancel", "resume"]
+    undo: bool = False
+    by: str | None = None
+
+
+class Undoing(Entry):
+    """From here on the run only undoes."""
+
+    kind = "undoing"
+    cause: RunError | None
+    ends: Literal["rolled_back", "cancelled"]
+
+
+class StepEnded(Entry):
+    """One execution of a node. `call` is the call whose failure ended it."""
+
+    kind = "step"
+    step: str
+    task: str
+    seconds: float
+    outcome: Literal["done", "waiting", "failed", "cancelled"]
+    error: str | None = None
+    call: str | None = None
+
+
+class Looped(Entry):
+    kind = "loop"
+    step: str
+    task: str
+    counter: str
+    turn: int
+    goes_to: str
+
+
+class ModelCalled(Entry):
+    kind = "model"
+    step: str
+    model: str
+    request: Any
+    reply: Any = None
+    error: str | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    cost: Decimal | None = None
+    seconds: float
+
+
+class CallEntry(Entry):
+    """Part of one call's history. `parent` is the call inside whose body or hook it was made."""
+
+    call: str
+    tool: str | None
+    step: str = ""
+    parent: str | None = None
+
+
+class Intent(CallEntry):
+    """Committed before each send. `route` is empty for the tool itself, else `undo` or a fallback's name."""
+
+    kind = "intent"
+    task: str
+    route: str = ""
+    effect: Effect
+    version: str
+    args: dict[str, Any]
+    exact: str | None = None
+    key: str
+    deadline: datetime
+
+
+class AttemptFailed(CallEntry):
+    kind = "attempt_failed"
+    route: str = ""
+    error: ErrorKind
+    message: str
+    reply: Any = None
+    did_nothing: bool
+
+
+class FoundAbsent(CallEntry):
+    """The lookup, asked after the last deadline, found no trace of the write."""
+
+    kind = "absent"
+
+
+class Result(CallEntry):
+    """`age` is the seconds that the value spent in the cache. `origin` is the run that it came from."""
+
+    kind = "result"
+    args: dict[str, Any]
+    value: Any
+    exact: str | None = None
+    source: Source = "tool"
+    route: str = ""
+    degraded: bool = False
+    age: float | None = None
+    origin: str | None = None
+
+
+class Failure(CallEntry):
+    kind = "failure"
+    args: dict[str, Any]
+    error: ErrorKind
+    message: str
+    reply: Any = None
+    did_nothing: bool
+
+    def as_error(self) -> ToolError:
+        error = ToolError(self.error, self.message, reply=self.reply)
+        error.tool, error.call = self.tool, self.call
+        return error
+
+
+class ReviewOpened(CallEntry):
+    """`concerns` names what an approval would cover. `request` identifies the arguments first asked for."""
+
+    kind = "review"
+    id: str
+    review: ReviewKind
+    args: dict[str, Any] | None = None
+    reason: str
+    answer_schema: dict[str, Any] | None = None
+    concerns: list[str] = Field(default_factory=list)
+    request: str | None = None
+
+
+class Decided(CallEntry):
+    """`withdrawn` is the run's own decision, on a review that it no longer waits for."""
+
+    kind = "decision"
+    review: str
+    decision: Verdict | Literal["withdrawn"]
+    value: Any = None
+    by: str | None = None
+    note: str | None = None
+
+
+_KINDS = {cls.kind: cls for cls in (*Entry.__subclasses__(), *CallEntry.__subclasses__()) if cls is not CallEntry}
+
+
+def encode(entry: Entry) -> str:
+    return to_json(entry.model_dump(exclude_defaults=True))
+
+
+def decode(kind: str, payload: str, at: datetime) -> Entry:
+    return _KINDS[kind].model_validate({**json.loads(payload), "at": at})
+
+
+def to_json(value: Any) -> str:
+    """JSON that PostgreSQL can hold as text, whatever is in it: NUL and lone surrogates are escaped."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    return text.encode(errors="backslashreplace").decode()

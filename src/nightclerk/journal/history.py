@@ -1,0 +1,90 @@
+"""What the journal says about one call."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from nightclerk.journal.entries import (
+    AttemptFailed,
+    CallEntry,
+    Decided,
+    Failure,
+    FoundAbsent,
+    Intent,
+    Result,
+    ReviewOpened,
+)
+
+
+@dataclass(eq=False)
+class History:
+    call: str
+    intents: list[Intent] = field(default_factory=list)
+    # The sends that may have taken effect, with nothing yet to say that they did.
+    unresolved: list[Intent] = field(default_factory=list)
+    certain_misses: int = 0
+    last_miss: AttemptFailed | None = None
+    result: Result | None = None
+    failure: Failure | None = None
+    # Its failure was set aside, so its guards run again.
+    afresh: bool = False
+    reviews: list[ReviewOpened] = field(default_factory=list)
+    decisions: dict[str, Decided] = field(default_factory=dict)
+    # The `in_doubt` review of the latest send.
+    doubt: ReviewOpened | None = None
+
+    # Known to this process only: when a node last asked for it, and a `def` tool's thread.
+    asked: int = 0
+    thread: Future[Any] | None = None
+
+    def apply(self, entry: CallEntry) -> None:
+        match entry:
+            case Intent():
+                self.intents.append(entry)
+                self.unresolved.append(entry)
+                self.failure, self.afresh, self.doubt, self.last_miss = None, False, None, None
+            case AttemptFailed():
+                self.last_miss = entry
+                if entry.did_nothing and self.unresolved and self.unresolved[-1].route == entry.route:
+                    self.unresolved.pop()
+                    self.certain_misses += 1
+            case FoundAbsent():
+                self.unresolved.clear()
+            case Result():
+                self.result, self.failure = entry, None
+                self.unresolved.clear()
+            case Failure():
+                self.failure = entry
+            case ReviewOpened():
+                self.reviews.append(entry)
+                if entry.review == "in_doubt":
+                    self.doubt = entry
+            case Decided():
+                self.decisions.setdefault(entry.review, entry)
+
+    def try_afresh(self) -> None:
+        if self.failure and self.failure.did_nothing:
+            self.failure, self.afresh = None, True
+
+    @property
+    def every_send_missed(self) -> bool:
+        return self.certain_misses == len(self.intents)
+
+    @property
+    def in_doubt(self) -> bool:
+        """It may have happened, and no person has given up on finding out."""
+        return bool(self.unresolved) and self.failure is None
+
+    @property
+    def took_effect(self) -> bool:
+        return self.result is not None and not self.every_send_missed
+
+    @property
+    def open_reviews(self) -> list[ReviewOpened]:
+        return [review for review in self.reviews if review.id not in self.decisions]
+
+    @property
+    def verdicts(self) -> list[tuple[ReviewOpened, Decided]]:
+        """What people decided before the call was sent, oldest first."""
+        decided = [(r, self.decisions.get(r.id)) for r in self.reviews if r.review != "in_doubt"]
+        return [(review, verdict) for review, verdict in decided if verdict and verdict.decision != "withdrawn"]

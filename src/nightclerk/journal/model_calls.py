@@ -1,0 +1,84 @@
+"""Journals every LangChain model call that a node makes, with its tokens and cost."""
+
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage
+from langchain_core.outputs import LLMResult
+
+from nightclerk.journal.entries import ModelCalled
+from nightclerk.journal.redaction import describe, redact
+from nightclerk.journal.tasks import Task, live_task
+from nightclerk.journal.values import plain
+
+
+@dataclass
+class _Pending:
+    task: Task
+    model: str
+    request: Any
+    started: float
+
+
+class ModelCallRecording(BaseCallbackHandler):
+    def __init__(self) -> None:
+        self._pending: dict[UUID, _Pending] = {}
+
+    def on_chat_model_start(
+        self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
+    ) -> None:
+        self._begin(run_id, [_shown(message) for message in messages[0]], kwargs)
+
+    def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], *, run_id: UUID, **kwargs: Any) -> None:
+        self._begin(run_id, prompts[0], kwargs)
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
+        if (pending := self._pending.pop(run_id, None)) is None:
+            return
+        first = next((choice for choices in response.generations for choice in choices), None)
+        message = getattr(first, "message", None)
+        usage = getattr(message, "usage_metadata", None) or {}
+        reply = _shown(message) if message else getattr(first, "text", None)
+        _record(pending, usage.get("input_tokens"), usage.get("output_tokens"), reply=redact(reply))
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        if pending := self._pending.pop(run_id, None):
+            # A reply that was cut off, or that would not parse, was still paid for.
+            usage = getattr(getattr(error, "completion", None), "usage", None)
+            tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
+            _record(pending, *tokens, error=describe(error))
+
+    def _begin(self, run_id: UUID, request: Any, details: dict[str, Any]) -> None:
+        if task := live_task():
+            metadata = details.get("metadata") or {}
+            model = metadata.get("ls_model_name") or metadata.get("ls_provider") or "unknown"
+            self._pending[run_id] = _Pending(task, str(model), redact(request), time.monotonic())
+
+
+def _record(pending: _Pending, tokens_in: int | None, tokens_out: int | None, **outcome: Any) -> None:
+    recorder = pending.task.recorder
+    price = recorder.settings.prices.get(pending.model) if recorder.settings else None
+    cost = None
+    if price and tokens_in is not None:
+        cost = (price.input * tokens_in + price.output * (tokens_out or 0)) / Decimal(1_000_000)
+    recorder.add(
+        ModelCalled(
+            step=pending.task.step,
+            model=pending.model,
+            request=pending.request,
+            tokens_in=tokens_in,
+            tokens_out=tokens_out,
+            cost=cost,
+            seconds=round(time.monotonic() - pending.started, 4),
+            **outcome,
+        )
+    )
+
+
+def _shown(message: BaseMessage) -> Any:
+    parts = {name: getattr(message, name, None) for name in ("tool_calls", "invalid_tool_calls", "tool_call_id")}
+    return plain({"role": message.type, "content": message.content, **{k: v for k, v in parts.items() if v}})

@@ -1,0 +1,157 @@
+"""The journal of the run in progress."""
+
+import asyncio
+import secrets
+from base64 import b32encode
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from hashlib import sha256
+from itertools import count
+from typing import ClassVar
+
+from nightclerk.journal.chain import Chain, read_journal
+from nightclerk.journal.entries import (
+    CallEntry,
+    Decided,
+    Entry,
+    Intent,
+    Looped,
+    Result,
+    ReviewOpened,
+    StepEnded,
+)
+from nightclerk.journal.history import History
+from nightclerk.settings import Settings
+from nightclerk.store.commits import Committer, Lease
+from nightclerk.store.shared import Claim, Shared, SharedInDatabase, SharedInMemory
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{b32encode(secrets.token_bytes(10)).decode().lower()[:12]}"
+
+
+class Recorder:
+    """A journal in memory, for Studio and plain `ainvoke`."""
+
+    durable: ClassVar[bool] = False
+    shared: Shared = SharedInMemory()
+    _claimed_results: ClassVar[dict[str, Result]] = {}
+
+    def __init__(self, run_id: str | None = None, settings: Settings | None = None) -> None:
+        self.run_id = run_id or new_id("r")
+        self.settings = settings
+        self.entries: list[Entry] = []
+        self.calls: dict[str, History] = {}
+        self.writes_by_task: dict[str, list[History]] = defaultdict(list)
+        self.loop_turns: Counter[str] = Counter()
+        self.loop_answers: dict[str, Looped] = {}
+
+        # The rest describes the stretch under way, and is not journalled.
+        self.clock = count(1)
+        self.flights: dict[str, tuple[asyncio.Task[object] | None, asyncio.Future[None]]] = {}
+        self.awaited_reviews: set[str] = set()
+        self.interrupt_order: dict[str, list[ReviewOpened]] = defaultdict(list)
+        self.called_tools: dict[str, object] = {}
+        self.step_limit: int | None = None
+        self.stopping = False
+        self.event_loop: asyncio.AbstractEventLoop | None = None
+        self.on_refusal: Callable[[], Awaitable[object]] | None = None
+
+    def history(self, call: str) -> History:
+        if call not in self.calls:
+            self.calls[call] = History(call)
+        return self.calls[call]
+
+    def add(self, entry: Entry) -> None:
+        """Append an entry. It becomes durable with the next commit."""
+        self.entries.append(entry)
+        match entry:
+            case CallEntry():
+                history = self.history(entry.call)
+                if isinstance(entry, Intent) and not history.intents:
+                    self.writes_by_task[entry.task.partition("/")[0]].append(history)
+                history.apply(entry)
+            case StepEnded(call=str(call)):
+                self.history(call).try_afresh()
+            case Looped():
+                self.loop_turns[entry.counter] = entry.turn
+                self.loop_answers[entry.task] = entry
+
+    async def commit(self) -> None:
+        """Return once every entry is durable."""
+
+    def commit_soon(self) -> None:
+        """Have the entries committed shortly, without waiting for it."""
+
+    async def land_flights(self) -> None:
+        """Stop the calls that outlived their node. One in the middle of a send first records its outcome."""
+        while flights := list(self.flights.values()):
+            for caller, _ in flights:
+                if caller:
+                    caller.cancel()
+            await asyncio.wait([landed for _, landed in flights])
+
+    def blind(self, text: str) -> str:
+        """A stand-in for a business key, which may be personal."""
+        return sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+    def publish(self, result: Result) -> None:
+        """Let later runs adopt the result of a call that holds a business key."""
+        self._claimed_results[result.call] = result
+
+    async def result_of(self, claim: Claim) -> Result | None:
+        return self._claimed_results.get(claim.call)
+
+
+class DurableRecorder(Recorder):
+    """A journal in PostgreSQL, written under a lease."""
+
+    durable = True
+
+    def __init__(
+        self, committer: Committer, lease: Lease, chain: Chain, entries: list[Entry], settings: Settings
+    ) -> None:
+        super().__init__(chain.run_id, settings)
+        self.shared = SharedInDatabase(committer, lease)
+        self.event_loop = asyncio.get_running_loop()
+        self._database = committer.database
+        self._lease = lease
+        self._chain = chain
+        for entry in entries:
+            super().add(entry)
+
+    def add(self, entry: Entry) -> None:
+        with self._lease.staging:
+            row = self._chain.append(entry)
+            staged = self._lease.staged
+            staged.entries.append(row)
+            staged.seal = self._chain.seal
+            match entry:
+                case ReviewOpened():
+                    staged.statements.append(("open_review", {"id": entry.id, "run_id": row[0], "seq": row[1]}))
+                case Decided(decision="withdrawn"):
+                    staged.statements.append(
+                        ("close_review", {"id": entry.review, "decision": "withdrawn", "by": None})
+                    )
+            super().add(entry)
+
+    async def commit(self) -> None:
+        await self._lease.commit()
+
+    def commit_soon(self) -> None:
+        self._lease.commit_soon()
+
+    def blind(self, text: str) -> str:
+        return self._chain.key.sign("business key", text).hex()
+
+    def publish(self, result: Result) -> None:
+        """Later runs read it from this run's journal."""
+
+    async def result_of(self, claim: Claim) -> Result | None:
+        journal = await read_journal(self._database, self._chain.key, claim.run_id)
+        results = (entry for entry in journal.entries if isinstance(entry, Result))
+        return next((result for result in results if result.call == claim.call), None)
+
+
+current_recorder: ContextVar[Recorder | None] = ContextVar("nightclerk_recorder", default=None)

@@ -1,0 +1,199 @@
+"""Follows LangGraph from node to node through its callbacks, under a Clerk or not.
+
+A node's config describes only its innermost graph. The callbacks see every level, which a call's
+identity needs.
+"""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import UUID
+from weakref import WeakKeyDictionary
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.tracers.context import register_configure_hook
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
+
+from nightclerk.errors import StepLimitError, ToolError
+from nightclerk.journal.entries import StepEnded
+from nightclerk.journal.model_calls import ModelCallRecording
+from nightclerk.journal.recorder import Recorder, current_recorder
+from nightclerk.journal.redaction import describe
+from nightclerk.journal.tasks import Task, executing, live_task
+
+_WAITING_THREADS_KEPT = 1000
+
+
+@dataclass
+class _Invocation:
+    """A graph that was invoked without a Clerk."""
+
+    recorder: Recorder
+    thread: str | None
+    waits: bool = False
+
+
+@dataclass
+class _Attempts:
+    """What a node's earlier attempts have used up: LangGraph numbers `@task` calls across its retries."""
+
+    failed: set[str] = field(default_factory=set)
+    next_call: dict[str, int] = field(default_factory=dict)
+    first_call: dict[str, int] = field(default_factory=dict)
+
+
+class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
+    run_inline = True
+    raise_error = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tasks: dict[UUID, Task] = {}
+        self._invocations: dict[UUID | None, _Invocation] = {}
+        self._threads: OrderedDict[str, Recorder] = OrderedDict()
+        self._attempts: WeakKeyDictionary[Recorder, _Attempts] = WeakKeyDictionary()
+
+    def on_chain_start(
+        self,
+        serialized: dict[str, Any],
+        inputs: dict[str, Any],
+        *,
+        run_id: UUID,
+        parent_run_id: UUID | None = None,
+        metadata: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if not metadata or (namespace := metadata.get("langgraph_checkpoint_ns")) is None:
+            return
+        parent = live_task()
+        if parent and parent.namespace == namespace:  # A runnable inside the node: perhaps a subgraph.
+            name = str(kwargs.get("name"))
+            parent.ordinals[name] += 1
+            parent.subgraphs[run_id] = f"{name}#{parent.ordinals[name]}"
+            return
+        node, step = metadata["langgraph_node"], metadata["langgraph_step"]
+        recorder = parent.recorder if parent else self._recorder(parent_run_id, metadata.get("thread_id"))
+        if recorder.step_limit is not None and step > recorder.step_limit:
+            raise StepLimitError(
+                f"Stopped before {node}, at the limit of {recorder.step_limit} steps. "
+                "Bound the cycle with loop(), or raise step_limit in nightclerk.toml."
+            )
+        attempts = self._attempts.get(recorder) or self._attempts.setdefault(recorder, _Attempts())
+        if parent:
+            key = f"{parent.key}/{_position(parent, parent_run_id, metadata, attempts)}"
+            task = Task(recorder, key, f"{parent.step}/{node}", parent, namespace, parent.owner)
+            task.parked = parent.parked
+        else:
+            task = Task(recorder, namespace.rpartition(":")[2], node, None, namespace)
+        if namespace in attempts.failed:
+            task.retried = True
+            attempts.first_call[namespace] = attempts.next_call.get(namespace, 0)
+        self._tasks[run_id] = task
+        executing.set(task)
+
+    def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        if task := self._tasks.pop(run_id, None):
+            _end(task, "waiting" if task.parked else "done")
+            if task.parked:  # The node swallowed the interrupt. What it returned must not be saved.
+                self._note_wait(kwargs.get("parent_run_id"))
+                raise task.parked
+        elif (invocation := self._invocations.pop(run_id, None)) and not invocation.waits:
+            self._threads.pop(invocation.thread or "", None)
+
+    async def on_chain_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        if task := self._tasks.pop(run_id, None):
+            self._end_with_error(task, error, kwargs.get("parent_run_id"))
+        elif invocation := self._invocations.pop(run_id, None):
+            await invocation.recorder.land_flights()
+            if invocation.recorder.on_refusal and is_refusal(error):
+                self._threads.pop(invocation.thread or "", None)
+                await invocation.recorder.on_refusal()
+
+    def _end_with_error(self, task: Task, error: BaseException, graph_run: UUID | None) -> None:
+        if isinstance(error, asyncio.CancelledError):
+            _end(task, "cancelled")
+            self._attempts[task.recorder].failed.add(task.namespace or "")  # A node's timeout cancels it.
+        elif task.parked or isinstance(error, GraphInterrupt):
+            _end(task, "waiting")
+            self._note_wait(graph_run)
+            if task.parked and not isinstance(error, GraphInterrupt):
+                raise task.parked
+        elif isinstance(error, GraphBubbleUp):
+            _end(task, "done")
+        else:
+            cause = tool_error_in(error)
+            _end(task, "failed", describe(error), cause.call if cause else None)
+            self._attempts[task.recorder].failed.add(task.namespace or "")
+
+    def _note_wait(self, graph_run: UUID | None) -> None:
+        if graph_run in self._invocations:
+            self._invocations[graph_run].waits = True
+
+    def _recorder(self, graph_run: UUID | None, thread: object) -> Recorder:
+        if recorder := current_recorder.get():
+            return recorder
+        if graph_run not in self._invocations:
+            name = None if thread is None else str(thread)
+            recorder = self._threads.pop(name or "", None) or Recorder()
+            self._attempts.pop(recorder, None)
+            self._invocations[graph_run] = _Invocation(recorder, name)
+            if name:
+                self._threads[name] = recorder
+                if len(self._threads) > _WAITING_THREADS_KEPT:
+                    self._threads.popitem(last=False)
+        return self._invocations[graph_run].recorder
+
+
+def _position(parent: Task, graph_run: UUID | None, metadata: dict[str, Any], attempts: _Attempts) -> str:
+    """Where a nested task is within its parent. Its own id will not do: that changes at each retry."""
+    node, path = metadata["langgraph_node"], metadata["langgraph_path"]
+    if path[-1] is True:  # A `@task` call.
+        owner = parent.namespace or ""
+        attempts.next_call[owner] = max(attempts.next_call.get(owner, 0), path[2] + 1)
+        return f"{node}({path[2] - attempts.first_call.get(owner, 0)})"
+    send = f"[{path[1]}]" if isinstance(path[1], int) else ""
+    subgraph = parent.subgraphs.get(graph_run, "") if graph_run else ""
+    return f"{subgraph}:{node}@{metadata['langgraph_step']}{send}"
+
+
+def _end(
+    task: Task,
+    outcome: Literal["done", "waiting", "failed", "cancelled"],
+    error: str | None = None,
+    call: str | None = None,
+) -> None:
+    task.ended = True
+    if task.parked and task.parent:
+        task.parent.parked = task.parent.parked or task.parked
+    if not task.step.endswith("__start__"):
+        seconds = round(time.monotonic() - task.started, 4)
+        task.recorder.add(
+            StepEnded(step=task.step, task=task.key, seconds=seconds, outcome=outcome, error=error, call=call)
+        )
+
+
+def tool_error_in(error: BaseException | None) -> ToolError | None:
+    """The failed call behind an exception, however the node wrapped it."""
+    while error is not None and not isinstance(error, ToolError):
+        error = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
+    return error
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether a `refused` or `rejected` went uncaught. One that the node turned into another error was caught."""
+    if isinstance(error, BaseExceptionGroup):
+        return any(is_refusal(part) for part in error.exceptions)
+    return isinstance(error, ToolError) and error.kind in ("refused", "rejected")
+
+
+_TRACKER = NightclerkTracker()
+register_configure_hook(ContextVar("nightclerk_tracker", default=_TRACKER), inheritable=True)
+
+# LangChain logs whatever a callback raises as a fault, and this one raises on purpose.
+logging.getLogger("langchain_core.callbacks.manager").addFilter(
+    lambda record: not (isinstance(record.args, tuple) and NightclerkTracker.__name__ in record.args[:1])
+)

@@ -1,0 +1,1 @@
+"""Models that choose and extract, with every call journalled."""

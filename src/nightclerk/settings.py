@@ -1,0 +1,64 @@
+"""A project's settings: `nightclerk.toml`, and the environment."""
+
+import os
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from nightclerk.errors import UsageError, describe_invalid
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ToolSettings(_Section):
+    disabled_fallbacks: tuple[str, ...] = ()
+
+
+class ProcessSettings(_Section):
+    step_limit: PositiveInt | None = None
+    context: dict[str, Any] = Field(default_factory=dict)
+
+
+class Price(_Section):
+    """What a model costs per million tokens."""
+
+    input: Decimal
+    output: Decimal
+
+
+class Settings(_Section):
+    production: bool = False
+    step_limit: PositiveInt = 1000
+    lease_seconds: PositiveFloat = 15
+    model: str | None = None
+    model_timeout: PositiveFloat = 60
+    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    embedding_url: str | None = None
+    processes: dict[str, ProcessSettings] = Field(default_factory=dict)
+    tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default_factory=dict)
+
+
+_FROM_ENVIRONMENT = ("lease_seconds", "model", "embedding_model", "embedding_url")
+
+
+def load_settings(root: Path) -> Settings:
+    file = root / "nightclerk.toml"
+    try:
+        values = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise UsageError(f"{file} is not valid TOML: {error}.") from None
+    for name in _FROM_ENVIRONMENT:
+        if value := os.environ.get(f"NIGHTCLERK_{name.upper()}"):
+            values[name] = value
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise UsageError(
+            f"Wrong setting in nightclerk.toml or a NIGHTCLERK_ variable: {describe_invalid(error)}."
+        ) from None

@@ -1,0 +1,1 @@
+"""PostgreSQL: the schema, the queries, the checkpointer and the private local cluster."""

@@ -1,0 +1,223 @@
+"""Leases, and the group commit that writes what their runs have staged."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from contextvars import Context
+from dataclasses import dataclass, field
+from datetime import datetime
+from threading import Lock
+from typing import Any
+
+from psycopg.rows import DictRow
+
+from nightclerk.errors import LeaseLostError, StorageError
+from nightclerk.store.database import Database, is_transient
+
+Row = tuple[Any, ...]
+
+# How long a write that nobody is blocked on may wait for another one to share its commit.
+_RIDE_SECONDS = 0.005
+
+
+@dataclass(slots=True)
+class Staged:
+    """Writes of one run that commit together."""
+
+    entries: list[Row] = field(default_factory=list)
+    seal: bytes | None = None
+    checkpoints: dict[Row, Row] = field(default_factory=dict)
+    blobs: list[Row] = field(default_factory=list)
+    writes: dict[Row, Row] = field(default_factory=dict)
+    statements: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    inbox_read: int | None = None
+    status: str | None = None
+    summary: str | None = None
+    waiters: list[asyncio.Future[None]] = field(default_factory=list)
+
+
+class Lease:
+    """The right to write for one run, until another process raises its epoch.
+
+    One with no run stands for a checkpointer that is used on its own, and is not fenced.
+    """
+
+    def __init__(self, committer: "Committer", run_id: str | None, epoch: int = 0, inbox_read: int = 0) -> None:
+        self.run_id = run_id
+        self.epoch = epoch
+        self.inbox_read = inbox_read
+        self.staged = Staged()
+        self.staging = Lock()  # Synchronous nodes add journal entries from their own threads.
+        self.broken: StorageError | None = None
+        self.status = "running"
+        self.updated_at: datetime | None = None
+        self.on_letters: Callable[[list[str]], None] = lambda letters: None
+        self.on_broken: Callable[[], object] = lambda: None
+        self._committer = committer
+
+    async def commit(self, *, urgent: bool = True) -> None:
+        """Return once everything staged so far is durable."""
+        if self.broken:
+            raise self.broken
+        done = asyncio.get_running_loop().create_future()
+        self.staged.waiters.append(done)
+        self._committer.schedule(self, urgent=urgent)
+        await done
+
+    def commit_soon(self) -> None:
+        self._committer.schedule(self, urgent=False)
+
+    async def release(self, status: str, summary: str | None) -> None:
+        self.staged.status, self.staged.summary = status, summary
+        await self.commit()
+
+
+class Committer:
+    """Writes for all of a process's runs with one statement and one commit at a time."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.failing_tools: set[str] = set()
+        self._held: set[Lease] = set()
+        self._due: dict[Lease, None] = {}
+        self._wake = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["Committer"]:
+        tasks = [asyncio.create_task(work, context=Context()) for work in (self._serve(), self._renew())]
+        try:
+            yield self
+        finally:
+            for task in tasks:
+                task.cancel()
+                with suppress(asyncio.CancelledError):
+                    await task
+            for lease in [*self._held, *self._due]:
+                self._break(lease, Staged(), StorageError("The Clerk was closed while a run was under way."))
+
+    def hold(self, run_id: str, epoch: int, inbox_read: int = 0) -> Lease:
+        lease = Lease(self, run_id, epoch, inbox_read)
+        for stale in [held for held in self._held if held.run_id == run_id] if epoch else ():
+            self._break(stale, Staged(), _lost(run_id))
+        self._held.add(lease)
+        return lease
+
+    def drop(self, lease: Lease) -> None:
+        """Stop renewing a lease. If it was not released, it lapses."""
+        self._break(lease, Staged(), LeaseLostError(f"This process no longer holds run {lease.run_id}."))
+
+    def schedule(self, lease: Lease, *, urgent: bool) -> None:
+        self._due[lease] = None
+        if urgent:
+            self._wake.set()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_RIDE_SECONDS, self._wake.set)
+
+    async def _renew(self) -> None:
+        while True:
+            await asyncio.sleep(self.database.lease_seconds / 3)
+            for lease in self._held:
+                self.schedule(lease, urgent=True)
+
+    async def _serve(self) -> None:
+        while True:
+            await self._wake.wait()
+            self._wake.clear()
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+            due, self._due = self._due, {}
+            if batch := {lease: _take(lease) for lease in due if not lease.broken}:
+                await self._commit(batch)
+
+    async def _commit(self, batch: dict[Lease, Staged]) -> None:
+        try:
+            held = await self._write_patiently(batch)
+        except Exception as error:
+            failure = error if isinstance(error, StorageError) else StorageError(f"Cannot store: {error}.")
+            for lease, staged in batch.items():
+                if len(batch) > 1 and not is_transient(failure):  # One run's bad value must not fail the rest.
+                    await self._commit({lease: staged})
+                else:
+                    self._break(lease, staged, failure)
+            return
+        for lease, staged in batch.items():
+            if row := held.get(lease.run_id):
+                lease.status, lease.updated_at = row["status"], row["updated_at"]
+                self.failing_tools = set(row["failing_tools"] or ())
+                if row["inbox"]:
+                    lease.on_letters(row["inbox"])
+            elif lease.run_id is not None:
+                self._break(lease, staged, _lost(lease.run_id))
+                continue
+            _finish(staged.waiters, None)
+            if staged.status:
+                self.drop(lease)
+
+    async def _write_patiently(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
+        """Ride out a dropped connection or a restart, for as long as the leases could still be ours."""
+        give_up = time.monotonic() + max(self.database.lease_seconds, 5)
+        while True:
+            try:
+                return await self._write(batch)
+            except StorageError as error:
+                if not is_transient(error) or time.monotonic() > give_up:
+                    raise
+            await asyncio.sleep(0.05)
+
+    async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
+        parts = batch.values()
+        runs = [
+            (lease.run_id, lease.epoch, staged.seal, staged.inbox_read, staged.status, staged.summary)
+            for lease, staged in batch.items()
+            if lease.run_id is not None
+        ]
+        values = {
+            **_columns(("ids", "epochs", "seals", "reads", "statuses", "summaries"), runs),
+            **_columns(_names("e", 8), [row for part in parts for row in part.entries]),
+            **_columns(_names("b", 6), [row for part in parts for row in part.blobs]),
+            **_columns(_names("c", 6), [row for part in parts for row in part.checkpoints.values()]),
+            **_columns(_names("w", 9), [row for part in parts for row in part.writes.values()]),
+        }
+        alone = not any(part.statements for part in parts)
+        async with self.database.session() if alone else self.database.transaction() as session:
+            rows = await session.all("commit", seconds=self.database.lease_seconds, **values)
+            held = {row["id"]: row for row in rows}
+            for lease, staged in batch.items():
+                for query, arguments in staged.statements if lease.run_id in held else ():
+                    await session.all(query, **arguments)
+        return held
+
+    def _break(self, lease: Lease, staged: Staged, error: StorageError) -> None:
+        self._held.discard(lease)
+        _finish(staged.waiters + lease.staged.waiters, error)
+        if not lease.broken:
+            lease.broken = error
+            lease.on_broken()
+
+
+def _take(lease: Lease) -> Staged:
+    with lease.staging:
+        staged, lease.staged = lease.staged, Staged()
+    staged.inbox_read = lease.inbox_read
+    return staged
+
+
+def _finish(waiters: list[asyncio.Future[None]], error: Exception | None) -> None:
+    for waiter in waiters:
+        if not waiter.done():
+            waiter.set_exception(error) if error else waiter.set_result(None)
+
+
+def _lost(run_id: str) -> LeaseLostError:
+    return LeaseLostError(f"Another process has taken over run {run_id}.")
+
+
+def _names(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{position}" for position in range(count)]
+
+
+def _columns(names: Sequence[str], rows: list[Row]) -> dict[str, list[Any]]:
+    return {name: [row[position] for row in rows] for position, name in enumerate(names)}

@@ -1,0 +1,80 @@
+CREATE TABLE nightclerk_meta (
+    name text PRIMARY KEY,
+    value text NOT NULL
+);
+
+CREATE TABLE nightclerk_runs (
+    id text PRIMARY KEY,
+    graph text NOT NULL,
+    key text,
+    input_digest bytea NOT NULL,
+    status text NOT NULL,
+    -- The output, error and standing writes as of the last stretch, as JSON.
+    summary text NOT NULL DEFAULT '{}',
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    updated_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    -- Each grant of the lease raises the epoch, and a write from an older epoch is refused.
+    epoch integer NOT NULL DEFAULT 0,
+    lease_until timestamptz,
+    -- Only the lease's holder extends the journal. Decisions and requests wait here until it does.
+    inbox text[] NOT NULL DEFAULT '{}',
+    inbox_read integer NOT NULL DEFAULT 0,
+    -- Signs the journal's last entry, so that cutting entries off the end shows.
+    seal bytea NOT NULL
+) WITH (fillfactor = 70);
+
+CREATE UNIQUE INDEX nightclerk_runs_key ON nightclerk_runs (key, graph) WHERE key IS NOT NULL;
+CREATE INDEX nightclerk_runs_newest ON nightclerk_runs (created_at);
+CREATE INDEX nightclerk_runs_by_graph ON nightclerk_runs (graph, created_at);
+CREATE INDEX nightclerk_runs_by_status ON nightclerk_runs (status, created_at);
+
+CREATE TABLE nightclerk_journal (
+    run_id text NOT NULL,
+    seq integer NOT NULL,
+    at timestamptz NOT NULL,
+    kind text NOT NULL,
+    tool text,
+    -- JSON, as text: the digest covers these exact bytes, and jsonb refuses NUL. NULL once erased.
+    payload text,
+    digest bytea NOT NULL,
+    mac bytea NOT NULL,
+    PRIMARY KEY (run_id, seq)
+);
+
+-- An index of the journal's review entries, and the row that two reviewers race for.
+CREATE TABLE nightclerk_reviews (
+    id text PRIMARY KEY,
+    run_id text NOT NULL,
+    seq integer NOT NULL,
+    opened_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    decision text,
+    decided_by text
+);
+
+CREATE INDEX nightclerk_reviews_open ON nightclerk_reviews (run_id) WHERE decision IS NULL;
+
+-- The calls that hold a business key. There are several only when a person allowed another.
+CREATE TABLE nightclerk_claims (
+    key text NOT NULL,
+    call text NOT NULL,
+    run_id text NOT NULL,
+    args_digest text NOT NULL,
+    state text NOT NULL CHECK (state IN ('pending', 'done', 'unknown')),
+    adopted boolean NOT NULL DEFAULT false,
+    waiters text[] NOT NULL DEFAULT '{}',
+    PRIMARY KEY (key, call)
+);
+
+CREATE INDEX nightclerk_claims_by_run ON nightclerk_claims (run_id);
+
+-- A row exists while a tool's latest call failed.
+CREATE TABLE nightclerk_breakers (
+    tool text PRIMARY KEY,
+    failures integer NOT NULL,
+    open_until timestamptz
+);
+
+CREATE TABLE nightclerk_rates (
+    tool text PRIMARY KEY,
+    next_at timestamptz NOT NULL
+);

@@ -1,0 +1,237 @@
+-- name: agree_on
+WITH added AS (
+    INSERT INTO nightclerk_meta VALUES (%(name)s, %(value)s)
+    ON CONFLICT (name) DO UPDATE SET value = nightclerk_meta.value
+    RETURNING value
+)
+SELECT value FROM added;
+
+-- name: meta
+SELECT value FROM nightclerk_meta WHERE name = %(name)s;
+
+-- name: create_run
+WITH run AS (
+    INSERT INTO nightclerk_runs (id, graph, key, input_digest, status, seal, lease_until)
+    VALUES (
+        %(id)s, %(graph)s, %(key)s, %(input_digest)s, %(status)s, %(seal)s,
+        clock_timestamp() + make_interval(secs => %(seconds)s)
+    )
+    ON CONFLICT (key, graph) WHERE key IS NOT NULL DO NOTHING
+    RETURNING id, created_at
+), first_entry AS (
+    INSERT INTO nightclerk_journal
+    SELECT id, 0, %(at)s, %(kind)s, NULL, %(payload)s, %(digest)s, %(mac)s FROM run
+)
+SELECT created_at FROM run;
+
+-- name: run_by_key
+SELECT id, input_digest FROM nightclerk_runs WHERE key = %(key)s AND graph = %(graph)s;
+
+-- name: run
+SELECT id, graph, key, status, summary, created_at, updated_at
+FROM nightclerk_runs WHERE id = %(id)s;
+
+-- name: runs
+SELECT id, graph, key, status, summary, created_at, updated_at
+FROM nightclerk_runs
+WHERE (%(graph)s::text IS NULL OR graph = %(graph)s)
+  AND (%(status)s::text IS NULL OR status = %(status)s)
+  AND (%(key)s::text IS NULL OR key = %(key)s)
+ORDER BY created_at DESC LIMIT %(limit)s;
+
+-- name: run_ids
+SELECT id FROM nightclerk_runs WHERE id > %(after)s ORDER BY id LIMIT 500;
+
+-- name: orphaned_journals
+SELECT DISTINCT run_id FROM nightclerk_journal
+WHERE NOT EXISTS (SELECT FROM nightclerk_runs WHERE id = run_id);
+
+-- name: lease_state
+SELECT status, lease_until, coalesce(lease_until > clock_timestamp(), false) AS live
+FROM nightclerk_runs WHERE id = %(id)s;
+
+-- name: acquire
+WITH before AS (
+    SELECT id, status FROM nightclerk_runs
+    WHERE id = %(id)s AND status = ANY(%(statuses)s)
+      AND (lease_until IS NULL OR lease_until <= clock_timestamp())
+    FOR UPDATE
+)
+UPDATE nightclerk_runs AS run
+SET epoch = epoch + 1, status = 'running', updated_at = clock_timestamp(),
+    lease_until = clock_timestamp() + make_interval(secs => %(seconds)s)
+FROM before WHERE run.id = before.id
+RETURNING run.epoch, before.status, run.summary, run.inbox, run.inbox_read;
+
+-- name: journal
+-- One statement, so that the seal and the entries come from one snapshot.
+SELECT run.seal, entry.seq, entry.at, entry.kind, entry.tool, entry.payload, entry.digest, entry.mac
+FROM nightclerk_runs AS run LEFT JOIN nightclerk_journal AS entry ON entry.run_id = run.id
+WHERE run.id = %(id)s ORDER BY entry.seq;
+
+-- name: post
+-- Leave a letter for the run's next holder, and make the run runnable if nobody has it.
+UPDATE nightclerk_runs
+SET inbox = inbox || %(letter)s::text, updated_at = clock_timestamp(),
+    status = CASE WHEN status = ANY(%(wakes)s) THEN 'queued' ELSE status END
+WHERE id = %(id)s AND status = ANY(%(statuses)s)
+RETURNING status;
+
+-- name: lock_run
+SELECT status, epoch, inbox_read + cardinality(inbox) AS letters
+FROM nightclerk_runs WHERE id = %(id)s FOR UPDATE;
+
+-- name: commit
+-- Everything that any number of runs have staged, fenced by each one's epoch. Safe to repeat.
+WITH staged AS (
+    SELECT * FROM unnest(%(ids)b::text[], %(epochs)b::int[], %(seals)b::bytea[], %(reads)b::int[],
+                         %(statuses)b::text[], %(summaries)b::text[])
+        AS staged (id, epoch, seal, inbox_read, status, summary)
+), held AS (
+    UPDATE nightclerk_runs AS run
+    SET seal = coalesce(staged.seal, run.seal),
+        inbox = run.inbox[staged.inbox_read - run.inbox_read + 1:],
+        inbox_read = staged.inbox_read,
+        summary = coalesce(staged.summary, run.summary),
+        -- A letter that arrived during the stretch keeps the run from parking.
+        status = CASE
+            WHEN staged.status IN ('waiting', 'failed', 'paused')
+                 AND run.inbox_read + cardinality(run.inbox) > staged.inbox_read THEN 'queued'
+            ELSE coalesce(staged.status, run.status) END,
+        lease_until = CASE WHEN staged.status IS NULL
+            THEN clock_timestamp() + make_interval(secs => %(seconds)s) END,
+        updated_at = clock_timestamp()
+    FROM staged WHERE run.id = staged.id AND run.epoch = staged.epoch
+    RETURNING run.id, run.status, run.inbox, run.updated_at
+), lost AS (
+    SELECT id FROM staged EXCEPT SELECT id FROM held
+), entries AS (
+    INSERT INTO nightclerk_journal
+    SELECT * FROM unnest(%(e0)b::text[], %(e1)b::int[], %(e2)b::timestamptz[], %(e3)b::text[],
+                         %(e4)b::text[], %(e5)b::text[], %(e6)b::bytea[], %(e7)b::bytea[]) AS entry (run_id)
+    WHERE run_id NOT IN (SELECT id FROM lost)
+    ON CONFLICT DO NOTHING
+), blobs AS (
+    INSERT INTO checkpoint_blobs (thread_id, checkpoint_ns, channel, version, type, blob)
+    SELECT * FROM unnest(%(b0)b::text[], %(b1)b::text[], %(b2)b::text[], %(b3)b::text[],
+                         %(b4)b::text[], %(b5)b::bytea[]) AS blob (thread_id)
+    WHERE thread_id NOT IN (SELECT id FROM lost)
+    ON CONFLICT DO NOTHING
+), saved AS (
+    INSERT INTO checkpoints (thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, checkpoint, metadata)
+    SELECT thread_id, ns, id, parent, checkpoint::jsonb, metadata::jsonb
+    FROM unnest(%(c0)b::text[], %(c1)b::text[], %(c2)b::text[], %(c3)b::text[], %(c4)b::text[], %(c5)b::text[])
+        AS saved (thread_id, ns, id, parent, checkpoint, metadata)
+    WHERE thread_id NOT IN (SELECT id FROM lost)
+    ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id)
+    DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata
+), writes AS (
+    INSERT INTO checkpoint_writes
+        (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
+    SELECT * FROM unnest(%(w0)b::text[], %(w1)b::text[], %(w2)b::text[], %(w3)b::text[], %(w4)b::text[],
+                         %(w5)b::int[], %(w6)b::text[], %(w7)b::text[], %(w8)b::bytea[]) AS write (thread_id)
+    WHERE thread_id NOT IN (SELECT id FROM lost)
+    -- Errors, interrupts and resume values have negative positions, and replace their earlier selves.
+    ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
+    DO UPDATE SET channel = excluded.channel, type = excluded.type, blob = excluded.blob
+    WHERE excluded.idx < 0
+)
+SELECT held.*, (SELECT array_agg(tool) FROM nightclerk_breakers) AS failing_tools FROM held;
+
+-- name: open_review
+INSERT INTO nightclerk_reviews (id, run_id, seq) VALUES (%(id)s, %(run_id)s, %(seq)s) ON CONFLICT DO NOTHING;
+
+-- name: close_review
+UPDATE nightclerk_reviews SET decision = %(decision)s, decided_by = %(by)s
+WHERE id = %(id)s AND decision IS NULL
+RETURNING id;
+
+-- name: review
+SELECT review.run_id, review.decision, review.decided_by, entry.payload
+FROM nightclerk_reviews AS review JOIN nightclerk_journal AS entry USING (run_id, seq)
+WHERE review.id = %(id)s;
+
+-- name: open_reviews
+SELECT review.run_id, entry.payload
+FROM nightclerk_reviews AS review JOIN nightclerk_journal AS entry USING (run_id, seq)
+WHERE review.decision IS NULL AND (%(runs)s::text[] IS NULL OR review.run_id = ANY(%(runs)s))
+ORDER BY review.opened_at, review.seq LIMIT %(limit)s;
+
+-- name: lock_business_key
+SELECT pg_advisory_xact_lock(hashtextextended(%(key)s, 0));
+
+-- name: claims
+SELECT call, run_id, args_digest, state,
+       coalesce((SELECT lease_until > clock_timestamp() FROM nightclerk_runs WHERE id = run_id), false) AS active
+FROM nightclerk_claims WHERE key = %(key)s ORDER BY call;
+
+-- name: claim
+INSERT INTO nightclerk_claims (key, call, run_id, args_digest, state)
+VALUES (%(key)s, %(call)s, %(run_id)s, %(args_digest)s, 'pending')
+ON CONFLICT DO NOTHING;
+
+-- name: adopt_claim
+UPDATE nightclerk_claims SET adopted = adopted OR run_id <> %(run_id)s
+WHERE key = %(key)s AND call = %(call)s AND state = 'done'
+RETURNING call;
+
+-- name: reopen_claim
+-- Before an undo: nobody may adopt the effect from here on. Says whether somebody already has.
+UPDATE nightclerk_claims SET state = 'pending' WHERE run_id = %(run_id)s AND call = %(call)s
+RETURNING adopted;
+
+-- name: await_claim
+UPDATE nightclerk_claims SET waiters = array_remove(waiters, %(run_id)s) || %(run_id)s::text
+WHERE key = %(key)s AND call = %(call)s AND state = 'pending'
+RETURNING call;
+
+-- name: pending_claims
+SELECT call FROM nightclerk_claims WHERE run_id = %(run_id)s AND state = 'pending';
+
+-- name: settle_claim
+-- A NULL state frees the key. Runs that wait for it get an empty letter, which only wakes them.
+WITH freed AS (
+    DELETE FROM nightclerk_claims WHERE run_id = %(run_id)s AND call = %(call)s AND %(state)s::text IS NULL
+    RETURNING waiters
+), settled AS (
+    UPDATE nightclerk_claims SET state = %(state)s
+    WHERE run_id = %(run_id)s AND call = %(call)s AND %(state)s::text IS NOT NULL
+    RETURNING waiters
+)
+UPDATE nightclerk_runs
+SET inbox = inbox || ''::text, status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
+WHERE status IN ('waiting', 'running')
+  AND id IN (SELECT unnest(waiters) FROM freed UNION SELECT unnest(waiters) FROM settled);
+
+-- name: pass_breaker
+-- Seconds for which the breaker stays open. Once they are over, one caller gets a trial.
+WITH trial AS (
+    UPDATE nightclerk_breakers SET open_until = clock_timestamp() + make_interval(secs => %(trial)s)
+    WHERE tool = %(tool)s AND open_until <= clock_timestamp()
+    RETURNING tool
+)
+SELECT greatest(extract(epoch FROM open_until - clock_timestamp())::float, 0.001) AS seconds
+FROM nightclerk_breakers
+WHERE tool = %(tool)s AND open_until IS NOT NULL AND NOT EXISTS (SELECT FROM trial);
+
+-- name: count_failure
+INSERT INTO nightclerk_breakers AS breaker
+VALUES (%(tool)s, 1, CASE WHEN %(limit)s <= 1 THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END)
+ON CONFLICT (tool) DO UPDATE
+SET failures = breaker.failures + 1,
+    open_until = CASE WHEN breaker.failures + 1 >= %(limit)s
+        THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END;
+
+-- name: close_breaker
+DELETE FROM nightclerk_breakers WHERE tool = %(tool)s;
+
+-- name: breakers
+SELECT tool, failures, CASE WHEN open_until > clock_timestamp() THEN open_until END AS open_until
+FROM nightclerk_breakers;
+
+-- name: reserve_turn
+-- Seconds until this caller's turn. Turns are spaced evenly, across all processes.
+INSERT INTO nightclerk_rates AS rate VALUES (%(tool)s, clock_timestamp() + make_interval(secs => %(gap)s))
+ON CONFLICT (tool) DO UPDATE
+SET next_at = greatest(rate.next_at, clock_timestamp()) + make_interval(secs => %(gap)s)
+RETURNING extract(epoch FROM next_at - clock_timestamp())::float - %(gap)s AS seconds;

@@ -1,0 +1,97 @@
+"""The checkpointer: LangGraph's own tables, written through a fenced group commit."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Any
+
+import orjson
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    get_serializable_checkpoint_metadata,
+)
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.serde.types import _DeltaSnapshot
+from psycopg import AsyncCursor
+from psycopg.rows import DictRow
+
+from nightclerk.store.commits import Committer, Lease
+from nightclerk.store.database import storage_errors
+from nightclerk.store.serde import SERDE
+
+current_lease: ContextVar[Lease | None] = ContextVar("nightclerk_lease", default=None)
+
+
+class Saver(AsyncPostgresSaver):
+    def __init__(self, committer: Committer) -> None:
+        super().__init__(committer.database.pool, serde=SERDE)
+        self._committer = committer
+        self._unfenced = Lease(committer, None)
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        place = config["configurable"]
+        thread, ns = str(place["thread_id"]), place["checkpoint_ns"]
+        values = checkpoint["channel_values"]
+        # Strings and floats go to blobs too: JSONB refuses NUL and NaN, and would repeat them at every step.
+        inline = {name: value for name, value in values.items() if value is None or type(value) is bool}
+        changed = {name: version for name, version in new_versions.items() if name in values and name not in inline}
+        inline |= {name: True for name, value in values.items() if isinstance(value, _DeltaSnapshot)}
+        blobs = self._dump_blobs(thread, ns, values, changed)
+        row = (
+            thread,
+            ns,
+            checkpoint["id"],
+            place.get("checkpoint_id"),
+            orjson.dumps({**checkpoint, "channel_values": inline}).decode(),
+            orjson.dumps(get_serializable_checkpoint_metadata(config, metadata)).decode(),
+        )
+        lease = self._lease()
+        lease.staged.blobs += blobs
+        lease.staged.checkpoints[row[:3]] = row
+        await lease.commit()
+        return {"configurable": {"thread_id": place["thread_id"], "checkpoint_ns": ns, "checkpoint_id": row[2]}}
+
+    async def aput_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
+    ) -> None:
+        place = config["configurable"]
+        rows = self._dump_writes(
+            str(place["thread_id"]),
+            place["checkpoint_ns"],
+            place["checkpoint_id"],
+            task_id,
+            task_path,
+            writes,
+        )
+        lease = self._lease()
+        for row in rows:
+            key = (*row[:4], row[5])
+            if row[5] < 0 or key not in lease.staged.writes:
+                lease.staged.writes[key] = row
+        # The step's checkpoint usually follows at once, and the two then share a commit.
+        await lease.commit(urgent=False)
+
+    def _lease(self) -> Lease:
+        if self._unfenced.broken:
+            self._unfenced = Lease(self._committer, None)
+        return current_lease.get() or self._unfenced
+
+    @asynccontextmanager
+    async def _cursor(self, *, pipeline: bool = False) -> AsyncIterator[AsyncCursor[DictRow]]:
+        """As the stock saver's, without the lock that lets only one run read at a time."""
+        with storage_errors():
+            async with (
+                self._committer.database.pool.connection() as connection,
+                connection.transaction() if pipeline else nullcontext(),
+                connection.cursor(binary=True) as cursor,
+            ):
+                yield cursor

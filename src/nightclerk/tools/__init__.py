@@ -1,0 +1,1 @@
+"""Tools and the pipeline behind each call. Start reading at `pipeline.py`."""

@@ -1,0 +1,133 @@
+"""One call of a tool: its place in the journal, and the running of its functions."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import Any
+
+from nightclerk.errors import ToolError
+from nightclerk.journal.entries import Failure, Result
+from nightclerk.journal.history import History
+from nightclerk.journal.recorder import Recorder
+from nightclerk.journal.redaction import redact
+from nightclerk.journal.tasks import Task
+from nightclerk.journal.values import ANY, Codec, plain
+from nightclerk.tools.definition import Definition, Hook
+from nightclerk.tools.signature import Arguments
+
+_HOOK_SECONDS = 60
+
+
+@dataclass
+class Call:
+    """`request` identifies the arguments that the node asked for; `arguments` are those that will be sent."""
+
+    tool: Definition
+    task: Task
+    history: History
+    request: str
+    arguments: Arguments
+    undoes: Result | None = None
+
+    @property
+    def id(self) -> str:
+        return self.history.call
+
+    @property
+    def recorder(self) -> Recorder:
+        return self.task.recorder
+
+    @property
+    def place(self) -> dict[str, Any]:
+        return self.task.place(self.history, self.tool.name)
+
+    @property
+    def codec(self) -> Codec:
+        return ANY if self.undoes else self.tool.signature.result
+
+    def bound(self, function: Hook) -> Callable[[], Any]:
+        """A function that is ready to run, on its own copy of the arguments: it might change them."""
+        signature = self.tool.signature
+        if done := self.undoes:
+            return lambda: function(signature.result.load(done.value, done.exact))
+        return signature.apply(function, signature.arguments.load(*signature.arguments.dump(self.arguments)))
+
+    async def run(self, role: str, function: Hook, before: Callable[[], None] = lambda: None) -> Any:
+        """Run the tool or one of its hooks. The calls that it makes belong to this one."""
+        task, bound = self.task, self.bound(function)
+        inner = Task(self.recorder, f"{self.id}:{role}", task.step, task, task.namespace, owner=self.id)
+
+        def start() -> Any:
+            before()
+            return bound()
+
+        with inner.entered():
+            if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
+                value = start()
+            else:
+                thread = _in_thread(start)
+                if role == "send":
+                    self.history.thread = thread
+                value = await asyncio.wrap_future(thread)
+            value = await value if inspect.isawaitable(value) else value
+        if inner.parked:  # The function swallowed the interrupt of a call that it made.
+            raise inner.parked
+        return value
+
+    async def hook(self, role: str, function: Hook) -> Any:
+        seconds = max(self.tool.timeout, _HOOK_SECONDS)
+        try:
+            async with asyncio.timeout(seconds):
+                return await self.run(role, function)
+        except TimeoutError:
+            raise ToolError("unavailable", f"Its {role} gave no answer within {seconds:g} s.") from None
+
+    def succeed(self, reply: Any, **origin: Any) -> Result:
+        """Check a reply against the tool's type, and journal it as the call's result."""
+        value = plain(reply) if self.undoes else self.tool.signature.check_result(reply)
+        try:
+            shown, exact = self.codec.dump(value)
+        except TypeError as error:
+            raise ToolError("output_invalid", f"The reply cannot be stored: {error}.", reply=reply) from None
+        return self.record(shown, exact, **origin)
+
+    def record(self, value: Any, exact: str | None, **origin: Any) -> Result:
+        result = Result(**self.place, args=plain(self.arguments), value=value, exact=exact, **origin)
+        self.recorder.add(result)
+        return result
+
+    def fail(self, error: ToolError) -> Failure:
+        failure = Failure(
+            **self.place,
+            args=plain(self.arguments),
+            error=error.kind,
+            message=redact(str(error) if error.call else error.message),
+            reply=kept_reply(error),
+            did_nothing=not self.history.unresolved,
+        )
+        self.recorder.add(failure)
+        return failure
+
+
+def kept_reply(error: ToolError) -> Any:
+    reply = error.reply
+    return redact(plain(reply.decode(errors="replace") if isinstance(reply, bytes) else reply))
+
+
+def _in_thread(function: Callable[[], Any]) -> Future[Any]:
+    """A thread of its own: in a pool, calls that hang would make others miss their deadlines."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
+    return future

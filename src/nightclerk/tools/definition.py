@@ -1,0 +1,55 @@
+"""Everything that is declared about a tool, as the pipeline reads it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from nightclerk.journal.entries import Effect
+from nightclerk.tools.limits import Cache, Gate
+from nightclerk.tools.policy import Breaker, Retry
+from nightclerk.tools.signature import Signature
+
+Hook = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Route:
+    """A function that a call can be sent through: the tool's own (with no name), a fallback, or its undo.
+
+    One that `delegates` is another tool, which journals and protects its own sends.
+    """
+
+    name: str
+    function: Hook
+    effect: Effect
+    delegates: bool = False
+
+
+@dataclass(eq=False)
+class Definition:
+    name: str
+    description: str
+    version: str
+    signature: Signature
+    own: Route
+    timeout: float
+    retry: Retry
+    breaker: Breaker | None
+    gate: Gate
+    rate: float | None
+    cache: Cache
+    key_lifetime: float
+    guards: list[Hook] = field(default_factory=list)
+    approvals: list[Hook] = field(default_factory=list)
+    fallbacks: list[Route] = field(default_factory=list)
+    business_key: Hook | None = None
+    lookup: Hook | None = None
+    undo: Route | None = None
+
+    @property
+    def effect(self) -> Effect:
+        return self.own.effect
+
+    def route(self, name: str) -> Route | None:
+        routes = (self.own, self.undo, *self.fallbacks)
+        return next((route for route in routes if route and route.name == name), None)

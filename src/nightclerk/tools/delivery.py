@@ -1,0 +1,102 @@
+"""Getting a call through: the breaker, the retries, and then the fallbacks."""
+
+import asyncio
+
+from nightclerk.errors import RefusedError, ToolError
+from nightclerk.journal.entries import Result
+from nightclerk.tools import doubt
+from nightclerk.tools.attempt import attempt
+from nightclerk.tools.call import Call
+from nightclerk.tools.definition import Route
+
+STALE = "stale"
+
+# Another route would only get around an answer that was meant.
+_FINAL = ("refused", "rejected", "input_invalid")
+_COUNTS_AGAINST_BREAKER = ("unavailable", "output_invalid")
+
+
+async def deliver(call: Call) -> Result:
+    """Try the tool, then each fallback, then a stale result. The tool's own error is the one raised."""
+    tool, history = call.tool, call.history
+    settings = call.task.settings.tools.get(tool.name)
+    disabled = settings.disabled_fallbacks if settings else ()
+    routes = [tool.own, *(route for route in tool.fallbacks if route.name not in disabled)]
+    if history.unresolved:
+        last = sent_route(call)
+        routes = routes[routes.index(last) :] if last in routes else [last]
+    errors = []
+    for route in routes:
+        try:
+            return await send_through(call, route)
+        except ToolError as error:
+            if error.kind in _FINAL or not history.every_send_missed:
+                raise
+            errors.append(error)
+    kept = tool.cache.get(call.request, within=tool.cache.stale)
+    if kept and STALE not in disabled and not call.task.owner:
+        result, age = kept
+        return call.record(result.value, result.exact, source="fallback", route=STALE, degraded=True, age=age)
+    raise errors[0]
+
+
+def sent_route(call: Call) -> Route:
+    name = call.history.intents[-1].route
+    if (route := call.tool.route(name)) is None:
+        raise RefusedError(f"{call.tool.name} was sent through {name!r}, which it no longer has. Restore it.")
+    return route
+
+
+async def send_through(call: Call, route: Route, *, only_settle: bool = False) -> Result:
+    """Send until there is a result, or a failure that leaves nothing in doubt, or a person gives up.
+
+    With `only_settle`, a write that turns out not to have happened is not made now.
+    """
+    retry, history = call.tool.retry, call.history
+    if not history.unresolved:
+        await _pass_breaker(call, route)
+    failure: ToolError | None = None
+    attempts = 0
+    try:
+        while True:
+            again = failure is None or (retry.allows(failure, attempts) and not route.delegates)
+            if history.unresolved and not (again and doubt.may_resend(call, route)):
+                if result := await doubt.resolve(call, route):
+                    return result
+                again = again or bool(history.unresolved)  # Still unresolved: a person allowed one more send.
+            if not again or (only_settle and not history.unresolved):
+                raise failure or ToolError("unavailable", "It did not happen, and is no longer wanted.")
+            if failure:
+                await asyncio.sleep(retry.wait(failure, attempts))
+            attempts += 1
+            try:
+                degraded = history.last_miss is not None or (bool(route.name) and not call.undoes)
+                result, failure = await attempt(call, route, degraded=degraded), None
+                return result
+            except ToolError as error:
+                failure = error
+    finally:
+        if attempts:
+            await _tell_breaker(call, route, failure)
+
+
+async def _pass_breaker(call: Call, route: Route) -> None:
+    tool = call.tool
+    if tool.breaker and not route.name:
+        trial = min(tool.timeout * tool.retry.attempts, tool.breaker.cooldown)
+        if seconds := await call.recorder.shared.breaker_wait(tool.name, trial):
+            raise ToolError(
+                "unavailable",
+                f"Its breaker is open for another {seconds:.0f} s, after {tool.breaker.failures} failures in "
+                f"a row. To close it now: nightclerk tools {tool.name} --reset.",
+            )
+
+
+async def _tell_breaker(call: Call, route: Route, failure: ToolError | None) -> None:
+    tool, shared = call.tool, call.recorder.shared
+    if not tool.breaker or route.name:
+        return
+    if failure and failure.kind in _COUNTS_AGAINST_BREAKER:
+        await shared.count_failure(tool.name, tool.breaker.failures, tool.breaker.cooldown)
+    elif failure or call.history.result:
+        await shared.count_success(tool.name)

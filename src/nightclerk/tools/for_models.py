@@ -1,0 +1,44 @@
+"""A tool as LangChain's agents call it."""
+
+from typing import Any
+
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+
+from nightclerk.errors import ToolError
+from nightclerk.journal.entries import Result, to_json
+from nightclerk.journal.values import fingerprint
+from nightclerk.tools.definition import Definition
+from nightclerk.tools.pipeline import call_tool
+
+
+def langchain_tool(tool: Definition) -> BaseTool:
+    async def call(**given: Any) -> str:
+        try:
+            result = await call_tool(tool, given, for_model=True)
+        except ToolError as error:
+            raise ToolException(f"{error.kind}: {error.message}") from error
+        text = result.value if isinstance(result.value, str) else to_json(result.value)
+        return " ".join([text, *_remarks(tool, given, result)])
+
+    # Given a JSON Schema, LangChain passes the arguments through untouched for the pipeline to check.
+    return StructuredTool(
+        name=tool.name,
+        description=tool.description or tool.name,
+        args_schema=tool.signature.input_schema,
+        coroutine=call,
+        handle_tool_error=True,
+    )
+
+
+def _remarks(tool: Definition, given: dict[str, Any], result: Result) -> list[str]:
+    remarks = []
+    signature = tool.signature
+    asked, sent = signature.check_arguments(given), result.args
+    if fingerprint(signature.arguments.dump(asked)[0]) != fingerprint(sent):
+        remarks.append(f"(A reviewer changed the arguments to {to_json(sent)}.)")
+    if result.source in ("repeat", "adopted"):
+        remarks.append("(This was already done, and was not done again.)")
+    if result.source == "fallback":
+        age = f", {result.age:.0f} s old" if result.age is not None else ""
+        remarks.append(f"(From the fallback {result.route}{age}.)")
+    return remarks

@@ -1,0 +1,120 @@
+"""A tool call from top to bottom.
+
+Arguments, identity and what the journal already knows are here. Then `admission` (guards, approval,
+`once_per`), `delivery` (breaker, retries, fallbacks), `attempt` (intent, send, result check) and,
+when a send gives no clear answer, `doubt`.
+"""
+
+import asyncio
+from functools import partial
+
+from nightclerk.errors import ToolError
+from nightclerk.flow.reviews import collect_answers
+from nightclerk.journal.entries import Result
+from nightclerk.journal.recorder import new_id
+from nightclerk.journal.tasks import Task, current_task
+from nightclerk.journal.values import fingerprint
+from nightclerk.tools import once
+from nightclerk.tools.admission import admit
+from nightclerk.tools.call import Call
+from nightclerk.tools.definition import Definition
+from nightclerk.tools.delivery import deliver
+from nightclerk.tools.rollback import roll_back
+from nightclerk.tools.signature import Arguments
+
+
+async def call_tool(tool: Definition, given: Arguments, *, for_model: bool = False) -> Result:
+    task = await current_task()
+    home = task.recorder.event_loop
+    if home and home is not asyncio.get_running_loop():  # A `def` node called it through asyncio.run().
+        work = call_tool(tool, given, for_model=for_model)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, home))
+
+    call, invalid = _identify(tool, task, given)
+    history = call.history
+    if tool.effect != "read" and task.parked and not history.result:
+        raise task.parked
+    async with task.calling(call.id):
+        collect_answers(task, history)
+        if task.owner:  # A hook that runs again means to try again.
+            history.try_afresh()
+        if history.result:
+            return history.result
+        if history.failure:
+            raise history.failure.as_error()
+        try:
+            if invalid:
+                raise invalid
+            return (_repeated_request(call) if for_model else None) or await _perform(call)
+        except ToolError as error:
+            raise call.fail(error).as_error() from error.__cause__
+        finally:
+            if not invalid:
+                once.let_go(call)
+
+
+def _identify(tool: Definition, task: Task, given: Arguments) -> tuple[Call, ToolError | None]:
+    try:
+        arguments, invalid = tool.signature.check_arguments(given), None
+        request = tool.signature.digest(arguments)
+    except ToolError as error:
+        arguments, invalid, request = given, error, fingerprint(given)
+    if task.owner and tool.effect == "read":  # A guard or a lookup must see the world as it is now.
+        history = task.history(new_id("c"))
+    else:
+        history = task.identify(f"{tool.name} {request}")
+    return Call(tool, task, history, request, arguments), invalid
+
+
+async def _perform(call: Call) -> Result:
+    tool, recorder = call.tool, call.recorder
+    if tool.effect != "read":
+        _prepare_write(call)
+    if call.history.unresolved:
+        sent = call.history.intents[-1]
+        call.arguments = tool.signature.arguments.load(sent.args, sent.exact)
+    elif result := await admit(call):
+        return result
+    cacheable = tool.effect == "read" and not call.history.verdicts
+    if cacheable and not call.task.owner and (kept := tool.cache.get(call.request, within=tool.cache.fresh)):
+        return call.record(kept[0].value, kept[0].exact, source="cache", age=kept[1])
+    result = await deliver(call)
+    if cacheable and result.source == "tool":
+        tool.cache.put(call.request, result)
+    recorder.commit_soon()
+    return result
+
+
+def _prepare_write(call: Call) -> None:
+    recorder = call.recorder
+    recorder.called_tools[call.tool.name] = call.tool
+    if not recorder.durable:
+        if call.task.settings.production:
+            raise ToolError("refused", "With production = true, a write needs a durable journal: use a Clerk.")
+        recorder.on_refusal = partial(roll_back, recorder, {})
+
+
+def _repeated_request(call: Call) -> Result | None:
+    """A model that asks again for what a person rejected or edited gets that decision's outcome again."""
+    if call.history.reviews or call.history.intents:
+        return None
+    for earlier in call.recorder.calls.values():
+        for review, verdict in earlier.verdicts:
+            if review.tool != call.tool.name or verdict.decision not in ("reject", "edit"):
+                continue
+            edited = verdict.decision == "edit" and _digest_of(call.tool, verdict.value) == call.request
+            if review.request != call.request and not edited:
+                continue
+            if done := earlier.result:
+                call.arguments = done.args
+                return call.record(done.value, done.exact, source="repeat")
+            if failure := earlier.failure:
+                raise ToolError(failure.error, f"{failure.message} It was not tried again.")
+    return None
+
+
+def _digest_of(tool: Definition, edit: Arguments) -> str | None:
+    try:
+        return tool.signature.digest(tool.signature.check_arguments(edit))
+    except ToolError:
+        return None

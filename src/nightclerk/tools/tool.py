@@ -1,0 +1,210 @@
+"""`@tool`, and the hooks that give a tool its policy."""
+
+import functools
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, TypeVar, get_args, overload
+
+from nightclerk.errors import UsageError, unknown
+from nightclerk.journal.entries import Effect, Source
+from nightclerk.tools import registry
+from nightclerk.tools.definition import Definition, Hook, Route
+from nightclerk.tools.delivery import STALE
+from nightclerk.tools.limits import Cache, Gate
+from nightclerk.tools.pipeline import call_tool
+from nightclerk.tools.policy import Breaker, Retry
+from nightclerk.tools.signature import Signature
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+P = ParamSpec("P")
+R = TypeVar("R")
+H = TypeVar("H", bound=Hook)
+
+_DEFAULT_RETRY = Retry()
+_DEFAULT_BREAKER = Breaker()
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[R]):
+    """A result and where it came from. `age` is the seconds that it spent in the cache."""
+
+    value: R
+    source: Source
+    fallback: str | None
+    degraded: bool
+    age: float | None
+
+
+class Tool(Generic[P, R]):
+    """A function whose every call goes through the pipeline. Made by `@tool`."""
+
+    def __init__(self, definition: Definition) -> None:
+        functools.update_wrapper(self, definition.own.function, updated=())
+        self._definition = definition
+        self.name = definition.name
+        self.effect = definition.effect
+
+    async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return (await self.outcome(*args, **kwargs)).value
+
+    async def outcome(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[R]:
+        """Call the tool, and learn whether a fallback or the cache answered."""
+        signature = self._definition.signature
+        result = await call_tool(self._definition, signature.bind(args, kwargs))
+        value = signature.result.load(result.value, result.exact)
+        return Outcome(value, result.source, result.route or None, result.degraded, result.age)
+
+    def as_tool(self) -> "BaseTool":
+        """This tool for `ToolNode` and `create_agent`. Its errors come back as tool messages."""
+        from nightclerk.tools.for_models import langchain_tool
+
+        return langchain_tool(self._definition)
+
+    def guard(self, hook: H) -> H:
+        """Takes the tool's arguments. Returning a reason refuses the call."""
+        self._definition.guards.append(hook)
+        return hook
+
+    def approval(self, hook: H) -> H:
+        """Takes the tool's arguments. Returning a reason asks a person."""
+        self._definition.approvals.append(hook)
+        return hook
+
+    def once_per(self, hook: H) -> H:
+        """Takes the tool's arguments and returns a business key: one such effect across all runs."""
+        self._expect_first("once_per", self._definition.business_key)
+        self._definition.business_key = hook
+        return hook
+
+    def lookup(self, hook: H) -> H:
+        """Takes the tool's arguments. Returns the result if the write happened, and None if it did not."""
+        self._expect_first("lookup", self._definition.lookup)
+        self._definition.lookup = hook
+        return hook
+
+    @overload
+    def fallback(self, hook: H, /) -> H: ...
+    @overload
+    def fallback(self, /, *, effect: Effect) -> Callable[[H], H]: ...
+    def fallback(self, hook: Hook | None = None, /, *, effect: Effect | None = None) -> Any:
+        """Takes the tool's arguments; several are tried in order. Another tool can be one.
+
+        The fallback of a write is itself a `write`, unless `effect` says otherwise.
+        """
+        if hook is None:
+            return functools.partial(self.fallback, effect=effect)
+        fallbacks = self._definition.fallbacks
+        name = getattr(hook, "__name__", "_")
+        if name in ("_", "<lambda>", "undo", STALE, *(route.name for route in fallbacks)):
+            name = f"fallback_{len(fallbacks) + 1}"
+        fallbacks.append(_route(name, hook, effect or ("read" if self.effect == "read" else "write")))
+        return hook
+
+    @overload
+    def undo(self, hook: H, /) -> H: ...
+    @overload
+    def undo(self, /, *, effect: Effect) -> Callable[[H], H]: ...
+    def undo(self, hook: Hook | None = None, /, *, effect: Effect | None = None) -> Any:
+        """Takes the tool's result and compensates it. It is a `write`, unless `effect` says otherwise."""
+        if hook is None:
+            return functools.partial(self.undo, effect=effect)
+        self._expect_first("undo", self._definition.undo)
+        self._definition.undo = _route("undo", hook, effect or "write")
+        return hook
+
+    def __repr__(self) -> str:
+        return f"<tool {self.name}>"
+
+    def _expect_first(self, role: str, present: object) -> None:
+        if self.effect == "read":
+            raise UsageError(f"Tool {self.name} is a read, so {role} has no meaning for it.")
+        if present:
+            raise UsageError(f"Tool {self.name} already has its {role}.")
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[P, Awaitable[R]], /) -> Tool[P, R]: ...
+    @overload
+    def __call__(self, function: Callable[P, R], /) -> Tool[P, R]: ...
+
+
+@overload
+def tool(function: Callable[P, Coroutine[Any, Any, R]], /) -> Tool[P, R]: ...
+@overload
+def tool(function: Callable[P, R], /) -> Tool[P, R]: ...
+@overload
+def tool(
+    *,
+    effect: Effect = ...,
+    name: str | None = ...,
+    version: str = ...,
+    timeout: float = ...,
+    retry: Retry | None = ...,
+    breaker: Breaker | None = ...,
+    concurrency: int | None = ...,
+    rate: float | None = ...,
+    cache: float = ...,
+    stale: float = ...,
+    key_lifetime: float = ...,
+) -> _Decorator: ...
+def tool(
+    function: Hook | None = None,
+    /,
+    *,
+    effect: Effect = "write",
+    name: str | None = None,
+    version: str = "1",
+    timeout: float = 10,
+    retry: Retry | None = _DEFAULT_RETRY,
+    breaker: Breaker | None = _DEFAULT_BREAKER,
+    concurrency: int | None = None,
+    rate: float | None = None,
+    cache: float = 0,
+    stale: float = 0,
+    key_lifetime: float = 24 * 3600,
+) -> Any:
+    """Enter a function in the registry as a tool. Times are in seconds, and `rate` is calls per second.
+
+    `effect` says what may be done after a crash or timeout: a `read` is called again, an `idempotent`
+    write is sent again with the same `idempotency_key()`, and a `write` is never resent on a guess.
+    """
+
+    def enter(function: Hook) -> Tool[Any, Any]:
+        label = name or function.__name__
+        if not re.fullmatch(r"[\w.-]+", label):
+            raise UsageError(f"{label!r} cannot name a tool. Pass name= with letters, digits, _, . or -.")
+        if (cache or stale) and effect != "read":
+            raise UsageError(f'Tool {label} has a cache, which needs effect="read".')
+        if any(limit is not None and not limit > 0 for limit in (timeout, concurrency, rate, key_lifetime)):
+            raise UsageError(f"Tool {label}: timeout, concurrency, rate and key_lifetime must be above zero.")
+        definition = Definition(
+            name=label,
+            description=inspect.getdoc(function) or "",
+            version=str(version),
+            signature=Signature(label, function),
+            own=_route("", function, effect),
+            timeout=timeout,
+            retry=retry or Retry(attempts=1),
+            breaker=breaker,
+            gate=Gate(concurrency),
+            rate=rate,
+            cache=Cache(cache, stale),
+            key_lifetime=key_lifetime,
+        )
+        registry.enter(definition)
+        return Tool(definition)
+
+    return enter(function) if function else enter
+
+
+def _route(name: str, function: Hook, effect: Effect) -> Route:
+    if effect not in get_args(Effect):
+        raise UsageError(unknown("effect", effect, get_args(Effect)))
+    if name and isinstance(function, Tool):
+        return Route(name, function, "read" if function.effect == "read" else "idempotent", delegates=True)
+    return Route(name, function, effect)

@@ -1,0 +1,1 @@
+"""Tools and their policies, one module per business system."""
