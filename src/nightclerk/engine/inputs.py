@@ -82,7 +82,7 @@ class InputShape:
     def _check_field(self, name: str, value: Any) -> Any:
         try:
             return self._adapters[name].validate_python({name: value})[name] if name in self._adapters else value
-        except ValidationError:
+        except (ValidationError, TypeError):
             if name in self._reduced:
                 return value
             raise

@@ -16,7 +16,11 @@ _LONGEST_TEXT = 2000
 
 @dataclass(frozen=True)
 class Tuning:
-    """The defaults are the choice of `benchmarks/chooser.py --tune`, which sees only training splits."""
+    """From `benchmarks/chooser.py --tune`, which sees only training splits.
+
+    Its best settings lie within 0.2 points. Of those, these include single characters, which Chinese
+    needs, and spread the probabilities enough for a threshold to work.
+    """
 
     strength: float = 30
     ngram_weight: float = 1

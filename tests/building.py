@@ -1,0 +1,91 @@
+"""Small graphs and tools for tests."""
+
+import asyncio
+import operator
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, TypedDict
+
+import psycopg
+from langgraph.graph import START, StateGraph
+
+from nightclerk import Retry, idempotency_key, tool
+from nightclerk.journal.chain import read_journal
+
+REPOSITORY = Path(__file__).parents[1]
+QUICK = Retry(attempts=3, delay=0.01)
+
+
+class State(TypedDict, total=False):
+    amount: Decimal
+    order: str
+    result: Any
+    log: Annotated[list, operator.add]
+
+
+def in_turn(*nodes, checkpointer=None, **options):
+    builder, last = StateGraph(State), START
+    for node in nodes:
+        name = getattr(node, "__name__", "inner")
+        builder.add_node(name, node, **options).add_edge(last, name)
+        last = name
+    return builder.compile(checkpointer=checkpointer)
+
+
+def side_by_side(*nodes, checkpointer=None):
+    builder = StateGraph(State)
+    for node in nodes:
+        builder.add_node(node).add_edge(START, node.__name__)
+    return builder.compile(checkpointer=checkpointer)
+
+
+def paying(pay, **options):
+    """A graph whose one node calls `pay` with the input's amount, or 10."""
+
+    async def settle(state):
+        return {"result": await pay(state.get("amount", 10))}
+
+    return in_turn(settle, **options)
+
+
+def payment_tool(target, name="pay", effect="write", *, above=None, undo=False, **options):
+    """A tool that posts an amount to the target. It needs approval `above` an amount."""
+
+    @tool(effect=effect, name=name, **{"retry": QUICK, **options})
+    async def pay(amount: Decimal) -> dict:
+        return await target.post(name, idempotency_key() if effect == "idempotent" else None, amount=amount)
+
+    if above is not None:
+        pay.approval(lambda amount: f"{amount} is above {above}." if amount > above else None)
+    if undo:
+        pay.undo(lambda receipt: target.post(f"undo_{name}", id=receipt["id"]))
+    return pay
+
+
+def amounts(target, name="pay"):
+    return [Decimal(args["amount"]) for args in target.done(name)]
+
+
+async def journal(clerk, run, kind=None):
+    stored = await read_journal(clerk._database, clerk._runner.key, run.id)
+    assert stored.problem is None
+    return [entry for entry in stored.entries if kind in (None, entry.kind)]
+
+
+def sql(url, statement, *values):
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description else None
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+def nightclerk(*arguments, cwd, **options):
+    command = [sys.executable, "-m", "nightclerk", *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)

@@ -1,0 +1,77 @@
+import json
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import AsyncExitStack
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+from hypothesis import settings
+
+from nightclerk import Clerk
+from nightclerk.journal.recorder import Recorder
+from nightclerk.store.cluster import Cluster
+from nightclerk.store.shared import SharedInMemory
+from nightclerk.testing import scratch_database
+from tests.target import Target
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cluster():
+    """The tests' own PostgreSQL, unless NIGHTCLERK_DATABASE_URL names a server."""
+    home = tempfile.mkdtemp(prefix="nc-", dir="/tmp")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("OPENAI_", "LANGSMITH_", "BACKOFFICE_"))]:
+            patch.delenv(name)
+        patch.delenv("NIGHTCLERK_MODEL", raising=False)
+        patch.setenv("NIGHTCLERK_HOME", home)
+        yield
+        Cluster().stop()
+    shutil.rmtree(home)
+
+
+@pytest.fixture(autouse=True)
+def nothing_shared_in_memory(monkeypatch):
+    monkeypatch.setattr(Recorder, "shared", SharedInMemory())
+
+
+@pytest.fixture
+def database():
+    with scratch_database() as url:
+        yield url
+
+
+@pytest.fixture
+def target(monkeypatch):
+    with Target() as server:
+        monkeypatch.setenv("TARGET_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def payments(tmp_path, database, target):
+    """A project on disk, for tests that need more than one process."""
+    return Path(shutil.copytree(Path(__file__).parent / "projects" / "payments", tmp_path / "payments"))
+
+
+@pytest.fixture
+async def open_clerk(tmp_path, database, monkeypatch):
+    """Opens a Clerk on a project whose process `p` is the given graph."""
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    async with AsyncExitStack() as stack:
+
+        async def opened(graph, *tools, settings="", **others):
+            module = ModuleType("case")
+            vars(module).update({tool.name: tool for tool in tools}, p=graph, **others)
+            module.__file__ = str(tmp_path.resolve() / "case.py")
+            monkeypatch.setitem(sys.modules, "case", module)
+            (tmp_path / "langgraph.json").write_text(json.dumps({"graphs": {n: f"case:{n}" for n in ["p", *others]}}))
+            (tmp_path / "nightclerk.toml").write_text(settings)
+            return await stack.enter_async_context(Clerk.open(tmp_path))
+
+        yield opened

@@ -1,0 +1,110 @@
+"""The other system: a real HTTP server that counts what it receives, and misbehaves on request."""
+
+import json
+import socket
+import threading
+import time
+from collections import defaultdict, deque
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+from pydantic_core import to_jsonable_python
+
+_NO_TLS = httpx.create_ssl_context(verify=False)
+
+
+class Target(ThreadingHTTPServer):
+    """Each POST is an effect, unless its key was seen before. `script` gives the next requests another fate:
+
+    a status (nothing is done), "429:SECONDS", "drop" or "garbage" (done, but the reply is lost or wrong),
+    "hang:SECONDS" (done, and answered late), "linger:SECONDS" (done late), or "ok".
+    """
+
+    request_queue_size = 256
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.effects = []
+        self.fates = defaultdict(deque)
+        self.lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def script(self, name, *fates):
+        self.fates[name].extend(map(str, fates))
+
+    def received(self, name):
+        return [request for request in self.requests if request["name"] == name]
+
+    def done(self, name):
+        return [effect["args"] for effect in self.effects if effect["name"] == name]
+
+    async def post(self, name, key=None, **args):
+        return await post(self.url, name, key, **args)
+
+    async def find(self, name, **args):
+        return await post(self.url, f"find/{name}", **args)
+
+
+async def post(url, name, key=None, **args):
+    async with httpx.AsyncClient(verify=_NO_TLS, trust_env=False, timeout=None) as client:
+        response = await client.post(f"{url}/{name}", json={"key": key, "args": to_jsonable_python(args)})
+    return response.raise_for_status().json()
+
+
+def closed_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server, name = self.server, self.path[1:]
+        request = {
+            "name": name,
+            "at": time.monotonic(),
+            **json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
+        }
+        with server.lock:
+            server.requests.append(request)
+            fate, _, seconds = (server.fates[name].popleft() if server.fates[name] else "ok").partition(":")
+        if fate.isdigit():
+            return self._reply(int(fate), '{"error": "no"}', {"Retry-After": seconds} if seconds else {})
+        if fate == "linger":
+            time.sleep(float(seconds))
+        with server.lock:
+            receipt = self._apply(request)
+        if fate == "hang":
+            time.sleep(float(seconds))
+        return None if fate == "drop" else self._reply(200, "<html>" if fate == "garbage" else json.dumps(receipt))
+
+    def _apply(self, request):
+        effects, name = self.server.effects, request["name"]
+        if name.startswith("find/"):
+            matches = (e for e in effects if e["name"] == name[5:] and request["args"].items() <= e["args"].items())
+            return next((effect["receipt"] for effect in matches), None)
+        if earlier := next((effect for effect in effects if request["key"] and effect["key"] == request["key"]), None):
+            return earlier["receipt"]
+        effects.append({**request, "receipt": {"id": len(effects) + 1, **request["args"]}})
+        return effects[-1]["receipt"]
+
+    def _reply(self, status, body, headers=()):
+        with suppress(OSError):
+            self.send_response(status)
+            for name, value in {"Content-Length": len(body), **dict(headers)}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass

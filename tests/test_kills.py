@@ -1,0 +1,118 @@
+"""A real process is killed before and after every commit and every send, and another takes its run over."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import sys
+from itertools import count
+
+import pytest
+
+from nightclerk import Clerk
+
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload([__name__, "nightclerk.engine.clerk", "nightclerk.tools.tool", "httpx"])
+
+
+def run_until_killed(environment, project, graph, order_id, fatal_point):
+    from nightclerk.engine.runner import Runner
+    from nightclerk.store.commits import Committer
+    from nightclerk.store.shared import SharedInDatabase
+
+    os.environ.update(environment)
+    points = count(1)
+
+    def with_points(owner, name):
+        original = getattr(owner, name)
+
+        async def wrapped(*args, **kwargs):
+            if next(points) == fatal_point:
+                os.kill(os.getpid(), signal.SIGKILL)
+            result = await original(*args, **kwargs)
+            if next(points) == fatal_point:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return result
+
+        setattr(owner, name, wrapped)
+
+    async def main():
+        async with Clerk.open(project) as clerk:
+            with_points(Runner, "create")
+            with_points(Committer, "_write")
+            with_points(SharedInDatabase, "claim")
+            with_points(sys.modules["processes"], "post")
+            await clerk.run(graph, {"order_id": order_id, "amount": "10"}, key=order_id)
+
+    asyncio.run(main())
+
+
+async def kill_at_every_point(project, graph):
+    """Returns the orders whose process was killed."""
+    orders = []
+    for point in count(1):
+        environment = {**os.environ, "NIGHTCLERK_LEASE_SECONDS": "1"}
+        process = PROCESSES.Process(target=run_until_killed, args=(environment, project, graph, f"o{point}", point))
+        process.start()
+        await asyncio.to_thread(process.join)
+        if process.exitcode == 0:
+            assert len(orders) >= 10
+            return orders
+        assert process.exitcode == -signal.SIGKILL
+        orders.append(f"o{point}")
+
+
+def effects(target, name, order_id):
+    return [effect for effect in target.effects if effect["name"] == name and effect["args"]["order_id"] == order_id]
+
+
+async def take_over(clerk, graph, orders):
+    return await asyncio.gather(*(clerk.run(graph, {"order_id": each, "amount": "10"}, key=each) for each in orders))
+
+
+@pytest.mark.parametrize("graph", ["idempotent", "write_with_lookup"])
+async def test_a_key_or_a_lookup_pays_exactly_once_with_no_person(payments, target, graph):
+    orders = await kill_at_every_point(payments, graph)
+    async with Clerk.open(payments) as clerk:
+        runs = await take_over(clerk, graph, orders)
+
+    for order_id, run in zip(orders, runs, strict=True):
+        [payment] = effects(target, "pay", order_id)
+        assert (run.status, run.output["receipt"]) == ("completed", payment["receipt"])
+
+
+async def test_a_bare_write_is_never_resent_and_is_paid_once_after_a_truthful_answer(payments, target):
+    orders = await kill_at_every_point(payments, "write")
+    answers = set()
+    async with Clerk.open(payments) as clerk:
+        for order_id, run in zip(orders, await take_over(clerk, "write", orders), strict=True):
+            paid = effects(target, "pay", order_id)
+            assert len(paid) <= 1
+            if run.status == "waiting":
+                [review] = run.reviews
+                assert review.kind == "in_doubt"
+                decision = ("respond", paid[0]["receipt"]) if paid else ("approve", None)
+                answers.add(decision[0])
+                run = await clerk.decide(review.id, decision[0], value=decision[1], by="ops")
+            [payment] = effects(target, "pay", order_id)
+            assert (run.status, run.output["receipt"]) == ("completed", payment["receipt"])
+    assert answers == {"respond", "approve"}
+
+
+async def test_a_read_is_called_again(payments, target):
+    orders = await kill_at_every_point(payments, "read")
+    async with Clerk.open(payments) as clerk:
+        runs = await take_over(clerk, "read", orders)
+
+    assert {run.status for run in runs} == {"completed"}
+    assert {len(effects(target, "quote", order_id)) for order_id in orders} == {1, 2}
+
+
+async def test_a_rollback_undoes_exactly_once(payments, target):
+    orders = await kill_at_every_point(payments, "refused_later")
+    async with Clerk.open(payments) as clerk:
+        runs = await take_over(clerk, "refused_later", orders)
+
+    assert {run.status for run in runs} == {"rolled_back"}
+    for order_id in orders:
+        assert (len(effects(target, "pay", order_id)), len(effects(target, "take_back", order_id))) == (1, 1)
