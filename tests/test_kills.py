@@ -50,7 +50,8 @@ def run_until_killed(environment, project, graph, order_id, fatal_point):
 async def kill_at_every_point(project, graph):
     """Returns the orders whose process was killed."""
     orders = []
-    for point in count(1):
+    while True:
+        point = len(orders) + 1
         environment = {**os.environ, "NIGHTCLERK_LEASE_SECONDS": "1"}
         process = PROCESSES.Process(target=run_until_killed, args=(environment, project, graph, f"o{point}", point))
         process.start()

@@ -18,7 +18,10 @@ CLAIMS = {
 }
 
 with (Path(__file__).parents[2] / "memory" / "complaint_examples.csv").open(encoding="utf-8-sig", newline="") as file:
-    choose_claim = Chooser(CLAIMS, [(row["text"], row["label"]) for row in csv.DictReader(file)])
+    _EXAMPLES = [(row["text"], row["label"]) for row in csv.DictReader(file)]
+
+# Likelier than all the others together is sure enough, since the records must still bear the claim out.
+choose_claim = Chooser(CLAIMS, _EXAMPLES, sure_at=0.5)
 
 # Not \b: Chinese characters count as word characters, and are written with no space before a number.
 _ORDER_NUMBER = re.compile(r"#?(?<![A-Za-z0-9])W[- ]?(\d{7})(?!\d)", re.IGNORECASE)

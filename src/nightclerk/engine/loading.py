@@ -63,6 +63,7 @@ def load_code(project: Project) -> Code:
             processes[what] = _process(project, what, _graph(root, target))
         what = "tools"
         if (root / "tools" / "__init__.py").is_file():
+            importlib.import_module("tools")
             for module in pkgutil.walk_packages([str(root / "tools")], "tools."):
                 importlib.import_module(module.name)
         tools = tools_of(module for name, module in list(sys.modules.items()) if _is_own(name, module, root))

@@ -69,7 +69,9 @@ def collect_answers(task: Task, history: History) -> None:
         try:
             task.recorder.add(_from_resume_value(review, answer))
         except UsageError as error:
-            order.insert(node.interrupts_taken, review.model_copy(update={"reason": f"{error} {review.reason}"}))
+            if all(later.id != review.id for later in order[node.interrupts_taken :]):
+                again = review.model_copy(update={"reason": f"{error} {review.reason}"})
+                order.insert(node.interrupts_taken, again)
 
 
 def park(payload: dict[str, Any]) -> NoReturn:

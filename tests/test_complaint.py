@@ -1,0 +1,181 @@
+"""`complaint` against the practice company, judged by that company's ledger and tickets."""
+
+import asyncio
+import sys
+from decimal import Decimal
+
+import pytest
+
+from backoffice import launched
+from nightclerk import Clerk
+from nodes.complaint import reading
+from nodes.complaint.replies import REPLIES
+from tests.building import REPOSITORY
+
+LOST = ("c_100", "Order #W1000001 never arrived.")
+LARGE = ("c_300", "The machine in W1000003 arrived cracked.", "espresso-cracked.jpg")
+BROKEN = ("c_200", "订单W1000005的茶壶收到就碎了。")
+
+
+class Desk:
+    def __init__(self, clerk, office):
+        self.clerk, self.office = clerk, office
+
+    async def complain(self, customer_id, message, photo=None):
+        return await self.clerk.run("complaint", {"customer_id": customer_id, "message": message, "photo": photo})
+
+    async def decide(self, run, decision, value=None):
+        return await self.clerk.decide(run.reviews[0].id, decision, value=value, by="ops")
+
+    def fault(self, operation, kind, **details):
+        self.office.put("/faults", json=[{"operation": operation, "kind": kind, **details}]).raise_for_status()
+
+    def ticket(self, run):
+        return self.office.get(f"/tickets/{run.output['ticket_id']}").json()
+
+    @property
+    def paid(self):
+        return [f"{each['item']}: {each['amount']} {each['currency']}" for each in self.office.get("/ledger").json()]
+
+
+@pytest.fixture
+async def desk(tmp_path, database, monkeypatch):
+    with launched(tmp_path) as office:
+        monkeypatch.setenv("BACKOFFICE_URL", str(office.base_url))
+        async with Clerk.open(REPOSITORY) as clerk:
+            yield Desk(clerk, office)
+
+
+async def test_claims_that_the_records_bear_out_are_paid_answered_and_closed(desk):
+    cases = [
+        (LOST, ["1: 34.50 USD"], "refunded 34.50 USD"),
+        ((*BROKEN, "teapot-broken.jpg"), ["1: 168.00 CNY"], "已退款168.00 CNY"),
+        (("c_100", "You took the money twice for #W1000004"), ["overcharge: 59.90 USD"], "59.90"),
+        (
+            ("c_100", "w1000004 is a different colour from your photos", "backpack-other-colour.jpg"),
+            ["1: 59.90 USD"],
+            "59",
+        ),
+        (("c_300", "＃Ｗ１０００００６里的T恤尺码发错了"), ["1: 22.00 USD"], "已退款22.00 USD"),
+        (("c_100", "#W1000007 came five days late."), ["1: 8.99 USD", "2: 2.50 USD"], "refunded 11.49 USD"),
+    ]
+    for complaint, payments, told in cases:
+        before = len(desk.paid)
+        ticket = desk.ticket(await desk.complain(*complaint))
+        assert (desk.paid[before:], ticket["status"]) == (payments, "closed"), complaint
+        assert told in ticket["messages"][0]
+
+
+async def test_claims_that_the_policy_does_not_pay_are_explained(desk):
+    cases = [
+        (("c_200", "I have not received W1000002."), "is due on"),
+        (("c_300", "The lamp in #W1000008 is bent and broken.", "lamp-bent.jpg"), "over 30 days ago"),
+        (("c_300", LOST[1]), "cannot find that order"),
+        (("c_300", "Order #W7654321 never arrived."), "cannot find that order"),
+    ]
+    for complaint, told in cases:
+        ticket = desk.ticket(await desk.complain(*complaint))
+        assert (told in ticket["messages"][0], ticket["status"], desk.paid) == (True, "closed", []), complaint
+
+
+async def test_a_person_gets_what_is_unclear_heated_or_not_borne_out(desk):
+    cases = [
+        (("c_100", "Do you sell gift cards? #W1000001"), "not a claim"),
+        (("c_100", "#W1000001 never arrived. You are thieves and I will sue."), "heated"),
+        (("c_100", "Order #W1000004 never arrived."), "says it was delivered"),
+        (("c_100", "#W1000004 arrived damaged.", "backpack-intact.jpg"), "found the item intact"),
+        (("c_100", "#W1000004 arrived damaged.", "teapot-broken.jpg"), "nothing from this order"),
+        (("c_300", "I was overcharged for #W1000006."), "equals the price"),
+        (BROKEN, "no photo"),
+        ((*BROKEN, "teapot-blurred.jpg"), "only 0.41 confident"),
+    ]
+    for complaint, why in cases:
+        run = await desk.complain(*complaint)
+        assert (why in run.reviews[0].reason, desk.ticket(run)["status"], desk.paid) == (True, "with_staff", []), (
+            complaint
+        )
+
+
+async def test_with_inspection_down_a_person_rules_and_code_computes_the_amount(desk):
+    desk.fault("POST /inspections", "503")
+    run = await desk.complain(*BROKEN, "teapot-broken.jpg")
+    assert "inspection service is down" in run.reviews[0].reason
+    run = await desk.decide(run, "respond", {"percent": 33})
+    assert (desk.paid, desk.ticket(run)["status"]) == (["1: 55.44 CNY"], "closed")
+
+
+async def test_a_missing_order_number_is_asked_for(desk):
+    run = await desk.complain("c_100", "My parcel never arrived.")
+    assert (desk.ticket(run)["messages"], desk.paid) == ([REPLIES["which_order"]["en"]], [])
+    run = await desk.decide(await desk.decide(run, "respond", "the lamp"), "respond", "It is W1000001")
+    assert (run.status, desk.paid) == ("completed", ["1: 34.50 USD"])
+
+
+async def test_a_large_claim_waits_for_approval_and_an_edit_cannot_exceed_the_price(desk):
+    run = await desk.complain(*LARGE)
+    assert ([review.kind for review in run.reviews], desk.paid) == (["approval"], [])
+    with pytest.raises(Exception, match=r"At most 649\.00 USD"):
+        await desk.decide(run, "edit", {"amounts": {"1": "660"}})
+    await desk.decide(run, "edit", {"amounts": {"1": "300"}})
+    assert desk.paid == ["1: 300 USD"]
+
+
+async def test_a_rejected_claim_still_answers_the_customer(desk):
+    run = await desk.decide(await desk.complain(*LARGE), "reject")
+    assert (run.status, desk.ticket(run)["messages"], desk.paid) == ("completed", [REPLIES["declined"]["en"]], [])
+
+
+async def test_an_item_is_compensated_once_across_runs(desk):
+    runs = [*await asyncio.gather(*(desk.complain(*LOST) for _ in range(5))), await desk.complain(*LOST)]
+    assert desk.paid == ["1: 34.50 USD"]
+    assert sorted(run.output["outcome"] for run in runs) == ["explained"] * 5 + ["paid"]
+
+
+async def test_insufficient_funds_undoes_the_claim_and_says_so(desk):
+    desk.fault("POST /refunds", "insufficient_funds", times=1)
+    run = await desk.complain(*LOST)
+    ticket, [claim] = desk.ticket(run), desk.office.get("/claims", params={"order_id": "#W1000001"}).json()
+    assert (run.status, "Insufficient funds" in run.error.message) == ("rolled_back", True)
+    assert (claim["status"], ticket["status"], desk.paid) == ("void", "with_staff", [])
+    assert "could not complete the payment" in ticket["messages"][0]
+    assert (await desk.complain(*LOST)).output["paid"] == "34.50"
+
+
+@pytest.mark.parametrize("kind", ["503", "429"])
+async def test_a_failed_notification_never_undoes_a_refund(desk, kind):
+    desk.fault("POST /tickets/", kind)
+    run = await desk.complain(*LOST)
+    if run.reviews:  # After a 503 the message may have gone, so a person is asked. They give up on it.
+        run = await desk.decide(run, "reject")
+    assert (run.status, run.output["customer_told"], desk.paid) == ("completed", False, ["1: 34.50 USD"])
+    assert desk.ticket(run)["status"] == "with_staff"
+
+
+@pytest.mark.parametrize("kind", ["slow", "429", "503", "drop_reply"])
+async def test_a_passing_fault_in_payments_still_pays_once(desk, kind):
+    desk.fault("POST /refunds", kind, times=2, seconds=0.2)
+    assert ((await desk.complain(*LOST)).status, desk.paid) == ("completed", ["1: 34.50 USD"])
+
+
+async def test_the_graph_runs_with_plain_ainvoke(desk):
+    result = await sys.modules["graphs.complaint"].graph.ainvoke({"customer_id": LOST[0], "message": LOST[1]})
+    assert (result["paid"], desk.paid) == (Decimal("34.50"), ["1: 34.50 USD"])
+
+
+def test_the_back_office_describes_itself(tmp_path):
+    with launched(tmp_path) as office:
+        refund = office.get("/openapi.json").json()["paths"]["/refunds"]["post"]
+    assert (refund["operationId"], refund["parameters"][0]["name"]) == ("create_refund", "Idempotency-Key")
+
+
+def test_every_chinese_reply_fits_in_80_characters():
+    longest = {"order": "#W1234567", "paid": "99999999.99", "currency": "CNY", "due": "2026-12-31"}
+    assert max(len(reply["zh"].format(**longest)) for reply in REPLIES.values()) <= 80
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [("订单W1234567坏了", ["#W1234567"]), ("AW1234567 or W12345678", []), ("#w1234567, W1234567", ["#W1234567"])],
+)
+def test_order_numbers_are_taken_by_pattern(text, numbers):
+    assert reading.order_numbers(text) == numbers

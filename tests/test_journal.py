@@ -1,0 +1,67 @@
+"""The chain shows tampering."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from nightclerk import NightclerkError
+from nightclerk.engine.audit import audit
+from nightclerk.store.private_files import private_token
+from tests.building import nightclerk, paying, payment_tool, sql
+
+TAMPERING = {
+    "a payload changed": "UPDATE nightclerk_journal SET payload = replace(payload, '10', '99') WHERE kind = 'intent'",
+    "a time changed": "UPDATE nightclerk_journal SET at = at - interval '1 day' WHERE seq = 1",
+    "a kind changed": "UPDATE nightclerk_journal SET kind = 'absent' WHERE kind = 'intent'",
+    "an entry removed": "DELETE FROM nightclerk_journal WHERE kind = 'intent'",
+    "the end cut off": "DELETE FROM nightclerk_journal WHERE seq > 1",
+    "every entry removed": "DELETE FROM nightclerk_journal",
+    "two entries swapped": "UPDATE nightclerk_journal SET seq = -seq WHERE seq IN (1, 2);"
+    "UPDATE nightclerk_journal SET seq = 3 + seq WHERE seq < 0",
+}
+
+
+@pytest.mark.parametrize("statement", TAMPERING.values(), ids=TAMPERING)
+async def test_tampering_shows_and_the_run_is_not_carried_on(open_clerk, target, database, statement):
+    target.script("pay", "drop")
+    clerk = await open_clerk(paying(payment_tool(target)))
+    run = await clerk.run("p", {})
+    assert (await audit(clerk._database, clerk._runner.key, None)).problems == {}
+
+    sql(database, f"{statement}; UPDATE nightclerk_runs SET status = 'failed'")
+    assert list((await audit(clerk._database, clerk._runner.key, None)).problems) == [run.id]
+    with pytest.raises(NightclerkError, match="cannot be trusted"):
+        await clerk.resume(run.id)
+    assert ((await clerk.get(run.id)).status, len(target.requests)) == ("failed", 1)
+
+
+async def test_a_payload_can_be_erased_without_breaking_the_chain(open_clerk, target, database):
+    clerk = await open_clerk(paying(payment_tool(target)))
+    await clerk.run("p", {})
+    sql(database, "UPDATE nightclerk_journal SET payload = NULL WHERE tool = 'pay'")
+    report = await audit(clerk._database, clerk._runner.key, None)
+    assert (report.problems, report.erased) == ({}, 2)
+
+
+async def test_a_process_with_the_wrong_key_refuses_to_write(open_clerk, target, monkeypatch):
+    graph = paying(payment_tool(target))
+    await open_clerk(graph)
+    monkeypatch.setenv("NIGHTCLERK_JOURNAL_KEY", "another")
+    with pytest.raises(NightclerkError, match="signed with another key"):
+        await open_clerk(graph)
+
+
+def test_processes_that_start_at_once_agree_on_one_private_key(tmp_path):
+    with ThreadPoolExecutor(16) as threads:
+        keys = set(threads.map(lambda _: private_token(tmp_path, "journal-key"), range(16)))
+    assert [len(key) for key in keys] == [64]
+    assert (tmp_path / ".nightclerk" / "journal-key").stat().st_mode & 0o077 == 0
+
+
+def test_verify_exits_1_and_names_the_run(payments, database):
+    started = nightclerk("run", "write", "--input", '{"order_id": "o1", "amount": 10}', "--json", cwd=payments)
+    assert nightclerk("verify", cwd=payments).returncode == 0
+    sql(database, TAMPERING["a payload changed"])
+    checked = nightclerk("verify", "--json", cwd=payments)
+    assert (checked.returncode, list(json.loads(checked.stdout)["problems"])) == (1, [json.loads(started.stdout)["id"]])

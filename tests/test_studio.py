@@ -1,0 +1,60 @@
+"""`langgraph dev`, which Studio talks to."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from backoffice import launched
+from nightclerk.cli.template import create_project
+from tests.target import closed_port
+
+
+@pytest.fixture
+def studio(tmp_path):
+    pytest.importorskip("langgraph_api")
+    create_project(tmp_path / "project")
+    port = closed_port()
+    command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--no-reload", "--port", str(port)]
+    with launched(tmp_path) as office, httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client:
+        quiet = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true"}
+        environment = {**os.environ, **quiet, "BACKOFFICE_URL": str(office.base_url)}
+        with subprocess.Popen(command, cwd=tmp_path / "project", env=environment, start_new_session=True) as server:
+            try:
+                while not answers(client):
+                    assert server.poll() is None
+                    time.sleep(0.2)
+                yield client, office
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(server.pid, signal.SIGKILL)
+
+
+def answers(client):
+    with suppress(httpx.TransportError):
+        return client.get("/ok").is_success
+
+
+def test_a_run_through_langgraph_dev_stops_for_approval_and_resumes(studio):
+    client, office = studio
+    thread = client.post("/threads", json={}).json()["thread_id"]
+
+    def run(**request):
+        return client.post(f"/threads/{thread}/runs/wait", json={"assistant_id": "complaint", **request}).json()
+
+    stopped = run(
+        input={"customer_id": "c_300", "message": "W1000003 arrived cracked.", "photo": "espresso-cracked.jpg"}
+    )
+    assert (stopped["__interrupt__"][0]["value"]["name"], office.get("/ledger").json()) == ("accept_claim", [])
+    assert run(command={"resume": {"type": "approve"}})["outcome"] == "paid"
+    assert [payment["amount"] for payment in office.get("/ledger").json()] == ["649.00"]
+
+    [assistant] = client.post("/assistants/search", json={}).json()
+    schemas = client.get(f"/assistants/{assistant['assistant_id']}/schemas").json()
+    assert (schemas["input_schema"]["required"], bool(schemas["state_schema"])) == (["customer_id", "message"], True)
