@@ -32,6 +32,7 @@ class Output(TypedDict, total=False):
 
 class State(Input, Output):
     language: Language
+    plain: bool
     doubt: str | None  # Why the message alone already needs a person.
     order: NotRequired[Order]
     delivery: Delivery | None

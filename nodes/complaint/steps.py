@@ -18,6 +18,9 @@ from tools.payments import accept_claim, ceilings, refund
 
 Update = dict[str, Any]
 
+# The records confirm a claim that is paid. Nothing confirms one that is explained, so it must be plainer.
+PLAIN_CLAIM = 0.8
+
 
 class Ruling(BaseModel):
     """A person's decision on a case. Code turns the share into amounts."""
@@ -40,7 +43,8 @@ async def understand(state: State) -> Update:
         doubt = "The claim is unclear."
     elif choice.label == "other":
         doubt = "It is not a claim that the policy covers."
-    return {"ticket_id": ticket.id, "language": language, "claim": choice.label, "doubt": doubt}
+    plain = choice.confidence >= PLAIN_CLAIM or choice.by == "chat"
+    return {"ticket_id": ticket.id, "language": language, "claim": choice.label, "plain": plain, "doubt": doubt}
 
 
 async def find_order(state: State) -> Command[str]:
@@ -94,7 +98,10 @@ async def apply_policy(state: State) -> Update:
     if state["doubt"]:
         return {"verdict": Verdict(state["doubt"])}
     facts = state["order"], state["delivery"], state["listings"], state["inspection"]
-    return {"verdict": policy.judge(state["claim"], *facts)}
+    verdict = policy.judge(state["claim"], *facts)
+    if verdict.explanation and not state["plain"]:
+        verdict = Verdict(f"The claim is unclear. {verdict.grounds}")
+    return {"verdict": verdict}
 
 
 async def by_verdict(state: State) -> Literal["pay", "reply", "hand_over"]:
