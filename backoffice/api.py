@@ -1,8 +1,9 @@
 """The back office's routes. Its OpenAPI document is at /openapi.json."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, TypeVar
 
-from fastapi import Body, FastAPI, Header, HTTPException
+from fastapi import Body, FastAPI, Header, HTTPException, Request
 from pydantic import BaseModel
 
 from backoffice.faults import Fault, FaultInjection
@@ -84,7 +85,7 @@ def _add_orders(app: FastAPI, store: Store) -> None:
 
 def _add_payments(app: FastAPI, store: Store) -> None:
     @app.post("/refunds")
-    def create_refund(request: RefundRequest, key: Key) -> Refund:
+    def create_refund(request: RefundRequest, key: Key, http: Request) -> Refund:
         with store.transaction() as records:
             if earlier := _answered(records, Refund, key):
                 earlier.requests += 1
@@ -97,12 +98,23 @@ def _add_payments(app: FastAPI, store: Store) -> None:
             order.refunds[request.item] = order.refunds.get(request.item, 0) + request.amount
             records.put(order.id, order)
             refund = Refund(**dict(request), id=f"RF-{records.next_number()}", key=key)
+            if seconds := getattr(http.state, "pending_seconds", None):
+                refund.status, refund.settles_at = "pending", datetime.now(UTC) + timedelta(seconds=seconds)
             return _create(records, key, refund.id, refund, order.id)
 
     @app.get("/refunds/by-key/{key}")
     def find_refund(key: str) -> Refund | None:
         with store.transaction() as records:
             return _answered(records, Refund, key)
+
+    @app.get("/refunds/{refund_id}")
+    def get_refund(refund_id: str) -> Refund:
+        with store.transaction() as records:
+            refund = _need(records, Refund, refund_id)
+            if refund.settles_at and refund.settles_at <= datetime.now(UTC):
+                refund.status = "settled"
+                records.put(refund.id, refund)
+            return refund
 
     @app.get("/ledger")
     def get_ledger() -> list[Refund]:

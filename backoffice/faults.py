@@ -11,12 +11,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 class Fault(BaseModel):
     """Applies to requests that start with `operation`, such as `POST /refunds`, for `times` of them or for ever.
 
-    `seconds` is the delay of `slow`, the Retry-After of `429`, and how long `drop_reply` stays silent
-    after it has committed.
+    `seconds` is the delay of `slow`, the Retry-After of `429`, how long `drop_reply` stays silent
+    after it has committed, and how long a refund stays `pending`.
     """
 
     operation: str
-    kind: Literal["slow", "429", "503", "drop_reply", "insufficient_funds"]
+    kind: Literal["slow", "429", "503", "drop_reply", "insufficient_funds", "pending"]
     times: int | None = Field(default=None, ge=0)
     seconds: float = Field(default=0, ge=0)
 
@@ -40,6 +40,8 @@ class FaultInjection:
                 await asyncio.sleep(fault.seconds)
                 # The server closes a connection whose promised body never comes.
                 await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"1")]})
+            case Fault(kind="pending"):
+                await self._app({**scope, "state": {"pending_seconds": fault.seconds}}, receive, send)
             case Fault(kind="429"):
                 headers = {"Retry-After": f"{fault.seconds:g}"}
                 await JSONResponse({"detail": "Too many requests"}, 429, headers)(scope, receive, send)

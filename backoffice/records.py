@@ -1,6 +1,6 @@
 """What the back office stores and sends."""
 
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal
 
@@ -60,11 +60,13 @@ class RefundRequest(BaseModel):
 
 
 class Refund(RefundRequest):
-    """`requests` counts how often it was asked for under its key."""
+    """`requests` counts how often it was asked for under its key. It is pending until `settles_at`."""
 
     id: str
     key: str
     requests: int = 1
+    status: Literal["pending", "settled"] = "settled"
+    settles_at: datetime | None = None
 
 
 class ClaimRequest(BaseModel):

@@ -69,7 +69,7 @@ def amounts(target, name="pay"):
 
 
 async def journal(clerk, run, kind=None):
-    stored = await read_journal(clerk._database, clerk._runner.key, run.id)
+    stored = await read_journal(clerk._database, clerk._office.key, run.id)
     assert stored.problem is None
     return [entry for entry in stored.entries if kind in (None, entry.kind)]
 

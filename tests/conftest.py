@@ -13,7 +13,7 @@ from hypothesis import settings
 from nightclerk import Clerk
 from nightclerk.journal.recorder import Recorder
 from nightclerk.store.cluster import Cluster
-from nightclerk.store.shared import SharedInMemory
+from nightclerk.store.shared_in_memory import SharedInMemory
 from nightclerk.testing import scratch_database
 from tests.target import Target
 
@@ -57,6 +57,16 @@ def target(monkeypatch):
 def payments(tmp_path, database, target):
     """A project on disk, for tests that need more than one process."""
     return Path(shutil.copytree(Path(__file__).parent / "projects" / "payments", tmp_path / "payments"))
+
+
+@pytest.fixture
+def empty_home(monkeypatch):
+    """For a cluster that a test may stop."""
+    home = tempfile.mkdtemp(prefix="nc-", dir="/tmp")
+    monkeypatch.setenv("NIGHTCLERK_HOME", home)
+    yield home
+    Cluster().stop()
+    shutil.rmtree(home)
 
 
 @pytest.fixture

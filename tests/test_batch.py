@@ -11,6 +11,8 @@ import pytest
 
 from nightclerk import Clerk, NightclerkError
 from nightclerk.cli.batch import Batch
+from nightclerk.cli.cells import cell_value
+from nightclerk.engine.runner import Terms
 from tests.building import amounts, nightclerk
 
 CLEAN = "order_id,amount,due\no1,1250.50,2026-12-25\n订单2,7,2026-01-31\n"
@@ -18,7 +20,7 @@ SAVED_OTHERWISE = {
     "excel.csv": '\ufeffOrder ID,Amount,Due,,\r\no1,"1,250.50",12/25/2026,,\r\n,,,,\r\n订单2,7.00,1/31/2026,,\r\n',
     "german.csv": "sep=;\norder_id;amount;due\no1;1.250,50;25.12.2026\n订单2;7,00;31.01.2026",
     "titled.tsv": "Refunds, December\n\nDUE\tAMOUNT\torderId\n2026年12月25日\t1250.5\t o1 \n\n31 Jan 2026\t7\t订单2\n",
-    "noted.csv": 'order_id,amount,due,note\no1,1250.50,2026/12/25,"two\nlines"\n订单2,7,2026-01-31,\n',
+    "quoted.csv": '"order_id","amount","due","note"\n"o1", "1250.50",2026/12/25,""\n订单2,7,2026-01-31,\n',
     "lines.jsonl": '{"order_id": "o1", "amount": 1250.5, "due": "2026-12-25"}\n\n'
     '{"amount": "7", "order_id": "订单2", "due": "2026-01-31"}',
     "array.json": '[{"order_id": "o1", "amount": "1250.50", "due": "2026-12-25"},\n'
@@ -32,7 +34,7 @@ async def run_file(payments):
 
         async def ran(name, text, mappings=(), key_column=None):
             (payments / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-            return await Batch("write", payments / name, list(mappings), key_column, None, False, 4).run(clerk)
+            return await Batch("write", payments / name, list(mappings), key_column, Terms(), False, 4).run(clerk)
 
         yield ran
 
@@ -65,6 +67,8 @@ async def test_a_key_column_names_each_run_and_a_changed_row_is_refused(run_file
             'order_id,amount,due\n"o\n1",ten\no2,"1,250"\nok,1\no4,1,01/02/2026\n,1\no6,1,,extra\n',
             {2: "valid decimal", 4: "thousands or a fraction", 6: "more than one date", 7: "missing", 8: "4 cells"},
         ),
+        ("rows.csv", 'order_id,amount,note\no1,1,"5 inch\nok,2,x\no3,3,"big\n', {2: "quote", 4: "quote"}),
+        ("rows.jsonl", '{"order_id": "o1", "amount": 1, "Amount": 900}\n{"order_id": "ok", "amount": 1}', {1: "twice"}),
         ("rows.jsonl", '{"amount"\n{"order_id": "ok", "amount": 1}\n[]\n', {1: "not valid JSON", 3: "JSON object"}),
         ("rows.json", '[\n{"order_id": "ok",\n "amount": 1},\n{"amount": 1}\n]', {4: "order_id is missing"}),
     ],
@@ -83,7 +87,6 @@ async def test_a_bad_row_is_reported_by_line_while_the_others_run(run_file, targ
         ("rows.csv", "order_id,amount\n", "holds no inputs"),
         ("rows.csv", "Bestellung,Betrag\no1,5\n", "--map COLUMN=FIELD"),
         ("rows.csv", "order_id,amount,Amount\no1,5,6\n", "twice"),
-        ("rows.csv", 'order_id,amount\no1,5\n"o2,5\no3,5\n', "line 3: a quote is opened"),
         ("rows.csv", CLEAN.encode("gbk"), "not UTF-8"),
         ("rows.json", '[{"order_id": "o1", "amount": 1},\n{"order', "not valid JSON"),
         ("rows.json", "[" * 100_000, "not valid JSON"),
@@ -112,3 +115,22 @@ def test_a_terminal_shows_a_progress_bar(payments):
     assert b"2/2" in os.read(screen, 100_000)
     os.close(terminal)
     os.close(screen)
+
+
+async def test_a_row_like_an_earlier_files_is_neither_paid_again_nor_skipped_in_silence(run_file, target):
+    await run_file("monday.csv", "order_id,amount,invoice\no1,10,inv1\n")
+    [(_, problem)] = (await run_file("tuesday.csv", "order_id,amount,invoice\no1,10,inv2\n")).bad_rows
+    assert ("--key-column" in problem, amounts(target)) == (True, [10])
+
+
+async def test_amounts_arrive_exactly(run_file, target):
+    await run_file("rows.csv", "order_id;amount\no1;0,125\n")
+    await run_file("rows.jsonl", '{"order_id": "o2", "amount": 12345678901234567.89}')
+    assert amounts(target) == [Decimal("0.125"), Decimal("12345678901234567.89")]
+
+
+def test_a_time_zone_is_read_as_people_mean_it_or_refused():
+    moment = [{"type": "string", "format": "date-time"}]
+    assert cell_value("at", "2026-01-05 10:00 UTC+8", moment, ",") == "2026-01-05T10:00:00+08:00"
+    with pytest.raises(NightclerkError, match="CST could be more than one"):
+        cell_value("at", "2026-01-05 10:00 CST", moment, ",")

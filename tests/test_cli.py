@@ -62,7 +62,7 @@ SECOND_TOOL = "from nightclerk import tool\n\n@tool\ndef quote(): ...\n"
 BAD = {
     "wrong JSON": (["run", "write", "--input", '{"amount": }'], {}, "not valid JSON"),
     "no such file": (["run", "write", "--input", "rows.csv"], {}, "neither a JSON object nor a file"),
-    "unknown process": (["run", "wirte"], {}, "Valid names: idempotent, read,"),
+    "unknown process": (["run", "wirte"], {}, "Valid names: freezing, idempotent,"),
     "unknown tool": (["tools", "qoute"], {}, "Valid names: bare_refund,"),
     "unknown run": (["show", "r_0"], {}, "There is no run"),
     "unknown review": (["decide", "v_0", "approve", "--by", "ops"], {}, "There is no review"),

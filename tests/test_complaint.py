@@ -179,3 +179,34 @@ def test_every_chinese_reply_fits_in_80_characters():
 )
 def test_order_numbers_are_taken_by_pattern(text, numbers):
     assert reading.order_numbers(text) == numbers
+
+
+async def test_a_refund_given_up_in_doubt_goes_to_staff_and_is_not_called_paid(desk):
+    desk.office.put("/faults", json=[{"operation": f"{verb} /refunds", "kind": "503"} for verb in ("POST", "GET")])
+    run = await desk.decide(await desk.complain(*LOST), "reject")
+    assert (run.status, desk.ticket(run)["status"], desk.paid) == ("rolled_back", "with_staff", [])
+
+
+async def test_a_heated_claim_is_asked_for_its_order_and_a_mere_question_gets_a_persons_answer(desk):
+    run = await desk.decide(await desk.complain("c_100", "My parcel never arrived!!!"), "respond", "W1000001")
+    await desk.decide(run, "respond", {"percent": 100})
+    assert desk.paid == ["1: 34.50 USD"]
+
+    run = await desk.decide(await desk.complain("c_100", "Do you ship to Canada?"), "respond", "Yes, we do.")
+    assert (desk.ticket(run)["messages"][-1], "verdict" in run.output) == ("Yes, we do.", False)
+
+
+async def test_an_item_never_gets_more_than_its_price_across_two_claims(desk):
+    waiting = await desk.complain(*LARGE)
+    await desk.decide(await desk.complain("c_300", "W1000003, I will sue."), "respond", {"percent": 2, "items": ["1"]})
+    assert ((await desk.decide(waiting, "approve")).status, desk.paid) == ("rolled_back", ["1: 12.98 USD"])
+
+
+async def test_a_pending_refund_is_checked_on_a_timer_and_the_ticket_closes_once_it_settles(desk):
+    desk.fault("POST /refunds", "pending", seconds=2)
+    run = await desk.complain(*LOST)
+    assert (run.status, desk.ticket(run)["status"], len(desk.ticket(run)["messages"])) == ("waiting", "open", 1)
+    while run.status == "waiting":
+        await asyncio.sleep(0.2)
+        run = await desk.clerk.resume(run.id)
+    assert (desk.ticket(run)["status"], desk.office.get("/ledger").json()[0]["status"]) == ("closed", "settled")

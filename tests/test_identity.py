@@ -298,3 +298,45 @@ async def test_a_hundred_runs_at_once_share_nothing(open_clerk, target):
     for number, run in enumerate(runs, 1):
         assert (run.output["result"]["amount"], run.output["log"]) == (str(number), [f"o{number}"])
         assert [intent.args["amount"] for intent in await journal(clerk, run, "intent")] == [str(number)]
+
+
+async def test_task_calls_that_swap_places_across_a_wait_pay_nobody_twice(open_clerk, target):
+    price, pay = payment_tool(target, "price", "read"), payment_tool(target)
+    pay.approval(lambda amount: amount == 10)
+
+    @task
+    async def pay_out(amount):
+        await pay(amount)
+
+    async def one(amount):
+        await asyncio.sleep(0.2 * (amount == 10 and not target.done("pay")))
+        await price(amount)
+        await pay_out(amount)
+
+    async def settle(state):
+        await asyncio.gather(one(10), one(20))
+
+    clerk = await open_clerk(in_turn(settle))
+    run = await clerk.decide((await clerk.run("p", {})).reviews[0].id, "approve", by="ops")
+    assert (run.status, amounts(target)) == ("waiting", [20])
+
+
+async def test_a_subgraph_with_no_checkpoints_that_takes_another_way_does_not_pay_again(open_clerk, target):
+    pay, ways = payment_tool(target), iter(["settle", "detour"])
+
+    async def settle(state):
+        await pay(10)
+
+    inner = StateGraph(State).add_node("choose", lambda state: {}).add_node("detour", lambda state: {}).add_node(settle)
+    inner.add_edge(START, "choose").add_conditional_edges("choose", lambda state: next(ways)).add_edge(
+        "detour", "settle"
+    )
+    subgraph = inner.compile(checkpointer=False)
+
+    async def parent(state):
+        await subgraph.ainvoke({})
+        await ask("Go on?")
+
+    clerk = await open_clerk(in_turn(parent))
+    run = await clerk.decide((await clerk.run("p", {})).reviews[0].id, "approve", by="ops")
+    assert ([review.kind for review in run.reviews], amounts(target)) == (["approval"], [10])

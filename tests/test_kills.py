@@ -1,7 +1,6 @@
 """A real process is killed before and after every commit and every send, and another takes its run over."""
 
 import asyncio
-import multiprocessing
 import os
 import signal
 import sys
@@ -10,15 +9,13 @@ from itertools import count
 import pytest
 
 from nightclerk import Clerk
-
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "nightclerk.engine.clerk", "nightclerk.tools.tool", "httpx"])
+from tests.fleet import PROCESSES
 
 
 def run_until_killed(environment, project, graph, order_id, fatal_point):
     from nightclerk.engine.runner import Runner
     from nightclerk.store.commits import Committer
-    from nightclerk.store.shared import SharedInDatabase
+    from nightclerk.store.shared_in_database import SharedInDatabase
 
     os.environ.update(environment)
     points = count(1)

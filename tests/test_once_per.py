@@ -105,3 +105,11 @@ async def test_an_effect_that_another_run_adopted_is_undone_only_by_a_person(ope
 async def test_it_holds_between_plain_invocations_in_one_process(target, pay):
     results = await asyncio.gather(*(paying(pay).ainvoke({}) for _ in range(3)))
     assert ([result["result"]["id"] for result in results], amounts(target)) == ([1, 1, 1], [10])
+
+
+async def test_a_person_who_answers_in_the_tools_place_uses_up_the_key(open_clerk, target, pay):
+    pay.approval(lambda amount: amount > 100)
+    clerk = await open_clerk(paying(pay), pay)
+    first = await clerk.run("p", {"amount": 500})
+    await clerk.decide(first.reviews[0].id, "respond", value={"id": "by hand"}, by="ops")
+    assert ((await clerk.run("p", {"amount": 50})).status, target.requests) == ("waiting", [])

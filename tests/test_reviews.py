@@ -338,3 +338,44 @@ async def test_langchains_own_approval_middleware_is_answered_in_its_shape(open_
     assert (review.kind, review.tool, review.args) == ("approval", "pay", {"amount": 500})
     await clerk.decide(review.id, "edit", value={"amount": 50}, by="ops")
     assert amounts(target) == [50]
+
+
+async def test_an_answer_to_one_interrupt_is_not_given_to_the_next_after_a_failure(open_clerk, target):
+    pay, broken = payment_tool(target), [True]
+
+    async def settle(state):
+        for amount in (10, 9000):
+            if interrupt(f"Pay {amount}?"):
+                await pay(amount)
+            assert not broken
+
+    clerk = await open_clerk(in_turn(settle))
+    run = await clerk.decide((await clerk.run("p", {})).reviews[0].id, "approve", by="ops")
+    broken.clear()
+    run = await clerk.resume(run.id)
+    assert ([review.reason for review in run.reviews], amounts(target)) == (["Pay 9000?"], [10])
+
+
+class Price(BaseModel):
+    cents: int
+
+    @field_validator("cents")
+    @classmethod
+    def from_dollars(cls, dollars):
+        return dollars * 100
+
+
+async def test_a_validator_that_converts_does_not_change_what_was_approved(open_clerk, target):
+    @tool
+    async def pay(price: Price, note: str = "") -> Price:
+        await target.post("pay", amount=price.cents)
+        return price
+
+    async def settle(state):
+        return {"result": (await pay(Price(cents=5))).cents}
+
+    pay.approval(lambda: "Always.")
+    clerk = await open_clerk(in_turn(settle), pay)
+    [review] = (await clerk.run("p", {})).reviews
+    run = await clerk.decide(review.id, "edit", value={"note": "Seen."}, by="ops")
+    assert (review.args["price"], amounts(target), run.output["result"]) == ({"cents": 500}, [500], 500)

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from nightclerk import NightclerkError, Retry, ToolError, ask, tool
-from tests.building import amounts, in_turn, journal, paying, payment_tool, side_by_side, until
+from tests.building import amounts, in_turn, journal, paying, payment_tool, side_by_side, sql, until
 
 
 def names(target):
@@ -175,3 +175,18 @@ async def test_a_completed_run_cannot_be_cancelled(open_clerk, target):
     with pytest.raises(NightclerkError, match="already ended"):
         await clerk.cancel(run.id, undo=True)
     assert (amounts(target), target.done("undo_pay")) == ([10], [])
+
+
+async def test_no_write_goes_out_after_a_cancel_that_came_during_its_step(open_clerk, target, database):
+    pay, entered = payment_tool(target), []
+
+    async def settle(state):
+        entered.append(True)
+        await until(lambda: sql(database, "SELECT 1 FROM nightclerk_runs WHERE inbox <> '{}'"))
+        await pay(10)
+
+    clerk = await open_clerk(in_turn(settle))
+    work = asyncio.create_task(clerk.run("p", {}))
+    await until(lambda: entered)
+    await clerk.cancel((await clerk.runs())[0].id)
+    assert ((await work).status, target.requests) == ("cancelled", [])

@@ -118,10 +118,10 @@ async def test_a_fallback_that_may_have_happened_is_in_doubt_like_any_write(open
     assert (run.status, amounts(target), amounts(target, "bank")) == ("completed", [], [10])
 
 
-async def test_a_tool_used_as_a_fallback_keeps_the_call_across_its_own_review(open_clerk, target):
+async def test_a_tool_used_as_a_fallback_can_wait_for_its_own_approval(open_clerk, target):
     pay, bank = payment_tool(target, retry=None), payment_tool(target, "bank", above=1)
     pay.fallback(bank)
-    target.script("pay", 429)
+    target.script("pay", 429, 429)
     clerk = await open_clerk(paying(pay), pay, bank)
     run = await clerk.run("p", {})
     run = await clerk.decide(run.reviews[0].id, "approve", by="ops")
@@ -247,3 +247,35 @@ async def test_a_def_node_can_call_a_tool_from_its_own_event_loop(open_clerk, ta
     clerk = await open_clerk(in_turn(settle))
     run = await clerk.decide((await clerk.run("p", {})).reviews[0].id, "approve", by="ops")
     assert (run.status, amounts(target)) == ("completed", [10])
+
+
+async def test_a_tool_used_as_a_fallback_keeps_the_call_while_it_is_in_doubt(open_clerk, target):
+    pay, bank = payment_tool(target, retry=None), payment_tool(target, "bank")
+    pay.fallback(bank)
+    target.script("pay", 429)
+    target.script("bank", "drop")
+    clerk = await open_clerk(paying(pay), pay, bank)
+    run = await clerk.decide((await clerk.run("p", {})).reviews[0].id, "respond", value={"id": 1}, by="ops")
+    assert (run.status, amounts(target), amounts(target, "bank")) == ("completed", [], [10])
+
+
+async def test_a_read_that_fails_inside_a_write_does_not_show_that_the_write_did_nothing(open_clerk, target):
+    receipt = payment_tool(target, "receipt", "read", retry=None)
+
+    @tool(retry=QUICK)
+    async def pay(amount: int) -> dict:
+        await target.post("pay", amount=amount)
+        return await receipt(amount)
+
+    target.script("receipt", 429)
+    run = await (await open_clerk(paying(pay))).run("p", {})
+    assert ([review.kind for review in run.reviews], amounts(target)) == (["in_doubt"], [10])
+
+
+async def test_guards_see_what_the_calls_ahead_in_the_queue_did(open_clerk, target):
+    pay = payment_tool(target, concurrency=1)
+    pay.guard(lambda amount: "No balance." if sum(amounts(target)) + amount > 100 else None)
+    target.script("pay", "linger:0.3")
+    clerk = await open_clerk(paying(pay))
+    await asyncio.gather(*(clerk.run("p", {"amount": 80}) for _ in range(3)))
+    assert amounts(target) == [80]

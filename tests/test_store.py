@@ -2,10 +2,8 @@
 
 import asyncio
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
 
 import pytest
 
@@ -29,15 +27,6 @@ async def test_a_database_from_a_newer_release_is_refused(database):
     sql(database, "INSERT INTO nightclerk_migrations VALUES (999)")
     with pytest.raises(NightclerkError, match="newer Nightclerk"):
         await connect(database)
-
-
-@pytest.fixture
-def empty_home(monkeypatch):
-    home = tempfile.mkdtemp(prefix="nc-", dir="/tmp")
-    monkeypatch.setenv("NIGHTCLERK_HOME", home)
-    yield home
-    cluster.Cluster().stop()
-    shutil.rmtree(home)
 
 
 def test_with_no_settings_processes_start_one_private_cluster_that_keeps_its_data(payments, empty_home):

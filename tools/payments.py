@@ -34,7 +34,7 @@ def _more_than_was_paid(order: Order, amounts: dict[str, Decimal], currency: str
     if currency != order.currency:
         return f"{order.id} was paid in {order.currency}."
     for item, amount in amounts.items():
-        if amount > (most := ceilings(order).get(item, Decimal(0))):
+        if amount > (most := ceilings(order).get(item, Decimal(0)) - order.refunds.get(item, 0)):
             return f"At most {most} {currency} can be paid on item {item} of {order.id}."
     if sum(amounts.values()) > order.charged - order.refunded:
         return f"Only {order.charged - order.refunded} {currency} of {order.id} is left to refund."
@@ -89,8 +89,10 @@ async def covered_by_a_claim(order_id: str, item: str, amount: Decimal, currency
     claims = [Claim.model_validate(each) for each in await request("GET", "/claims", order_id=order_id)]
     if not any(claim.status == "accepted" and claim.amounts.get(item, 0) >= amount for claim in claims):
         return f"No accepted claim covers {amount} {currency} on item {item} of {order_id}."
-    order = await get_order(order_id)
-    return None if item in order.refunds else _more_than_was_paid(order, {item: amount}, currency)
+    return _more_than_was_paid(await get_order(order_id), {item: amount}, currency)
+
+
+refund.cap(count=5000)
 
 
 @refund.once_per
@@ -102,3 +104,9 @@ def order_item(order_id: str, item: str) -> str:
 async def refund_under_its_key() -> Refund | None:
     found = await request("GET", "/refunds/by-key/{}", idempotency_key())
     return Refund.model_validate(found) if found else None
+
+
+@tool(effect="read")
+async def get_refund(refund_id: str) -> Refund:
+    """A refund, and whether it has settled."""
+    return Refund.model_validate(await request("GET", "/refunds/{}", refund_id))

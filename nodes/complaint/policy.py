@@ -15,7 +15,15 @@ LATE_PERCENT = 10
 LEAST_CONFIDENCE = 0.6
 
 Explanation = Literal[
-    "unknown_order", "cancelled", "on_its_way", "delayed", "too_old", "slightly_late", "already_paid", "declined"
+    "unknown_order",
+    "cancelled",
+    "on_its_way",
+    "delayed",
+    "too_old",
+    "slightly_late",
+    "already_paid",
+    "declined",
+    "answered",
 ]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from backoffice.records import Delivery, Inspection, Listing, Order
+from backoffice.records import Delivery, Inspection, Listing, Order, Refund
 from nodes.complaint.policy import Verdict
 
 Language = Literal["en", "zh"]
@@ -39,3 +39,4 @@ class State(Input, Output):
     listings: list[Listing]
     inspection: Inspection | Literal["down"] | None
     verdict: Verdict
+    pending: list[Refund]

@@ -1,12 +1,14 @@
 """The nodes of `complaint`."""
 
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from langgraph.types import Command
 from pydantic import BaseModel, ConfigDict, Field
 
-from nightclerk import ToolError, ask
+from nightclerk import ToolError, ask, wait
 from nodes.complaint import policy, reading
 from nodes.complaint.policy import Verdict
 from nodes.complaint.replies import REPLIES
@@ -14,7 +16,7 @@ from nodes.complaint.state import State
 from tools.crm import open_ticket, tell_customer, update_ticket
 from tools.inspection import inspect_photo
 from tools.orders import get_delivery, get_listings, get_order, list_orders
-from tools.payments import accept_claim, ceilings, refund
+from tools.payments import accept_claim, ceilings, get_refund, refund
 
 Update = dict[str, Any]
 
@@ -51,7 +53,7 @@ async def find_order(state: State) -> Command[str]:
     numbers = reading.order_numbers(state.get("order_id") or state["message"])
     if len(numbers) != 1:
         verdict = Verdict(state["doubt"] or "The customer did not name one order.")
-        return Command(update={"verdict": verdict}, goto="hand_over" if state["doubt"] else "ask_again")
+        return Command(update={"verdict": verdict}, goto="hand_over" if state["claim"] == "other" else "ask_again")
     if numbers[0] not in await list_orders(state["customer_id"]):
         # The reply is the same whether or not the order exists, so it tells nobody about another's orders.
         grounds = f"{numbers[0]} is not this customer's order."
@@ -61,12 +63,13 @@ async def find_order(state: State) -> Command[str]:
     return Command(update={"order_id": numbers[0]}, goto=["read_order", "read_delivery", "read_listings", "inspect"])
 
 
-async def ask_for_order(state: State) -> Update:
+async def ask_for_order(state: State) -> Command[Literal["find_order", "hand_over"]]:
     await _tell(state, REPLIES["which_order"][state["language"]])
     try:
-        return {"order_id": await ask(f"Which order does {state['customer_id']} mean? {_quoted(state)}", str)}
+        answer = await ask(f"Which order does {state['customer_id']} mean? {_quoted(state)}", str)
     except ToolError:
-        return {"doubt": "Nobody could say which order is meant."}
+        return Command(goto="hand_over")
+    return Command(update={"order_id": answer}, goto="find_order")
 
 
 async def read_order(state: State) -> Update:
@@ -116,8 +119,9 @@ async def hand_over(state: State) -> Update:
     declined = {"verdict": Verdict("A person declined it.", explanation="declined")}
     try:
         if order is None:
-            await ask(f"{why} {_quoted(state)} There is no order to pay on: respond true once it is dealt with.", bool)
-            return declined
+            brief = Annotated[str, Field(min_length=1, max_length=80 if state["language"] == "zh" else 1000)]
+            answer = await ask(f"{why} {_quoted(state)} There is no order to pay on. What are they to be told?", brief)
+            return {"verdict": Verdict("A person answered it.", explanation="answered"), "reply": answer}
         items = "; ".join(f"{item.id}: {item.name}, {item.price} {order.currency}" for item in order.items)
         question = f'{why} {_quoted(state)} What share of {order.id} ({items}) is owed? Such as {{"percent": 50}}.'
         ruling = await ask(question, Ruling)
@@ -144,23 +148,25 @@ async def pay(state: State) -> Update:
         if error.kind != "rejected":
             raise
         return {"verdict": Verdict(error.message, explanation="declined")}
-    paid = Decimal(0)
+    paid, pending = Decimal(0), []
     for item, amount in claim.amounts.items():
         try:
             refunded = await refund.outcome(order.id, item, amount, order.currency)
         except ToolError as error:
-            if error.kind != "rejected":  # A person said no to a second payment on this item.
+            # A person who says no to a second payment has settled the item. One who gives up on it has not.
+            if error.kind != "rejected" or item not in (await get_order(order.id)).refunds:
                 raise
         else:
             paid += 0 if refunded.source == "adopted" else refunded.value.amount
+            pending += [refunded.value] * (refunded.value.status == "pending")
     if not paid:
         return {"verdict": Verdict("Another run compensated it.", explanation="already_paid")}
-    return {"paid": paid, "currency": order.currency}
+    return {"paid": paid, "currency": order.currency, "pending": pending}
 
 
 async def reply(state: State) -> Update:
     verdict, delivery = state["verdict"], state.get("delivery")
-    text = REPLIES[verdict.explanation or "paid"][state["language"]].format(
+    text = state.get("reply") or REPLIES[verdict.explanation or "paid"][state["language"]].format(
         order=state.get("order_id"),
         paid=state.get("paid"),
         currency=state.get("currency"),
@@ -170,7 +176,32 @@ async def reply(state: State) -> Update:
     return {"outcome": outcome, "grounds": verdict.grounds, "reply": text, "customer_told": await _tell(state, text)}
 
 
+async def by_settlement(state: State) -> Literal["check_again", "close"]:
+    return "check_again" if state.get("pending") else "close"
+
+
+async def await_settlement(state: State) -> Update:
+    """Look, and if need be wait until payments expects the refunds to settle, or else for an hour."""
+    refunds = [await get_refund(each.id) for each in state["pending"]]
+    if pending := [each for each in refunds if each.status == "pending"]:
+        now = datetime.now(UTC)
+        expected = max(each.settles_at or now for each in pending) - now
+        await wait(expected if expected > timedelta(0) else timedelta(hours=1))
+    return {"pending": pending}
+
+
+async def chase_payments(state: State) -> Update:
+    ids = ", ".join(each.id for each in state["pending"])
+    await update_ticket(state["ticket_id"], "with_staff", f"Refund {ids} has not settled.")
+    with suppress(ToolError):
+        if await ask(f"Refund {ids} is still pending. Ask payments, and respond true once it has settled.", bool):
+            return {"pending": []}
+    return {}
+
+
 async def close(state: State) -> Update:
+    if state.get("pending"):
+        return {}
     if state["customer_told"]:
         await update_ticket(state["ticket_id"], "closed", state["grounds"])
     else:

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from nightclerk.errors import NightclerkError, ToolError
     from nightclerk.flow.ask import ask
     from nightclerk.flow.loop import loop
+    from nightclerk.flow.versions import Migration, versioned
+    from nightclerk.flow.wait import wait
     from nightclerk.models.chooser import Chooser
     from nightclerk.models.extract import extract
     from nightclerk.tools.attempt import idempotency_key
@@ -19,6 +21,7 @@ __all__ = [
     "Breaker",
     "Chooser",
     "Clerk",
+    "Migration",
     "NightclerkError",
     "Retry",
     "Review",
@@ -30,6 +33,8 @@ __all__ = [
     "idempotency_key",
     "loop",
     "tool",
+    "versioned",
+    "wait",
 ]
 
 # Importing LangGraph takes seconds, and commands that only read never need it.
@@ -37,6 +42,7 @@ _HOMES = {
     "Breaker": "tools.policy",
     "Chooser": "models.chooser",
     "Clerk": "engine.clerk",
+    "Migration": "flow.versions",
     "NightclerkError": "errors",
     "Retry": "tools.policy",
     "Review": "engine.runs",
@@ -48,6 +54,8 @@ _HOMES = {
     "idempotency_key": "tools.attempt",
     "loop": "flow.loop",
     "tool": "tools.tool",
+    "versioned": "flow.versions",
+    "wait": "flow.wait",
 }
 
 if not TYPE_CHECKING:

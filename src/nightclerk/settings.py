@@ -4,7 +4,7 @@ import os
 import tomllib
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
@@ -21,7 +21,16 @@ class ToolSettings(_Section):
 
 class ProcessSettings(_Section):
     step_limit: PositiveInt | None = None
+    concurrency: PositiveInt | None = None
     context: dict[str, Any] = Field(default_factory=dict)
+
+
+class Schedule(_Section):
+    process: str
+    cron: str
+    timezone: str = "UTC"
+    input: dict[str, Any] = Field(default_factory=dict)
+    missed: Literal["skip", "run"] = "skip"
 
 
 class Price(_Section):
@@ -35,12 +44,15 @@ class Settings(_Section):
     production: bool = False
     step_limit: PositiveInt = 1000
     lease_seconds: PositiveFloat = 15
+    worker_concurrency: PositiveInt = 50
+    retention_days: PositiveFloat = 30
     model: str | None = None
     model_timeout: PositiveFloat = 60
     embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     embedding_url: str | None = None
     processes: dict[str, ProcessSettings] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    schedules: dict[str, Schedule] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
 
 

@@ -11,7 +11,7 @@ from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
 from nightclerk.store.cluster import Cluster
-from nightclerk.store.database import connection_options, storage_errors
+from nightclerk.store.database import connection_options, dbos_schema, storage_errors
 
 __all__ = ["scratch_database"]
 
@@ -28,11 +28,11 @@ def scratch_database() -> Iterator[str]:
 
     def execute(statement: sql.SQL) -> None:
         with storage_errors(), psycopg.connect(**options, autocommit=True) as connection:
-            connection.execute(statement.format(sql.Identifier(name)))
+            connection.execute(statement.format(own=sql.Identifier(name), dbos=sql.Identifier(dbos_schema(name))))
 
-    execute(sql.SQL("CREATE SCHEMA {}"))
+    execute(sql.SQL("CREATE SCHEMA {own}"))
     try:
         with patch.dict(os.environ, NIGHTCLERK_DATABASE_URL=url, NIGHTCLERK_JOURNAL_KEY=secrets.token_hex(32)):
             yield url
     finally:
-        execute(sql.SQL("DROP SCHEMA {} CASCADE"))
+        execute(sql.SQL("DROP SCHEMA IF EXISTS {own}, {dbos} CASCADE"))

@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from nightclerk.cli import control, inspection, setup
+from nightclerk.cli import control, inspection, operations, setup
 from nightclerk.cli.printing import complain
 from nightclerk.errors import NightclerkError, StorageError, UsageError
 
@@ -25,9 +25,15 @@ for _command in (
     inspection.show,
     inspection.reviews,
     control.decide,
+    control.pause,
     control.resume,
     control.cancel,
+    operations.worker,
+    operations.check,
     inspection.tools,
+    operations.hold,
+    operations.release,
+    operations.prune,
     inspection.verify,
 ):
     app.command()(_command)

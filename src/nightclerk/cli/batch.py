@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,20 @@ from nightclerk.cli.printing import complain, print_json, say
 from nightclerk.cli.rows import Row, plain_name, read_inputs
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.inputs import InputShape, check_storable
-from nightclerk.engine.runner import Runner
+from nightclerk.engine.runner import KeyInUseError, Runner, Terms
 from nightclerk.engine.runs import Run, get_run
 from nightclerk.errors import RefusedError, UsageError, unknown
 from nightclerk.journal.values import fingerprint
+
+
+@dataclass(frozen=True)
+class _Input:
+    """`other_cells` are the values that no field takes, for a row whose key is its content."""
+
+    line: int
+    given: Any
+    key: str
+    other_cells: list[str] | None = None
 
 
 @dataclass
@@ -58,17 +68,17 @@ class Batch:
     file: Path
     mappings: list[str]
     key_column: str | None
-    key: str | None
+    terms: Terms
     detach: bool
     concurrency: int
 
     async def run(self, clerk: Clerk) -> Outcome:
         runner = clerk._runner
-        shape = runner.code.process(self.graph).input
+        shape = runner.office.code.process(self.graph).input
         mapped = self._mapped(shape)
         named = [*mapped, *filter(None, [self.key_column])]
         found = read_inputs(self.file, [*(shape.fields or ()), *named])
-        if self.key and len(found.rows) > 1:
+        if self.terms.key and len(found.rows) > 1:
             raise UsageError(f"--key names one run, and {self.file} holds {len(found.rows)}. Use --key-column.")
         fields = self._fields_by_column(shape, mapped, found.rows)
 
@@ -80,8 +90,8 @@ class Batch:
             bar = progress.add_task(self.graph, total=len(found.rows))
 
             async def work() -> None:
-                for line, given, key in pending:
-                    await self._run_row(runner, line, given, key, outcome)
+                for each in pending:
+                    await self._run_row(runner, each, outcome)
                     progress.update(bar, completed=len(outcome.by_line) + len(outcome.bad_rows))
 
             workers = [asyncio.create_task(work()) for _ in range(self.concurrency)]
@@ -97,15 +107,23 @@ class Batch:
             outcome.only_run = outcome.runs[0]
         return outcome
 
-    async def _run_row(self, runner: Runner, line: int, given: Any, key: str, outcome: Outcome) -> None:
+    async def _run_row(self, runner: Runner, row: _Input, outcome: Outcome) -> None:
+        line, terms = row.line, replace(self.terms, key=row.key)
         try:
-            created = await runner.create(self.graph, given, key, hold=not self.detach)
+            created = await runner.create(self.graph, row.given, terms, hold=not self.detach, beside=row.other_cells)
             if not self.detach:
                 await runner.carry_on(created.run_id, created.grant)
+        except KeyInUseError as error:
+            lookalike = (
+                f"It was not run: {error.run_id} came from a row with the same fields and other cells beside them. "
+                "If this row is a new one, tell them apart with --key-column."
+            )
+            outcome.bad_rows.append((line, str(error) if row.other_cells is None else lookalike))
+            return
         except (UsageError, RefusedError) as error:
             outcome.bad_rows.append((line, str(error)))
             return
-        outcome.repeats += not created.is_new
+        outcome.repeats += created.created_at is None
         run = await get_run(runner.database, created.run_id)
         outcome.by_line.append((line, run))
 
@@ -136,9 +154,7 @@ class Batch:
             complain(f"Warning: {self.graph} ignores the unknown input: {', '.join(c or '(no name)' for c in unused)}.")
         return fields
 
-    def _inputs(
-        self, shape: InputShape, fields: dict[str, str], rows: list[Row], outcome: Outcome
-    ) -> Iterator[tuple[int, Any, str]]:
+    def _inputs(self, shape: InputShape, fields: dict[str, str], rows: list[Row], outcome: Outcome) -> Iterator[_Input]:
         forms = {name: shape.forms_of(name) for name in fields.values()}
         variants: dict[str, dict[str, int]] = defaultdict(dict)
         for row in rows:
@@ -147,21 +163,24 @@ class Batch:
                     raise UsageError(row.problem)
                 check_storable(row.values, "input")
                 given = {fields[column]: value for column, value in row.values.items() if column in fields}
+                if len(given) < sum(column in fields for column in row.values):
+                    raise UsageError("It gives one field twice, spelled in two ways.")
                 if row.separator:
                     given = {name: cell_value(name, cell, forms[name], row.separator) for name, cell in given.items()}
-                given = shape.check(given)
-                yield row.line, given, self.key or self._key(row, given, variants)
+                yield self._keyed(row, shape.check(given), fields, variants)
             except UsageError as error:
                 outcome.bad_rows.append((row.line, str(error)))
 
-    def _key(self, row: Row, given: Any, variants: dict[str, dict[str, int]]) -> str:
+    def _keyed(self, row: Row, given: Any, fields: dict[str, str], variants: dict[str, dict[str, int]]) -> _Input:
+        if self.terms.key:
+            return _Input(row.line, given, self.terms.key)
         if self.key_column:
             cells = (value for column, value in row.values.items() if plain_name(column) == plain_name(self.key_column))
             if (key := next(cells, None)) in (None, ""):
                 raise UsageError(f"Its key, {self.key_column}, is empty.")
-            return str(key)
-        # The key rests on the fields that are used, so a column of notes added later repeats nothing.
-        # Rows that differ only in other columns are still different rows, and are numbered.
-        content = fingerprint(given)
-        number = variants[content].setdefault(fingerprint(row.values), len(variants[content]) + 1)
-        return f"row-{content}-{number}"
+            return _Input(row.line, given, str(key))
+        # The key rests on the fields that are used, so a column of notes added later pays nobody twice.
+        # Rows of one file that differ only in other columns are different rows, and are numbered.
+        content, others = fingerprint(given), sorted(str(v) for column, v in row.values.items() if column not in fields)
+        number = variants[content].setdefault(fingerprint(others), len(variants[content]) + 1)
+        return _Input(row.line, given, f"row-{content}-{number}", others)

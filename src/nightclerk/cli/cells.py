@@ -1,15 +1,15 @@
 """A spreadsheet's cell as the value that its field takes. What could mean two things is refused."""
 
-import json
 import re
 from datetime import datetime
 from typing import Any
 
 from dateutil import parser
 
+from nightclerk.cli.exact_json import EXACT_JSON
 from nightclerk.errors import UsageError
 
-_GROUPED = r"[-+]?\d{{1,3}}(?:[{marks}]\d{{3}})+"
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"
 _WITH_POINT = re.compile(_GROUPED.format(marks=", '\u00a0\u202f") + r"(?:\.\d+)?")
 _WITH_COMMA = re.compile("(?:" + _GROUPED.format(marks=". '\u00a0\u202f") + r"|[-+]?\d+),\d+")
 _ONE_MARK = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
@@ -24,7 +24,7 @@ def cell_value(field: str, cell: str, forms: list[dict[str, Any]], separator: st
         return _moment(field, cell)
     if types & {"object", "array"} and cell.startswith(("{", "[")):
         try:
-            return json.loads(cell)
+            return EXACT_JSON.decode(cell)
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{field} is not valid JSON: {error}.") from None
     spellings = [each for form in forms for each in form.get("enum", ()) if str(each).casefold() == cell.casefold()]
@@ -44,12 +44,21 @@ def _number(field: str, cell: str, separator: str) -> str:
 
 def _moment(field: str, cell: str) -> str:
     written = re.sub("[年月]", "-", cell).replace("日", " ")
+    written = re.sub(r"(?:UTC|GMT) ?(?=[-+])", "", written)  # The parser reads UTC+8 as POSIX does: 8 hours west.
+
+    def zone(name: str | None, offset: int | None) -> int | None:
+        if name and offset is None:
+            raise UsageError(f"{field}: {name} could be more than one time zone. Write its offset, such as +08:00.")
+        return offset
+
     orders = (False,) if re.match(r"\d{4}", written) else (False, True)
     # Two defaults that share nothing show up a part that the cell leaves out.
     defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
     try:
-        readings = {parser.parse(written, dayfirst=first, default=base) for first in orders for base in defaults}
-    except (ValueError, OverflowError):
+        readings = {
+            parser.parse(written, dayfirst=first, default=base, tzinfos=zone) for first in orders for base in defaults
+        }
+    except (parser.ParserError, OverflowError):
         return cell
     if len(readings) > 1:
         raise UsageError(f"{field}: {cell} could be more than one date. Write it as YYYY-MM-DD.")

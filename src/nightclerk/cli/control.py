@@ -1,8 +1,6 @@
 """Commands that start runs and move them on."""
 
 import asyncio
-import getpass
-import json
 import os
 import sys
 from collections.abc import Awaitable, Callable
@@ -12,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from nightclerk.cli.options import AsJson, ProjectFolder, RunId
+from nightclerk.cli.exact_json import EXACT_JSON
+from nightclerk.cli.options import AsJson, By, ProjectFolder, RunId, system_user
 from nightclerk.cli.printing import print_json, print_run
 from nightclerk.errors import UsageError, shorten
 
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-By = Annotated[str | None, typer.Option(help="Who asks. By default, the system user.")]
 WENT_BADLY = ("failed", "rolled_back", "cancelled")
 
 
@@ -33,6 +31,9 @@ def run(
     ] = "{}",
     key: Annotated[str | None, typer.Option(help="The same key again returns the first run.")] = None,
     detach: Annotated[bool, typer.Option("--detach", help="Queue it, and return at once.")] = False,
+    priority: Annotated[int, typer.Option(help="Workers take the highest first.")] = 0,
+    deadline: Annotated[float | None, typer.Option(metavar="SECONDS", help="Fail if unfinished by then.")] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tag", help="A label to find it by.")] = None,
     mappings: Annotated[
         list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Read a field from this column.")
     ] = None,
@@ -42,17 +43,22 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a process on one input, or on every row of a file. Running a file again repeats nothing."""
+    from nightclerk.engine.runner import Terms
+
+    terms = Terms(key, priority, deadline, tags or ())
     if not os.path.exists(given):  # noqa: PTH110  (Path.exists raises on a long piece of JSON.)
         if not given.lstrip().startswith(("{", "[", '"')):
             raise UsageError(f"--input is neither a JSON object nor a file: {shorten(given, 80)!r}.")
         if mappings or key_column:
             raise UsageError("--map and --key-column go with a file as --input.")
         value = _parsed(given, "--input")
-        return _report(_with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, key=key)), as_json)
+        return _report(
+            _with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **vars(terms))), as_json
+        )
 
     from nightclerk.cli.batch import Batch
 
-    batch = Batch(graph, Path(given), mappings or [], key_column, key, detach, concurrency)
+    batch = Batch(graph, Path(given), mappings or [], key_column, terms, detach, concurrency)
     outcome = _with_clerk(project, batch.run)
     if outcome.only_run:
         return _report(outcome.only_run, as_json)
@@ -74,9 +80,21 @@ def decide(
     _report(_with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json)
 
 
-def resume(run_id: RunId, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+def pause(run_id: RunId, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Stop a run before its next write or step, until it is resumed."""
+    _report(_with_clerk(project, lambda clerk: clerk.pause(run_id, by=by or system_user())), as_json)
+
+
+def resume(
+    run_id: RunId,
+    update: Annotated[str | None, typer.Option(metavar="JSON", help="Change these fields of its state first.")] = None,
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
     """Carry on a run that failed, is paused or queued, or whose process died."""
-    _report(_with_clerk(project, lambda clerk: clerk.resume(run_id, by=by or _system_user())), as_json)
+    changes = None if update is None else _parsed(update, "--update")
+    _report(_with_clerk(project, lambda clerk: clerk.resume(run_id, update=changes, by=by or system_user())), as_json)
 
 
 def cancel(
@@ -86,8 +104,8 @@ def cancel(
     project: ProjectFolder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Stop a run before its next write or step."""
-    cancelled = _with_clerk(project, lambda clerk: clerk.cancel(run_id, undo=undo, by=by or _system_user()))
+    """Stop a run, once any send in flight is over."""
+    cancelled = _with_clerk(project, lambda clerk: clerk.cancel(run_id, undo=undo, by=by or system_user()))
     _report(cancelled, as_json, wanted="cancelled")
 
 
@@ -109,16 +127,9 @@ def _report(run: "Run", as_json: bool, wanted: str | None = None) -> None:
 
 def _parsed(text: str, option: str) -> Any:
     try:
-        return json.loads(text)
+        return EXACT_JSON.decode(text)
     except RecursionError:
         raise UsageError(f"{option} is nested too deeply.") from None
     except ValueError as error:
         hint = "" if text.lstrip().startswith(("{", "[")) else """ Text needs quotes: '"like this"'."""
         raise UsageError(f"{option} is not valid JSON: {error}.{hint}") from None
-
-
-def _system_user() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return None

@@ -25,6 +25,7 @@ def runs(
     graph: Annotated[str | None, typer.Option(help="Only this process.")] = None,
     status: Annotated[str | None, typer.Option(help="Only this status.")] = None,
     key: Annotated[str | None, typer.Option(help="Only the runs with this key.")] = None,
+    tag: Annotated[str | None, typer.Option(help="Only the runs with this tag.")] = None,
     limit: Limit = 50,
     project: ProjectFolder = None,
     as_json: AsJson = False,
@@ -35,7 +36,9 @@ def runs(
 
     if status and status not in get_args(Status):
         raise UsageError(unknown("status", status, get_args(Status)))
-    found = with_database(project, lambda _, db: list_runs(db, graph=graph, status=status, key=key, limit=limit))
+    found = with_database(
+        project, lambda _, db: list_runs(db, graph=graph, status=status, key=key, tag=tag, limit=limit)
+    )
     if as_json:
         return print_json(found)
     if not found:
@@ -111,7 +114,11 @@ def tools(
         if reset:
             await database.all("close_breaker", tool=name)
         open_until = {row["tool"]: row["open_until"] for row in await database.all("breakers")}
-        return [{**_described(tool), "breaker_open_until": open_until.get(tool.name)} for tool in chosen]
+        held = {row.pop("tool"): row for row in await database.all("holds")}
+        return [
+            {**_described(tool), "breaker_open_until": open_until.get(tool.name), "held": held.get(tool.name)}
+            for tool in chosen
+        ]
 
     described = with_database(project, read)
     if as_json:
@@ -122,10 +129,11 @@ def tools(
         rows = []
         for tool in described:
             until = tool["breaker_open_until"]
-            breaker = text(f"open until {local_time(until)}", "red") if until else ""
+            breaker = text(f"breaker open until {local_time(until)}", "red") if until else ""
+            state = text(f"held by {tool['held']['by']}", "yellow") if tool["held"] else breaker
             summary = tool["description"].partition("\n")[0]
-            rows.append((tool["name"], tool["effect"], " ".join(tool["hooks"]), summary, breaker))
-        print_table(("tool", "effect", "hooks", "description", "breaker"), rows)
+            rows.append((tool["name"], tool["effect"], " ".join(tool["hooks"]), summary, state))
+        print_table(("tool", "effect", "hooks", "description", ""), rows)
 
 
 def verify(
@@ -169,6 +177,7 @@ def _described(tool: "Definition") -> dict[str, Any]:
     hooks = {
         "guard": tool.guards,
         "approval": tool.approvals,
+        "cap": tool.caps,
         "once_per": tool.business_key,
         "lookup": tool.lookup,
         "fallback": tool.fallbacks,

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import getpass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,3 +12,11 @@ ProjectFolder = Annotated[
 ]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="Show at most this many.")]
+By = Annotated[str | None, typer.Option(help="Who asks. By default, the system user.")]
+
+
+def system_user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return None

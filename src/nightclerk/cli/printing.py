@@ -80,8 +80,10 @@ def print_run_details(run: "Run") -> None:
         say(text("standing  ", "dim"), f"{write.tool} {brief(write.args)} ({write.why})")
     for review in run.reviews:
         print_review(review)
-    if run.status == "waiting" and not run.reviews:
-        say("It waits for another run to settle a write with the same business key.")
+    if run.status == "waiting" and run.wake_at:
+        say(text("wakes     ", "dim"), f"{local_time(run.wake_at)}, if a worker is running")
+    elif run.status == "waiting" and not run.reviews:
+        say("It waits for a tool that is on hold, or for another run's write with the same business key.")
     elif run.status == "running":
         say("A process holds it. If that one has died: nightclerk resume ", run.id)
 

@@ -2,14 +2,13 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from nightclerk.cli.exact_json import EXACT_JSON
 from nightclerk.engine.inputs import LARGEST_INPUT_BYTES
 from nightclerk.errors import UsageError, shorten
 
@@ -64,7 +63,7 @@ def read_inputs(file: Path, columns: Collection[str]) -> InputFile:
 
 def _json(file: Path, text: str, *, by_line: bool) -> InputFile:
     try:
-        whole = json.loads(text)
+        whole = EXACT_JSON.decode(text)
     except (ValueError, RecursionError) as error:
         rows = [_json_line(number, line) for number, line in enumerate(re.split("\r\n?|\n", text), 1) if line.strip()]
         if rows and not by_line and rows[0].problem:
@@ -77,16 +76,16 @@ def _json(file: Path, text: str, *, by_line: bool) -> InputFile:
 
 
 def _array_items(text: str) -> Iterator[Row]:
-    decoder, position, counted, line = json.JSONDecoder(), text.index("[") + 1, 0, 1
+    position, counted, line = text.index("[") + 1, 0, 1
     while (gap := _BETWEEN_ITEMS.match(text, position)) and text[gap.end()] != "]":
         line, counted = line + text.count("\n", counted, gap.end()), gap.end()
-        value, position = decoder.raw_decode(text, gap.end())
+        value, position = EXACT_JSON.raw_decode(text, gap.end())
         yield _json_row(line, value)
 
 
 def _json_line(number: int, line: str) -> Row:
     try:
-        return _json_row(number, json.loads(line))
+        return _json_row(number, EXACT_JSON.decode(line))
     except (ValueError, RecursionError) as error:
         return Row(number, problem=f"It is not valid JSON: {getattr(error, 'msg', 'too deep or too long')}.")
 
@@ -101,26 +100,23 @@ def _csv(file: Path, text: str, columns: Collection[str]) -> Iterator[Row]:
     csv.field_size_limit(LARGEST_INPUT_BYTES)
     lines = list(io.StringIO(text, newline=""))
     separator, header_at, header = _header(file, lines, columns)
-    start = header_at + 1
-    reader, line = csv.reader(islice(lines, start, None), delimiter=separator, skipinitialspace=True), start + 1
-    while True:
+    end = header_at + 1
+    while end < len(lines):
+        line = end + 1
+        rest = (lines[position] for position in range(end, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            raise UsageError(f"{file}, line {line}: {error}. Is a quote left open?") from None
-        if cells is None:
-            return
-        end = start + reader.line_num
-        if end > line and "".join(lines[line - 1 : end]).count('"') % 2:
-            # Which of the lines it swallowed were meant as rows is anyone's guess.
-            raise UsageError(f"{file}, line {line}: a quote is opened and never closed.")
+            cells, end = next(reader), end + reader.line_num
+        except csv.Error:  # Only this line is given up, so a stray quote swallows no other row.
+            yield Row(line, problem="A quote is left open, or has text after it. Write a quote inside text twice.")
+            end = line
+            continue
         cells = [cell.strip() for cell in cells]
         if any(cells[len(header) :]):
             problem = f"It has {len(cells)} cells and the header {len(header)}. Quote text that holds {separator!r}."
             yield Row(line, problem=problem)
         elif any(cells) and cells != header:
             yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if cell}, None, separator)
-        line = end + 1
 
 
 def _header(file: Path, lines: list[str], columns: Collection[str]) -> tuple[str, int, list[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nightclerk.cli.printing import brief, print_table, text
+from nightclerk.cli.printing import brief, local_time, print_table, text
 from nightclerk.journal import entries as e
 
 Line = tuple[str, str]
@@ -32,6 +32,10 @@ def _lines(entry: e.Entry, width: int) -> Iterator[Line]:
             yield "taken over from a process that had stopped", "yellow"
         case e.StatusChanged():
             yield entry.status, "bold"
+        case e.Migrated():
+            yield f"migrated to version {entry.version}", "yellow"
+        case e.Requested(update=dict()):
+            yield f"state changed by {entry.by or 'a caller'}: {brief(entry.update, width)}", "yellow"
         case e.Requested():
             yield f"{entry.action}{' with undo' if entry.undo else ''} asked for by {entry.by or 'a caller'}", "yellow"
         case e.Undoing():
@@ -62,6 +66,10 @@ def _call_lines(entry: e.CallEntry, width: int) -> Iterator[Line]:
             yield f"{name} attempt failed, {entry.error}: {entry.message}{doubt}", "yellow"
             if entry.reply is not None:
                 yield f"  reply      {brief(entry.reply, width)}", "yellow"
+        case e.TimerSet():
+            yield f"waits until {local_time(entry.until)}", ""
+        case e.Held():
+            yield f"{name} is held back", "yellow"
         case e.FoundAbsent():
             yield f"{name} did not happen, says its lookup", "yellow"
         case e.Result():

@@ -1,21 +1,18 @@
 """`Clerk`: a project's processes, from Python."""
 
-import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from nightclerk.engine import decisions
-from nightclerk.engine.loading import load_code
-from nightclerk.engine.project import Project
-from nightclerk.engine.runner import Runner
+from nightclerk.engine.endings import ENDED
+from nightclerk.engine.runner import Created, Runner, Terms
 from nightclerk.engine.runs import Review, Run, get_run, list_reviews, list_runs
 from nightclerk.errors import RefusedError
-from nightclerk.journal.chain import JournalKey
+from nightclerk.flow.wait import Duration
 from nightclerk.journal.entries import Requested, Status, Verdict
-from nightclerk.store.commits import Committer
-from nightclerk.store.database import Database, database_url
 
 
 class Clerk:
@@ -23,40 +20,64 @@ class Clerk:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
+        self._office = runner.office
         self._database = runner.database
 
     @classmethod
     @asynccontextmanager
     async def open(cls, path: str | Path | None = None) -> AsyncIterator["Clerk"]:
         """Load the project at `path` (by default, the current folder) and connect to its database."""
-        project = Project.find(path)
-        code = load_code(project)
-        url = await asyncio.to_thread(database_url, project.root)
-        async with Database.open(url, project.settings.lease_seconds) as database:
-            key = JournalKey.of_project(project.root)
-            await key.check_against(database)
-            async with Committer(database).running() as committer:
-                yield cls(Runner(project, code, key, committer))
+        async with Runner.open(path) as runner:
+            yield cls(runner)
 
-    async def run(self, graph: str, input: Any, *, key: str | None = None) -> Run:
+    async def run(
+        self,
+        graph: str,
+        input: Any,
+        *,
+        key: str | None = None,
+        priority: int = 0,
+        deadline: Duration | datetime | None = None,
+        tags: Sequence[str] = (),
+    ) -> Run:
         """Run a process here, and return once it has ended or is waiting.
 
-        The same `key` again returns the first run, carrying it on if it was cut short.
+        The same `key` again returns the first run, carrying it on if it was cut short. Workers take the highest
+        `priority` first. A run that is unfinished at its `deadline` (a time, or seconds from now) fails.
         """
-        created = await self._runner.create(graph, input, key, hold=True)
-        await self._runner.carry_on(created.run_id, created.grant)
+        terms = Terms(key, priority, deadline, tags)
+        created = await self._runner.create(graph, input, terms, hold=True)
+        stretch = await self._runner.carry_on(created.run_id, created.grant)
+        if stretch and created.grant and created.grant.lease.status == "completed":
+            ended = {"status": "completed", "updated_at": created.grant.lease.updated_at, **stretch.summary}
+            return _as_created(graph, terms, created, **ended)
         return await self.get(created.run_id)
 
-    async def start(self, graph: str, input: Any, *, key: str | None = None) -> Run:
-        """Queue a run, and return at once."""
-        return await self.get((await self._runner.create(graph, input, key, hold=False)).run_id)
+    async def start(
+        self,
+        graph: str,
+        input: Any,
+        *,
+        key: str | None = None,
+        priority: int = 0,
+        deadline: Duration | datetime | None = None,
+        tags: Sequence[str] = (),
+    ) -> Run:
+        """Queue a run for any worker, and return at once."""
+        terms = Terms(key, priority, deadline, tags)
+        created = await self._runner.create(graph, input, terms, hold=False)
+        if created.created_at:
+            return _as_created(graph, terms, created, status="queued", updated_at=created.created_at)
+        return await self.get(created.run_id)
 
     async def get(self, run_id: str) -> Run:
         return await get_run(self._database, run_id)
 
-    async def runs(self, *, graph: str | None = None, status: Status | None = None, limit: int = 50) -> list[Run]:
+    async def runs(
+        self, *, graph: str | None = None, status: Status | None = None, tag: str | None = None, limit: int = 50
+    ) -> list[Run]:
         """The newest runs first."""
-        return await list_runs(self._database, graph=graph, status=status, limit=limit)
+        return await list_runs(self._database, graph=graph, status=status, tag=tag, limit=limit)
 
     async def reviews(self, *, limit: int = 50) -> list[Review]:
         """The open reviews, oldest first."""
@@ -66,30 +87,59 @@ class Clerk:
         self, review_id: str, decision: Verdict, *, by: str, value: Any = None, note: str | None = None
     ) -> Run:
         """Decide a review and carry its run on. `value` holds an edit's arguments, or the answer."""
-        runner = self._runner
+        office = self._office
         run_id, review = await decisions.find_open_review(self._database, review_id)
-        decided = await decisions.vet(review, decision, value, by, note, runner.code.tools, runner.project.settings)
-        await decisions.record(self._database, runner.key, run_id, decided)
-        await runner.carry_on(run_id)
+        decided = await decisions.vet(review, decision, value, by, note, office.code.tools, office.project.settings)
+        await decisions.record(self._database, office.key, run_id, decided)
+        await self._runner.carry_on(run_id)
         return await self.get(run_id)
 
-    async def resume(self, run_id: str, *, by: str | None = None) -> Run:
-        """Carry on a run that failed, is paused or queued, or whose process died. A waiting one stays waiting."""
-        await self.get(run_id)
-        await self._runner.resume(run_id, by)
+    async def pause(self, run_id: str, *, by: str | None = None) -> Run:
+        """Stop a run before its next write or step, until it is resumed. Its reviews can still be decided."""
+        run = await self._request(run_id, Requested(action="pause", by=by), idle=["waiting"])
+        if run.status in ENDED or run.status == "failed":
+            raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be paused.")
+        return run
+
+    async def resume(self, run_id: str, *, update: dict[str, Any] | None = None, by: str | None = None) -> Run:
+        """Carry on a run that failed, is paused or queued, or whose process died. A waiting one stays waiting.
+
+        `update` changes the state of a failed or paused run first, as a node's return value would.
+        """
+        run = await self.get(run_id)
+        if update:
+            update = self._office.code.process(run.graph).state.check_update(update)
+            if run.status not in ("failed", "paused"):
+                raise RefusedError(f"Run {run_id} is {run.status}. Only a failed or paused run's state can be changed.")
+            if not await self._database.one("has_state", run_id=run_id):
+                raise RefusedError(f"Run {run_id} has not begun, so it has no state. Cancel it, and start another.")
+        grant = await self._runner.acquire(run_id, ["failed", "paused"]) if run.status in ("failed", "paused") else None
+        if grant:
+            grant.request, grant.update = Requested(action="resume", by=by), update
+        elif update:
+            raise RefusedError(f"Someone else has just resumed run {run_id}, so its state was not changed.")
+        await self._runner.carry_on(run_id, grant, wait_for_others=False)
         return await self.get(run_id)
 
     async def cancel(self, run_id: str, *, undo: bool = False, by: str | None = None) -> Run:
-        """Stop a run before its next write or step. With `undo`, its writes are undone, newest first."""
-        run = await self.get(run_id)
-        if undo or run.status != "cancelled":
-            letter = self._runner.key.letter(run_id, Requested(action="cancel", undo=undo, by=by))
-            idle = ["waiting", "paused", "failed", *(["cancelled"] if undo else [])]
-            await self._database.all(
-                "post", id=run_id, letter=letter, wakes=idle, statuses=["queued", "running", *idle]
-            )
-            await self._runner.carry_on(run_id)
-            run = await self.get(run_id)
+        """Stop a run, once any send in flight is over. With `undo`, its writes are undone, newest first."""
+        idle = ["waiting", "paused", "failed", *(["cancelled"] if undo else [])]
+        run = await self._request(run_id, Requested(action="cancel", undo=undo, by=by), idle)
         if run.status in ("completed", "rolled_back"):
             raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be cancelled.")
         return run
+
+    async def _request(self, run_id: str, request: Requested, idle: list[str]) -> Run:
+        await self.get(run_id)
+        letter = self._office.key.letter(run_id, request)
+        if await self._database.all(
+            "post", id=run_id, letter=letter, wakes=idle, statuses=["queued", "running", *idle]
+        ):
+            await self._runner.carry_on(run_id)
+        return await self.get(run_id)
+
+
+def _as_created(graph: str, terms: Terms, created: Created, **fields: Any) -> Run:
+    """A run that this process knows everything about, which saves reading it back."""
+    known = {"id": created.run_id, "graph": graph, "key": terms.key, "tags": list(terms.tags)}
+    return Run.model_validate({**known, "created_at": created.created_at, **fields})

@@ -1,6 +1,8 @@
 """Recording a person's decision. Of two at once, one wins and the other is told so."""
 
 import json
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from nightclerk.engine import interrupts
@@ -42,6 +44,8 @@ async def vet(
     settings: Settings,
 ) -> Decided:
     """Refuse a decision that could not be acted on, while its review is still open."""
+    if review.expiry and review.expiry.at <= datetime.now(UTC):
+        raise RefusedError(f"Review {review.id} has expired, which counts as {review.expiry.decision}.")
     if not isinstance(by, str) or not by.strip() or not by.isprintable():
         raise UsageError("A decision needs the name of the person who made it.")
     check_storable(value, "value")
@@ -63,12 +67,30 @@ async def vet(
 async def record(database: Database, key: JournalKey, run_id: str, decided: Decided) -> None:
     """Close the review, leave the decision for the run's next stretch, and make the run runnable."""
     letter = key.letter(run_id, decided)
-    async with database.transaction() as session:
-        await session.all("lock_run", id=run_id)
-        if await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by):
-            await session.all("post", id=run_id, letter=letter, wakes=["waiting", "failed"], statuses=UNFINISHED)
-            return
-    await find_open_review(database, decided.review)  # Raises, naming who was first.
+
+    async def once() -> bool:
+        async with database.transaction() as session:
+            await session.all("lock_run", id=run_id)
+            won = await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by)
+            if won:
+                await session.all("post", id=run_id, letter=letter, wakes=["waiting", "failed"], statuses=UNFINISHED)
+        return bool(won)
+
+    if not await database.patiently(once):
+        await find_open_review(database, decided.review)  # Raises, naming who was first.
+
+
+async def expire_reviews(database: Database, key: JournalKey, recorder: Recorder) -> bool:
+    """Decide each review whose time is up, as it declared. Return whether there were any."""
+    now, found = datetime.now(UTC), False
+    for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
+        if review.expiry and review.expiry.at <= now:
+            decided = checked_decision(review, "reject", None, "expiry", "Nobody decided in time.")
+            outcome = {"decision": review.expiry.decision, "value": review.expiry.value}
+            with suppress(RefusedError):  # A person was just in time.
+                await record(database, key, recorder.run_id, decided.model_copy(update=outcome))
+                found = True
+    return found
 
 
 async def _check_edit(tool: Definition, arguments: dict[str, Any], settings: Settings) -> None:

@@ -1,6 +1,7 @@
 """How a stretch ended, and what to tell people about it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from langgraph.errors import GraphRecursionError
@@ -11,11 +12,15 @@ from nightclerk.journal.entries import RunError, Status, StepEnded
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.redaction import describe
 
+ENDED = ("completed", "rolled_back", "cancelled")
+
 
 @dataclass(frozen=True)
 class Ending:
     status: Status
     error: RunError | None = None
+    not_before: datetime | None = None
+    drops_reviews: bool = False
 
 
 def refusal(error: BaseException) -> RunError:
@@ -45,6 +50,12 @@ def failed(recorder: Recorder, kind: str, what: str) -> Ending:
         }.get(kind, "Fix the cause, then")
         advice = f"{remedy}: nightclerk resume {recorder.run_id}"
     return Ending("failed", RunError(kind=kind, message=f"{what.rstrip('.')}. {advice}"))
+
+
+def past_deadline(recorder: Recorder, deadline: datetime) -> Ending:
+    when = deadline.isoformat(timespec="seconds")
+    message = f"It passed its deadline of {when}. To go on without one: nightclerk resume {recorder.run_id}"
+    return Ending("failed", RunError(kind="deadline", message=message), drops_reviews=True)
 
 
 def _innermost(error: BaseException) -> BaseException:

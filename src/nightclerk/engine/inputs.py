@@ -11,7 +11,7 @@ from langgraph.pregel import Pregel
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from nightclerk.errors import UsageError, describe_invalid
+from nightclerk.errors import UsageError, describe_invalid, unknown
 from nightclerk.store.serde import SERDE
 
 LARGEST_INPUT_BYTES = 8 * 2**20
@@ -25,10 +25,10 @@ class UnknownFieldWarning(UserWarning):
 class InputShape:
     """The fields that a graph takes. `fields` is None for a graph that declares none."""
 
-    def __init__(self, process: str, graph: Pregel[Any, Any, Any, Any]) -> None:
+    def __init__(self, process: str, graph: Pregel[Any, Any, Any, Any], schema: str = "input_schema") -> None:
         self._process = process
         builder = getattr(graph, "builder", None)
-        self._schema: Any = builder.input_schema if builder else None
+        self._schema: Any = getattr(builder, schema) if builder else None
         channels = builder.schemas[self._schema] if builder else {"__root__": None}
         self.fields: list[str] | None = None if "__root__" in channels else list(channels)
         self.required: list[str] = []
@@ -62,6 +62,18 @@ class InputShape:
         except (UsageError, TypeError) as error:
             raise UsageError(f"Wrong input for {self._process}: {str(error).rstrip('.')}.") from None
         return checked
+
+    def check_update(self, update: Any) -> dict[str, Any]:
+        """Some of the fields. An unknown one is refused, since ignoring it would look like a change."""
+        if not isinstance(update, Mapping):
+            raise UsageError("A change of state must be an object of fields.")
+        check_storable(update, "update")
+        for name in update.keys() - (self.fields or ()):
+            raise UsageError(unknown("field", name, self.fields or ()))
+        try:
+            return {name: self._check_field(name, value) for name, value in update.items()}
+        except ValidationError as error:
+            raise UsageError(f"Wrong change for {self._process}: {describe_invalid(error)}.") from None
 
     def _check_fields(self, fields: list[str], given: Any) -> dict[str, Any]:
         if isinstance(given, BaseModel):
@@ -97,6 +109,8 @@ def check_storable(value: Any, where: str, depth: int = 0) -> None:
             value.encode()
         except UnicodeEncodeError:
             raise UsageError(f"{ascii(where)[1:-1]} holds a lone surrogate, which is not text.") from None
+    elif isinstance(value, int) and not -(2**63) <= value < 2**64:
+        raise UsageError(f"{where} holds a number of over 64 bits. Pass it as text.")
     elif isinstance(value, Mapping):
         for name, item in value.items():
             check_storable(name, f"a name in {where}")

@@ -1,11 +1,12 @@
 """A graph's own `interrupt()` calls, shown as reviews like any other."""
 
+from itertools import takewhile
 from typing import Any
 
 from langgraph.types import Interrupt
 
 from nightclerk.flow.reviews import MARK
-from nightclerk.journal.entries import Decided, ReviewOpened, to_json
+from nightclerk.journal.entries import Decided, ReviewOpened, StepEnded, to_json
 from nightclerk.journal.recorder import Recorder, new_id
 from nightclerk.journal.values import plain
 
@@ -36,8 +37,14 @@ def resume_values(recorder: Recorder, pending: tuple[Interrupt[Any], ...]) -> di
     return {
         each.id: _resume_value(each.value, history.verdicts[-1][1])
         for each, history in answered
-        if history.verdicts and not history.open_reviews
+        if history.verdicts and not history.open_reviews and not _failed_since(recorder, history.verdicts[-1][1])
     }
+
+
+def _failed_since(recorder: Recorder, decided: Decided) -> bool:
+    """A node that fails keeps the answers that it took, although its interrupt still shows as pending."""
+    later = takewhile(lambda entry: entry is not decided, reversed(recorder.entries))
+    return any(isinstance(entry, StepEnded) and entry.outcome in ("failed", "cancelled") for entry in later)
 
 
 def _actions(value: Any) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from langgraph.pregel import Pregel
 from nightclerk.engine.inputs import InputShape
 from nightclerk.engine.project import Project
 from nightclerk.errors import UsageError, unknown
+from nightclerk.flow.versions import Versions, versions_of
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.redaction import describe
 from nightclerk.tools.definition import Definition
@@ -33,6 +34,8 @@ class Process:
     name: str
     graph: Graph
     input: InputShape
+    state: InputShape
+    versions: Versions
     step_limit: int
     context: dict[str, Any] | None
 
@@ -124,7 +127,15 @@ def _process(project: Project, name: str, graph: Graph) -> Process:
     settings = project.settings.processes.get(name)
     limit = (settings and settings.step_limit) or project.settings.step_limit
     context = (settings.context if settings else {}) if graph.context_schema else None
-    return Process(name, graph, InputShape(name, graph), limit, context)
+    return Process(
+        name,
+        graph,
+        InputShape(name, graph),
+        InputShape(name, graph, "state_schema"),
+        versions_of(graph),
+        limit,
+        context,
+    )
 
 
 def _check_settings(project: Project, code: Code) -> None:

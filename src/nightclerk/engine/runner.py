@@ -1,102 +1,164 @@
 """Creates runs and takes their leases. The lease alone grants a run."""
 
 import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
-from nightclerk.engine.loading import Code
+from nightclerk.engine.grants import Grant, Office
+from nightclerk.engine.loading import load_code
 from nightclerk.engine.project import Project
-from nightclerk.engine.stretch import Grant, Stretch
+from nightclerk.engine.stretch import Stretch
 from nightclerk.errors import LeaseLostError, RefusedError, StorageError, UsageError
+from nightclerk.flow.wait import Duration, moment_after
 from nightclerk.journal.chain import Chain, JournalKey, read_journal
-from nightclerk.journal.entries import Entry, Requested, Started
+from nightclerk.journal.entries import RunError, Started, to_json
 from nightclerk.journal.recorder import new_id
-from nightclerk.journal.values import ANY, fingerprint
+from nightclerk.journal.values import ANY, fingerprint, plain
 from nightclerk.store.commits import Committer
+from nightclerk.store.database import Database, database_url
 from nightclerk.store.saver import Saver
 
 RUNNABLE = ["queued", "running"]
 LONGEST_KEY = 500
 
 
+class KeyInUseError(UsageError):
+    def __init__(self, key: str | None, run_id: str) -> None:
+        super().__init__(f"The key {key!r} already belongs to run {run_id}, which had other input.")
+        self.run_id = run_id
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a run is started with, besides its input."""
+
+    key: str | None = None
+    priority: int = 0
+    deadline: Duration | datetime | None = None
+    tags: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for label in [*self.tags, *([] if self.key is None else [self.key])]:
+            if not (isinstance(label, str) and label.isprintable() and 0 < len(label) <= LONGEST_KEY):
+                raise UsageError(f"A key or tag must be printable text of 1 to {LONGEST_KEY} characters.")
+        if isinstance(self.tags, str) or len(self.tags) > 50:
+            raise UsageError("tags must be a list of at most 50.")
+        if self.priority not in range(-1000, 1001):
+            raise UsageError(f"A priority must be a whole number from -1000 to 1000, not {self.priority!r}.")
+        if isinstance(self.deadline, datetime) and self.deadline.tzinfo is None:
+            raise UsageError("A deadline needs a time zone.")
+
+
 @dataclass(frozen=True)
 class Created:
     run_id: str
-    is_new: bool
+    created_at: datetime | None  # None if the key had been used before.
     grant: Grant | None = None
 
 
 class Runner:
-    def __init__(self, project: Project, code: Code, key: JournalKey, committer: Committer) -> None:
-        self.project = project
-        self.key = key
-        self.database = committer.database
-        self._committer = committer
-        saver = Saver(committer)
-        processes = {
-            name: replace(process, graph=process.graph.copy({"checkpointer": saver}))
-            for name, process in code.processes.items()
-        }
-        self.code = replace(code, processes=processes)
+    def __init__(self, office: Office) -> None:
+        self.office = office
+        self.database = office.committer.database
+        self.under_way: set[Stretch] = set()
 
-    async def create(self, graph: str, given: Any, key: str | None, *, hold: bool) -> Created:
-        """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease."""
-        checked = self.code.process(graph).input.check(given)
-        if key is not None and not (isinstance(key, str) and key.isprintable() and 0 < len(key) <= LONGEST_KEY):
-            raise UsageError(f"A key must be printable text of 1 to {LONGEST_KEY} characters.")
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, path: str | Path | None) -> AsyncIterator["Runner"]:
+        project = Project.find(path)
+        code = load_code(project)
+        url = await asyncio.to_thread(database_url, project.root)
+        async with Database.open(url, project.settings.lease_seconds) as database:
+            key = JournalKey.of_project(project.root)
+            await key.check_against(database)
+            async with Committer(database).running() as committer:
+                saver = Saver(committer)
+                processes = {
+                    name: replace(process, graph=process.graph.copy({"checkpointer": saver}))
+                    for name, process in code.processes.items()
+                }
+                yield cls(Office(project, replace(code, processes=processes), key, committer, saver))
+
+    async def create(self, graph: str, given: Any, terms: Terms, *, hold: bool, beside: Any = None) -> Created:
+        """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease.
+
+        What is `beside` the input is not stored, but must match too when the key is used again.
+        """
+        office, key, deadline = self.office, terms.key, terms.deadline
+        process = office.code.process(graph)
+        checked = process.input.check(given)
         shown, exact = ANY.dump(checked)
-        started = Started(graph=graph, input=shown, exact=exact, key=key)
-        chain = Chain(self.key, new_id("r"))
+        deadline = deadline if deadline is None or isinstance(deadline, datetime) else moment_after(deadline)
+        started = Started(
+            graph=graph, input=shown, exact=exact, key=key, version=process.versions.current, deadline=deadline
+        )
+        chain = Chain(office.key, new_id("r"))
         run_id, _, at, kind, _, payload, digest, mac = chain.append(started)
-        input_digest = self.key.sign("input", fingerprint(checked) if key else "")
-        async with self.database.session() as session:
-            created = await session.one(
-                "create_run",
-                id=run_id,
-                graph=graph,
-                key=key,
-                input_digest=input_digest,
-                status="running" if hold else "queued",
-                seconds=self.database.lease_seconds if hold else None,
-                seal=chain.seal,
-                at=at,
-                kind=kind,
-                payload=payload,
-                digest=digest,
-                mac=mac,
-            )
+        input_digest = office.key.sign("input", fingerprint([checked, beside or None])) if key else b""
+        created = await self.database.one(
+            "create_run",
+            id=run_id,
+            graph=graph,
+            key=key,
+            input_digest=input_digest,
+            status="running" if hold else "queued",
+            seconds=self.database.lease_seconds if hold else None,
+            priority=int(terms.priority),
+            tags=list(terms.tags) or None,
+            seal=chain.seal,
+            at=at,
+            kind=kind,
+            payload=payload,
+            digest=digest,
+            mac=mac,
+        )
         if created:
-            return Created(run_id, True, Grant(self._committer.hold(run_id, 0), chain, [started]) if hold else None)
-        [first] = await self.database.all("run_by_key", key=key, graph=graph)
+            grant = Grant(office.committer.hold(run_id, 0), chain, [started], at, new=True) if hold else None
+            return Created(run_id, created["created_at"], grant)
+        [first] = await self.database.all("run_by_key", id=run_id, key=key, graph=graph)
         if first["input_digest"] != input_digest:
-            raise UsageError(f"The key {key!r} already belongs to run {first['id']}, which had other input.")
-        return Created(first["id"], False)
+            raise KeyInUseError(key, first["id"])
+        return Created(first["id"], None)
 
     async def acquire(self, run_id: str, statuses: list[str]) -> Grant | None:
         """None if the run has another status, or a live lease."""
-        async with self.database.session() as session:
-            row = await session.one("acquire", id=run_id, statuses=statuses, seconds=self.database.lease_seconds)
+        office = self.office
+        row = await self.database.one("acquire", id=run_id, statuses=statuses, seconds=self.database.lease_seconds)
         if row is None:
             return None
-        lease = self._committer.hold(run_id, row["epoch"], row["inbox_read"])
+        lease = office.committer.hold(run_id, row["epoch"], row["inbox_read"])
         try:
-            journal = (await read_journal(self.database, self.key, run_id)).trusted()
-            self.code.process(_graph_of(journal.entries))
-        except (RefusedError, UsageError):
-            await lease.release(row["status"], None)
+            journal = (await read_journal(self.database, office.key, run_id)).trusted()
+        except RefusedError as error:
+            lease.inbox_read += len(row["inbox"])
+            await lease.release("failed", to_json({"error": plain(RunError(kind="tampered", message=str(error)))}))
             raise
         except BaseException:
-            self._committer.drop(lease)
+            office.committer.drop(lease)
             raise
-        return Grant(lease, journal.chain, journal.entries, row["inbox"], row["summary"], row["status"] == "running")
+        new = len(journal.entries) == 1
+        return Grant(
+            lease, journal.chain, journal.entries, row["now"], new, row["inbox"], row["summary"], row["crashes"]
+        )
 
-    async def advance(self, grant: Grant) -> None:
+    async def advance(self, grant: Grant) -> Stretch:
         """The one way in which any run moves."""
-        process, project = self.code.process(_graph_of(grant.entries)), self.project
-        await Stretch(grant, process, self.code.tools, self._committer, project.settings, project.root).advance()
+        stretch = Stretch(self.office, grant)
+        self.under_way.add(stretch)
+        try:
+            await stretch.advance()
+        finally:
+            self.under_way.discard(stretch)
+        return stretch
 
-    async def carry_on(self, run_id: str, grant: Grant | None = None, *, wait_for_others: bool = True) -> None:
-        """Return once the run has ended or is waiting, whichever process got it there.
+    async def carry_on(
+        self, run_id: str, grant: Grant | None = None, *, wait_for_others: bool = True
+    ) -> Stretch | None:
+        """Return once the run has ended or is waiting, with the stretch that got it there if it was this process's.
 
         Without `wait_for_others`, return as soon as another process shows that it is alive and has the run.
         """
@@ -104,9 +166,9 @@ class Runner:
         while True:
             if grant := grant or await self.acquire(run_id, RUNNABLE):
                 try:
-                    await self.advance(grant)
+                    stretch = await self.advance(grant)
                     if grant.lease.status != "queued":
-                        return
+                        return stretch
                 except LeaseLostError:
                     pass
                 except StorageError as error:
@@ -115,18 +177,8 @@ class Runner:
                 continue
             state = await self.database.one("lease_state", id=run_id)
             if state is None or state["status"] not in RUNNABLE:
-                return
+                return None
             first_expiry = first_expiry or state["lease_until"]
             if state["live"] and state["lease_until"] != first_expiry and not wait_for_others:
-                return
+                return None
             await asyncio.sleep(0.1)
-
-    async def resume(self, run_id: str, by: str | None) -> None:
-        if grant := await self.acquire(run_id, ["failed", "paused"]):
-            grant.requests.append(Requested(action="resume", by=by))
-        await self.carry_on(run_id, grant, wait_for_others=False)
-
-
-def _graph_of(entries: list[Entry]) -> str:
-    assert isinstance(entries[0], Started)
-    return entries[0].graph

@@ -24,6 +24,7 @@ class Review(BaseModel):
     reason: str
     run: str
     value_schema: dict[str, Any] | None = None
+    expires_at: datetime | None = None
 
     @classmethod
     def of(cls, run_id: str, entry: ReviewOpened) -> "Review":
@@ -35,6 +36,7 @@ class Review(BaseModel):
             reason=entry.reason,
             run=run_id,
             value_schema=entry.answer_schema,
+            expires_at=entry.expiry.at if entry.expiry else None,
         )
 
 
@@ -52,6 +54,8 @@ class Run(BaseModel):
     reviews: list[Review] = Field(default_factory=list)
     standing: list[Standing] = Field(default_factory=list)
     key: str | None = None
+    tags: list[str] = Field(default_factory=list)
+    wake_at: datetime | None = None
     created_at: datetime
     updated_at: datetime
 
@@ -69,9 +73,12 @@ async def list_runs(
     graph: str | None = None,
     status: str | None = None,
     key: str | None = None,
+    tag: str | None = None,
     limit: int,
 ) -> list[Run]:
-    return await _with_reviews(database, await database.all("runs", graph=graph, status=status, key=key, limit=limit))
+    return await _with_reviews(
+        database, await database.all("runs", graph=graph, status=status, key=key, tag=tag, limit=limit)
+    )
 
 
 async def list_reviews(database: Database, *, runs: list[str] | None = None, limit: int | None = None) -> list[Review]:

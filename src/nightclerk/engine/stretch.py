@@ -3,84 +3,46 @@
 import asyncio
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
-from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
-from langgraph.errors import GraphDrained
 from langgraph.runtime import RunControl
-from langgraph.types import Command, Interrupt
 
-from nightclerk.engine import endings, interrupts
-from nightclerk.engine.endings import Ending
-from nightclerk.engine.loading import Process
-from nightclerk.errors import RefusedError, StorageError
-from nightclerk.journal.chain import Chain
-from nightclerk.journal.entries import (
-    Decided,
-    Entry,
-    Requested,
-    Standing,
-    Started,
-    StatusChanged,
-    StepEnded,
-    Undoing,
-    to_json,
-)
+from nightclerk.engine import decisions, endings
+from nightclerk.engine.compatibility import IncompatibleError
+from nightclerk.engine.endings import ENDED, Ending
+from nightclerk.engine.forward import Forward
+from nightclerk.engine.grants import Grant, Office
+from nightclerk.errors import RefusedError, StorageError, unknown
+from nightclerk.journal.entries import Decided, Entry, Requested, Standing, StatusChanged, Undoing, to_json
 from nightclerk.journal.recorder import DurableRecorder, current_recorder
 from nightclerk.journal.tasks import executing
 from nightclerk.journal.tracking import is_refusal
-from nightclerk.journal.values import ANY, plain
-from nightclerk.settings import Settings
-from nightclerk.store.commits import Committer, Lease
+from nightclerk.journal.values import plain
 from nightclerk.store.saver import current_lease
-from nightclerk.tools.rollback import Tools, roll_back, settle_open_intents, standing_writes
+from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
 
 E = TypeVar("E", bound=Entry)
 
-ENDED = ("completed", "rolled_back", "cancelled")
-
-
-@dataclass
-class Grant:
-    """A lease, with the run as it stood when the lease was granted."""
-
-    lease: Lease
-    chain: Chain
-    entries: list[Entry]
-    letters: list[str] = field(default_factory=list)
-    summary: str = "{}"
-    took_over: bool = False
-    requests: list[Requested] = field(default_factory=list)
+MOST_CRASHES = 5
+_LEFT_FOR_OTHERS = timedelta(seconds=1)
 
 
 class Stretch:
-    def __init__(
-        self,
-        grant: Grant,
-        process: Process,
-        tools: Tools,
-        committer: Committer,
-        settings: Settings,
-        root: Path,
-    ) -> None:
+    """`summary` is what the run's row says of it once the stretch is over."""
+
+    def __init__(self, office: Office, grant: Grant) -> None:
+        self.summary: dict[str, Any] = {"output": json.loads(grant.summary).get("output", {})}
+        self._office = office
         self._grant = grant
         self._lease = grant.lease
-        self._process = process
-        self._tools = tools
-        self._committer = committer
-        self._root = root
-        self._recorder = DurableRecorder(committer, grant.lease, grant.chain, grant.entries, settings)
-        self._recorder.step_limit = process.step_limit
-        self._output = json.loads(grant.summary).get("output", {})
+        self._tools = office.code.tools
+        self._recorder = DurableRecorder(
+            office.committer, grant.lease, grant.chain, grant.entries, office.project.settings
+        )
         self._control = RunControl()
-        self._config: RunnableConfig = {
-            "configurable": {"thread_id": grant.chain.run_id},
-            # LangGraph counts from zero at each resume, so the limit that binds is the tracker's.
-            "recursion_limit": process.step_limit + 2,
-        }
+        self._time_limit: asyncio.Timeout | None = None
 
     async def advance(self) -> None:
         """Raises StorageError if the lease was lost or the database is gone. The run then stays runnable."""
@@ -102,99 +64,99 @@ class Stretch:
                 await self._release(Ending("queued"))
             raise
         finally:
-            self._committer.drop(self._lease)
+            self._office.committer.drop(self._lease)
+
+    def drain(self) -> None:
+        """Hand the run back at the end of its current step."""
+        self._control.request_drain()
 
     async def _work(self) -> Ending:
-        recorder = self._recorder
+        recorder, grant = self._recorder, self._grant
         current_recorder.set(recorder)
         current_lease.set(self._lease)
         executing.set(None)  # A run that another run's node starts is not part of that node.
         var_child_runnable_config.set(None)
 
-        for letter in self._grant.letters:
-            if entry := self._grant.chain.key.open_letter(recorder.run_id, letter):
-                recorder.add(entry)
-        self._lease.inbox_read += len(self._grant.letters)
-        for request in self._grant.requests:
-            recorder.add(request)
-        recorder.add(StatusChanged(status="running", took_over=self._grant.took_over))
-        if self._grant.took_over:
+        for entry in filter(None, (grant.chain.key.open_letter(recorder.run_id, each) for each in grant.letters)):
+            recorder.add(entry)
+        self._lease.inbox_read += len(grant.letters)
+        if grant.request:
+            recorder.add(grant.request)
+        recorder.add(StatusChanged(status="running", took_over=grant.crashes > 0))
+        if grant.crashes:
             await self._settle_claims(ending=False)
-
-        cancel = self._latest(Requested, action="cancel")
         try:
-            if cancel and not cancel.undo:
-                await self._settle_claims(ending=True)
-                return Ending("cancelled")
-            if cancel and not self._latest(Undoing):
-                recorder.add(Undoing(cause=None, ends="cancelled"))
-            undoing = self._latest(Undoing)
-            return await (self._undo(undoing) if undoing else self._go_forward())
+            return await self._follow_requests() or await self._go_on()
         except StorageError:
             raise
+        except IncompatibleError as error:
+            if self._office.other_code:  # During a deploy, another worker may have the code for it.
+                return Ending("queued", not_before=datetime.now(UTC) + _LEFT_FOR_OTHERS)
+            return endings.failed(recorder, "incompatible", str(error))
         except Exception as error:
-            return endings.failure(error, recorder, self._root)
+            return endings.failure(error, recorder, self._office.project.root)
 
-    async def _go_forward(self) -> Ending:
-        recorder, seen = self._recorder, len(self._recorder.entries)
+    async def _follow_requests(self) -> Ending | None:
+        recorder = self._recorder
+        if cancel := self._latest(Requested, "cancel"):
+            if not cancel.undo:
+                await self._settle_claims(ending=True)
+                return Ending("cancelled")
+            if not self._latest(Undoing):
+                recorder.add(Undoing(cause=None, ends="cancelled"))
+        if (request := self._latest(Requested, "cancel", "pause", "resume")) and request.action == "pause":
+            return Ending("paused")
+        if self._grant.crashes >= MOST_CRASHES:
+            what = f"{MOST_CRASHES} processes in a row died while running its next step, which may be what kills them"
+            return endings.failed(recorder, "crash_loop", what)
+        return None
+
+    async def _go_on(self) -> Ending:
+        recorder, office = self._recorder, self._office
+        if undoing := self._latest(Undoing):
+            return await self._undo(undoing)
+        # A person who resumes a run after its deadline has overruled it.
+        deadline, resumed = self._grant.started.deadline, self._latest(Requested, "resume")
+        deadline = None if deadline and resumed and resumed.at > deadline else deadline
+        if deadline and deadline <= self._grant.now:
+            return endings.past_deadline(recorder, deadline)
+        if await decisions.expire_reviews(office.committer.database, office.key, recorder):
+            return Ending("queued")  # The next stretch reads those decisions like any other.
+        if deadline:
+            recorder.wake_by(deadline)
+        self._time_limit = asyncio.timeout((deadline - datetime.now(UTC)).total_seconds() if deadline else None)
         try:
-            waits = await self._invoke_graph()
-        except GraphDrained:
-            return Ending("queued")
+            return await self._go_forward(self._time_limit)
         except Exception as error:
+            if self._time_limit.expired():
+                return (
+                    Ending("queued") if recorder.stopping or not deadline else endings.past_deadline(recorder, deadline)
+                )
             if not is_refusal(error):
                 raise
             await recorder.land_flights()
             undoing = Undoing(cause=endings.refusal(error), ends="rolled_back")
             recorder.add(undoing)
             return await self._undo(undoing)
-        if recorder.stopping and waits:
-            return Ending("queued")
-        if waits:
-            interrupts.open_reviews(recorder, waits)
-            return Ending("waiting")
-        graph = self._process.graph
-        nested_stop = any(isinstance(e, StepEnded) and e.outcome == "waiting" for e in recorder.entries[seen:])
-        breakpoints = graph.interrupt_before_nodes or graph.interrupt_after_nodes or nested_stop
-        if breakpoints and (await graph.aget_state(self._config)).next:
-            return Ending("paused")
-        await recorder.land_flights()
-        return Ending("completed" if await settle_open_intents(recorder, self._tools) else "waiting")
 
-    async def _invoke_graph(self) -> list[Interrupt[Any]]:
-        waits: dict[str, Interrupt[Any]] = {}
-        latest: list[Any] = []
+    async def _go_forward(self, time_limit: asyncio.Timeout) -> Ending:
+        recorder, processes, name = self._recorder, self._office.code.processes, self._grant.started.graph
+        if name not in processes:
+            raise IncompatibleError(unknown("process", name, processes))
+        forward = Forward(self._office, self._grant, processes[name], recorder, self._control)
         try:
-            async for values in self._process.graph.astream(
-                await self._graph_input(),
-                self._config,
-                context=self._process.context,
-                stream_mode="values",
-                durability="sync",
-                control=self._control,
-            ):
-                if isinstance(values, dict) and "__interrupt__" in values:
-                    waits |= {each.id: each for each in values.pop("__interrupt__")}
-                    values = values or None
-                latest = latest if values is None else [values]
+            async with time_limit:
+                status = await forward.go()
         finally:
-            self._output = plain(latest[0]) if latest else self._output
-        return list(waits.values())
-
-    async def _graph_input(self) -> Any:
-        """The input goes in only once: sending it again would change every task's id."""
-        graph, started = self._process.graph, self._grant.entries[0]
-        assert isinstance(started, Started)
-        if len(self._grant.entries) == 1 or not await graph.checkpointer.aget_tuple(self._config):  # type: ignore[union-attr]
-            return ANY.load(started.input, started.exact)
-        if interrupts.has_answers(self._recorder):
-            pending = (await graph.aget_state(self._config)).interrupts
-            if values := interrupts.resume_values(self._recorder, pending):
-                return Command(resume=values)
-        return None
+            if forward.output:
+                self.summary["output"] = plain(forward.output[0])
+        if status == "completed":
+            await recorder.land_flights()
+            status = status if await settle_open_intents(recorder, self._tools) else "waiting"
+        return Ending(status)
 
     async def _undo(self, undoing: Undoing) -> Ending:
-        self._recorder.stopping = False
+        self._recorder.stopping, self._recorder.wake_at = False, None
         problem = await roll_back(self._recorder, self._tools)
         if problem is None:
             return Ending(undoing.ends, undoing.cause)
@@ -206,7 +168,7 @@ class Stretch:
     async def _settle_claims(self, *, ending: bool) -> None:
         """Free the business keys that a dead process took and never used; at the end, leave none pending."""
         recorder = self._recorder
-        for row in await self._committer.database.all("pending_claims", run_id=recorder.run_id):
+        for row in await self._office.committer.database.all("pending_claims", run_id=recorder.run_id):
             history = recorder.history(row["call"])
             if not history.unresolved and not history.result:
                 recorder.shared.settle(history.call, None)
@@ -214,14 +176,16 @@ class Stretch:
                 recorder.shared.settle(history.call, "unknown")
 
     async def _release(self, ending: Ending) -> None:
-        recorder = self._recorder
+        recorder, status = self._recorder, ending.status
         undoing = self._latest(Undoing) is not None
-        if ending.status in (*ENDED, "waiting") or (undoing and ending.status == "failed"):
-            self._withdraw_reviews(every=ending.status in ENDED)
-        standing = self._standing(undoing) if ending.status in ("failed", "rolled_back", "cancelled") else []
-        recorder.add(StatusChanged(status=ending.status, error=ending.error, standing=standing or None))
-        summary = {"output": self._output, "error": plain(ending.error), "standing": plain(standing)}
-        await self._lease.release(ending.status, to_json(summary))
+        if status in (*ENDED, "waiting") or (status == "failed" and (undoing or ending.drops_reviews)):
+            self._withdraw_reviews(every=status in ENDED)
+        standing = self._standing(undoing) if status in ("failed", "rolled_back", "cancelled") else []
+        recorder.add(StatusChanged(status=status, error=ending.error, standing=standing or None))
+        self.summary |= {"error": plain(ending.error), "standing": plain(standing)}
+        await self._lease.release(
+            status, to_json(self.summary), recorder.wake_at if status == "waiting" else ending.not_before
+        )
 
     def _standing(self, undoing: bool) -> list[Standing]:
         try:
@@ -236,22 +200,22 @@ class Stretch:
             if every or (review.review != "in_doubt" and review.id not in recorder.awaited_reviews):
                 recorder.add(
                     Decided(
-                        call=review.call,
-                        tool=review.tool,
-                        step=review.step,
-                        review=review.id,
-                        decision="withdrawn",
+                        call=review.call, tool=review.tool, step=review.step, review=review.id, decision="withdrawn"
                     )
                 )
 
     def _notice(self, letters: list[str]) -> None:
-        """A request to stop takes effect at the next write or step. The next stretch then reads it."""
-        key, recorder = self._grant.chain.key, self._recorder
-        entries = (key.open_letter(recorder.run_id, letter) for letter in letters)
-        if not self._latest(Undoing) and any(isinstance(entry, Requested) for entry in entries):
+        """A pause takes effect at the next write or step, and a cancel at once. The next stretch reads either."""
+        recorder = self._recorder
+        entries = (self._grant.chain.key.open_letter(recorder.run_id, letter) for letter in letters)
+        actions = {entry.action for entry in entries if isinstance(entry, Requested)}
+        if actions and not self._latest(Undoing):
             recorder.stopping = True
             self._control.request_drain()
+            if "cancel" in actions and self._time_limit:
+                with suppress(RuntimeError):  # The graph is not executing any more.
+                    self._time_limit.reschedule(0)
 
-    def _latest(self, kind: type[E], **fields: object) -> E | None:
+    def _latest(self, kind: type[E], *actions: str) -> E | None:
         matches = (entry for entry in reversed(self._recorder.entries) if isinstance(entry, kind))
-        return next((e for e in matches if all(getattr(e, name) == want for name, want in fields.items())), None)
+        return next((entry for entry in matches if not actions or getattr(entry, "action", None) in actions), None)

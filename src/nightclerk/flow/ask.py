@@ -4,26 +4,39 @@ from typing import Any, TypeVar, overload
 
 from pydantic import TypeAdapter, ValidationError
 
-from nightclerk.errors import ToolError, describe_invalid
+from nightclerk.errors import ToolError, UsageError, describe_invalid
 from nightclerk.flow.reviews import await_decision, collect_answers, open_review
-from nightclerk.journal.entries import Decided
+from nightclerk.flow.wait import Duration, moment_after
+from nightclerk.journal.entries import Decided, Expiry
 from nightclerk.journal.tasks import current_task
 from nightclerk.journal.values import fingerprint, plain
 
 T = TypeVar("T")
 
 
+_NO_DEFAULT: Any = object()
+
+
 @overload
-async def ask(question: str, schema: type[T]) -> T: ...
+async def ask(question: str, schema: type[T], *, expires: Duration | None = None, default: T = ...) -> T: ...
 @overload
-async def ask(question: str, schema: Any = None) -> Any: ...
-async def ask(question: str, schema: Any = None) -> Any:
+async def ask(question: str, schema: Any = None, *, expires: Duration | None = None, default: Any = ...) -> Any: ...
+async def ask(question: str, schema: Any = None, *, expires: Duration | None = None, default: Any = _NO_DEFAULT) -> Any:
     """Wait for a person's answer. `schema` is a type that pydantic understands, or a JSON Schema.
 
-    Raises a `rejected` ToolError if the person rejects the question.
+    Raises a `rejected` ToolError if the person rejects the question, or if it `expires` and has no `default`.
     """
     adapter = None if schema is None or isinstance(schema, dict) else TypeAdapter(schema)
     shown = adapter.json_schema() if adapter else schema
+    expiry = None
+    if expires is not None and default is _NO_DEFAULT:
+        expiry = Expiry(at=moment_after(expires), decision="reject")
+    elif expires is not None:
+        try:
+            value = plain(adapter.validate_python(default) if adapter else default)
+        except ValidationError as error:
+            raise UsageError(f"The default does not fit the question: {describe_invalid(error)}.") from None
+        expiry = Expiry(at=moment_after(expires), decision="respond", value=value)
     task = await current_task()
     history = task.identify(f"ask {fingerprint(question)}")
     async with task.calling(history.call):
@@ -31,7 +44,9 @@ async def ask(question: str, schema: Any = None) -> Any:
         reason = question
         review = history.reviews[-1] if history.reviews else None
         while True:
-            review = review or open_review(task, history, None, "question", reason=reason, answer_schema=shown)
+            review = review or open_review(
+                task, history, None, "question", reason=reason, answer_schema=shown, expiry=expiry
+            )
             decided, review = await_decision(task, review), None
             if decided.decision == "reject":
                 raise rejection(decided)

@@ -10,6 +10,9 @@ from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the 
 from nightclerk.journal.entries import Looped
 from nightclerk.journal.tasks import Task, live_task
 
+# Names, on a loop's function, the edge that it bounds.
+BOUNDED_EDGE = "nightclerk_bounds"
+
 
 def loop(target: str, *, at_most: int, otherwise: str) -> Callable[..., Any]:
     """A node that goes to `target` the first `at_most` times it is reached, and to `otherwise` after that.
@@ -36,4 +39,5 @@ def loop(target: str, *, at_most: int, otherwise: str) -> Callable[..., Any]:
     # LangGraph draws and checks the node's edges from this hint.
     destinations: Any = Literal
     again.__annotations__["return"] = Command[destinations[target, otherwise]]
+    vars(again)[BOUNDED_EDGE] = target
     return again

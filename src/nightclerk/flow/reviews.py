@@ -44,6 +44,8 @@ def await_decision(task: Task, review: ReviewOpened) -> Decided:
         return decisions[review.id]
     if recorder.durable:
         recorder.awaited_reviews.add(review.id)
+        if review.expiry:
+            recorder.wake_by(review.expiry.at)
         park(_payload(review))
     if not all(each.can_wait for each in task.lineage):
         raise RefusedError(f"{review.tool or 'ask'} needs a person, so run it in a graph. {review.reason}")

@@ -44,6 +44,16 @@ class Started(Entry):
     input: Any
     exact: str | None = None
     key: str | None = None
+    version: int = 1
+    deadline: datetime | None = None
+
+
+class Migrated(Entry):
+    """`tasks` gives tasks, by `node@step number`, the keys that they had before a rename changed their ids."""
+
+    kind = "migrated"
+    version: int
+    tasks: dict[str, str] = Field(default_factory=dict)
 
 
 class StatusChanged(Entry):
@@ -58,8 +68,9 @@ class Requested(Entry):
     """A person asked for the run to stop or go on."""
 
     kind = "request"
-    action: Literal["cancel", "resume"]
+    action: Literal["cancel", "pause", "resume"]
     undo: bool = False
+    update: dict[str, Any] | None = None
     by: str | None = None
 
 
@@ -72,15 +83,24 @@ class Undoing(Entry):
 
 
 class StepEnded(Entry):
-    """One execution of a node. `call` is the call whose failure ended it."""
+    """One execution of a node. `number` is the top-level step; `call` is the call whose failure ended it."""
 
     kind = "step"
     step: str
     task: str
+    number: int = 0
     seconds: float
     outcome: Literal["done", "waiting", "failed", "cancelled"]
     error: str | None = None
     call: str | None = None
+
+
+class Spawned(Entry):
+    """A `@task` call. LangGraph knows it only by its position, so a later execution is checked against its input."""
+
+    kind = "spawned"
+    task: str
+    input: str
 
 
 class Looped(Entry):
@@ -119,6 +139,7 @@ class Intent(CallEntry):
 
     kind = "intent"
     task: str
+    number: int = 0
     route: str = ""
     effect: Effect
     version: str
@@ -171,6 +192,25 @@ class Failure(CallEntry):
         return error
 
 
+class TimerSet(CallEntry):
+    kind = "timer"
+    until: datetime
+
+
+class Held(CallEntry):
+    """The call waits because its tool is on hold, or its run was asked to stop."""
+
+    kind = "held"
+
+
+class Expiry(_Record):
+    """The decision that a review gets if nobody has made one by then."""
+
+    at: datetime
+    decision: Verdict
+    value: Any = None
+
+
 class ReviewOpened(CallEntry):
     """`concerns` names what an approval would cover. `request` identifies the arguments first asked for."""
 
@@ -182,6 +222,7 @@ class ReviewOpened(CallEntry):
     answer_schema: dict[str, Any] | None = None
     concerns: list[str] = Field(default_factory=list)
     request: str | None = None
+    expiry: Expiry | None = None
 
 
 class Decided(CallEntry):

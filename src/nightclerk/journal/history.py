@@ -10,9 +10,11 @@ from nightclerk.journal.entries import (
     Decided,
     Failure,
     FoundAbsent,
+    Held,
     Intent,
     Result,
     ReviewOpened,
+    TimerSet,
 )
 
 
@@ -32,6 +34,7 @@ class History:
     decisions: dict[str, Decided] = field(default_factory=dict)
     # The `in_doubt` review of the latest send.
     doubt: ReviewOpened | None = None
+    timer: TimerSet | None = None
 
     # Known to this process only: when a node last asked for it, and a `def` tool's thread.
     asked: int = 0
@@ -59,6 +62,10 @@ class History:
                 self.reviews.append(entry)
                 if entry.review == "in_doubt":
                     self.doubt = entry
+            case Held():  # The world moves during a hold, so the guards run again.
+                self.afresh = self.every_send_missed
+            case TimerSet():
+                self.timer = entry
             case Decided():
                 self.decisions.setdefault(entry.review, entry)
 

@@ -6,6 +6,7 @@ from base64 import b32encode
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
+from datetime import datetime
 from hashlib import sha256
 from itertools import count
 from typing import ClassVar
@@ -17,14 +18,18 @@ from nightclerk.journal.entries import (
     Entry,
     Intent,
     Looped,
+    Migrated,
     Result,
     ReviewOpened,
+    Spawned,
     StepEnded,
 )
 from nightclerk.journal.history import History
 from nightclerk.settings import Settings
 from nightclerk.store.commits import Committer, Lease
-from nightclerk.store.shared import Claim, Shared, SharedInDatabase, SharedInMemory
+from nightclerk.store.shared import Claim, Shared
+from nightclerk.store.shared_in_database import SharedInDatabase
+from nightclerk.store.shared_in_memory import SharedInMemory
 
 
 def new_id(prefix: str) -> str:
@@ -46,6 +51,9 @@ class Recorder:
         self.writes_by_task: dict[str, list[History]] = defaultdict(list)
         self.loop_turns: Counter[str] = Counter()
         self.loop_answers: dict[str, Looped] = {}
+        self.former_keys: dict[str, str] = {}
+        self.finished_tasks: set[str] = set()
+        self.spawned_with: dict[str, str] = {}
 
         # The rest describes the stretch under way, and is not journalled.
         self.clock = count(1)
@@ -55,6 +63,7 @@ class Recorder:
         self.called_tools: dict[str, object] = {}
         self.step_limit: int | None = None
         self.stopping = False
+        self.wake_at: datetime | None = None
         self.event_loop: asyncio.AbstractEventLoop | None = None
         self.on_refusal: Callable[[], Awaitable[object]] | None = None
 
@@ -74,9 +83,19 @@ class Recorder:
                 history.apply(entry)
             case StepEnded(call=str(call)):
                 self.history(call).try_afresh()
+            case StepEnded(outcome="done"):
+                self.finished_tasks.add(entry.task)
+            case Spawned():
+                self.spawned_with.setdefault(entry.task, entry.input)
+            case Migrated():
+                self.former_keys |= entry.tasks
             case Looped():
                 self.loop_turns[entry.counter] = entry.turn
                 self.loop_answers[entry.task] = entry
+
+    def wake_by(self, moment: datetime) -> None:
+        """If the run parks, have it woken no later than this."""
+        self.wake_at = min(self.wake_at or moment, moment)
 
     async def commit(self) -> None:
         """Return once every entry is durable."""

@@ -33,6 +33,7 @@ class Task:
     parent: "Task | None" = None
     namespace: str | None = None
     owner: str | None = None  # The call inside whose body or hook this task runs.
+    number: int = 0  # The step of the top-level graph.
     retried: bool = False
     can_wait: bool = True
     started: float = field(default_factory=time.monotonic)
@@ -46,6 +47,7 @@ class Task:
 
     def __post_init__(self) -> None:
         self.tick = next(self.recorder.clock)
+        self.number = self.parent.number if self.parent else self.number
 
     @property
     def settings(self) -> Settings:

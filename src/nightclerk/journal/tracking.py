@@ -19,11 +19,12 @@ from langchain_core.tracers.context import register_configure_hook
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 
 from nightclerk.errors import StepLimitError, ToolError
-from nightclerk.journal.entries import StepEnded
+from nightclerk.journal.entries import Spawned, StepEnded
 from nightclerk.journal.model_calls import ModelCallRecording
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.journal.redaction import describe
 from nightclerk.journal.tasks import Task, executing, live_task
+from nightclerk.journal.values import fingerprint
 
 _WAITING_THREADS_KEPT = 1000
 
@@ -87,8 +88,10 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             key = f"{parent.key}/{_position(parent, parent_run_id, metadata, attempts)}"
             task = Task(recorder, key, f"{parent.step}/{node}", parent, namespace, parent.owner)
             task.parked = parent.parked
+            parent.retried |= _repeats_earlier_work(task, inputs if metadata["langgraph_path"][-1] is True else None)
         else:
-            task = Task(recorder, namespace.rpartition(":")[2], node, None, namespace)
+            key = recorder.former_keys.get(f"{node}@{step}") or namespace.rpartition(":")[2]
+            task = Task(recorder, key, node, None, namespace, number=step)
         if namespace in attempts.failed:
             task.retried = True
             attempts.first_call[namespace] = attempts.next_call.get(namespace, 0)
@@ -160,6 +163,18 @@ def _position(parent: Task, graph_run: UUID | None, metadata: dict[str, Any], at
     return f"{subgraph}:{node}@{metadata['langgraph_step']}{send}"
 
 
+def _repeats_earlier_work(task: Task, call_input: Any) -> bool:
+    """Whether its parent has started a subgraph over, or is making its `@task` calls in another order."""
+    recorder = task.recorder
+    if call_input is not None:
+        digest = fingerprint(call_input)
+        if task.key not in recorder.spawned_with:
+            recorder.add(Spawned(task=task.key, input=digest))
+        if recorder.spawned_with[task.key] != digest:
+            return True
+    return task.key in recorder.finished_tasks
+
+
 def _end(
     task: Task,
     outcome: Literal["done", "waiting", "failed", "cancelled"],
@@ -172,7 +187,15 @@ def _end(
     if not task.step.endswith("__start__"):
         seconds = round(time.monotonic() - task.started, 4)
         task.recorder.add(
-            StepEnded(step=task.step, task=task.key, seconds=seconds, outcome=outcome, error=error, call=call)
+            StepEnded(
+                step=task.step,
+                task=task.key,
+                number=task.number,
+                seconds=seconds,
+                outcome=outcome,
+                error=error,
+                call=call,
+            )
         )
 
 

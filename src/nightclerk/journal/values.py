@@ -8,14 +8,18 @@ from datetime import date, time
 from decimal import Decimal
 from enum import Enum
 from hashlib import sha256
+from pkgutil import resolve_name
 from typing import Any
+from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from nightclerk.store.serde import SERDE
+from nightclerk.store.serde import SERDE, StoredTypeError
 
 _SCALARS = (str, int, float, bool, type(None))
+_MODEL = 0x6E63  # A number, which no key from JSON can be.
+_models_seen: WeakValueDictionary[str, type[BaseModel]] = WeakValueDictionary()
 
 
 def plain(value: Any) -> Any:
@@ -43,7 +47,7 @@ class Codec:
                 return shown, None
         except ValidationError:
             pass
-        kind, data = SERDE.dumps_typed(value)
+        kind, data = SERDE.dumps_typed(_frozen(value))
         return shown, f"{kind}:{b64encode(data).decode()}"
 
     def load(self, shown: Any, exact: str | None) -> Any:
@@ -51,10 +55,35 @@ class Codec:
         if exact is None:
             return self.adapter.validate_python(plain(shown), by_name=True)
         kind, _, data = exact.partition(":")
-        return SERDE.loads_typed((kind, b64decode(data)))
+        return _thawed(SERDE.loads_typed((kind, b64decode(data))))
 
 
 ANY = Codec(TypeAdapter(Any))
+
+
+def _frozen(value: Any) -> Any:
+    """Pydantic models field by field. The serialiser would rebuild one through validators that may convert."""
+    if isinstance(value, BaseModel):
+        name = f"{type(value).__module__}:{type(value).__qualname__}"
+        _models_seen[name] = type(value)
+        return {_MODEL: name, "fields": _frozen(dict(value))}
+    if type(value) is dict:
+        return {key: _frozen(item) for key, item in value.items()}
+    return [_frozen(item) for item in value] if type(value) in (list, tuple) else value
+
+
+def _thawed(value: Any) -> Any:
+    if type(value) is list:
+        return [_thawed(item) for item in value]
+    if type(value) is not dict:
+        return value
+    if _MODEL not in value:
+        return {key: _thawed(item) for key, item in value.items()}
+    try:
+        model = _models_seen.get(value[_MODEL]) or resolve_name(value[_MODEL])
+        return model.model_construct(**_thawed(value["fields"]))
+    except (ImportError, AttributeError, ValueError):
+        raise StoredTypeError(f"A recorded value's class, {value[_MODEL]}, is gone. Restore it.") from None
 
 
 def _walk(value: Any, leaf: Callable[[Any], Any]) -> Any:

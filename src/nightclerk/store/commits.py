@@ -1,7 +1,6 @@
 """Leases, and the group commit that writes what their runs have staged."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from contextvars import Context
@@ -34,6 +33,7 @@ class Staged:
     inbox_read: int | None = None
     status: str | None = None
     summary: str | None = None
+    wake_at: datetime | None = None
     waiters: list[asyncio.Future[None]] = field(default_factory=list)
 
 
@@ -49,6 +49,8 @@ class Lease:
         self.inbox_read = inbox_read
         self.staged = Staged()
         self.staging = Lock()  # Synchronous nodes add journal entries from their own threads.
+        self.statements_in_flight = False
+        self.expects_no_checkpoint = False
         self.broken: StorageError | None = None
         self.status = "running"
         self.updated_at: datetime | None = None
@@ -68,8 +70,8 @@ class Lease:
     def commit_soon(self) -> None:
         self._committer.schedule(self, urgent=False)
 
-    async def release(self, status: str, summary: str | None) -> None:
-        self.staged.status, self.staged.summary = status, summary
+    async def release(self, status: str, summary: str | None, wake_at: datetime | None = None) -> None:
+        self.staged.status, self.staged.summary, self.staged.wake_at = status, summary, wake_at
         await self.commit()
 
 
@@ -79,6 +81,7 @@ class Committer:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.failing_tools: set[str] = set()
+        self.held_tools: set[str] = set()
         self._held: set[Lease] = set()
         self._due: dict[Lease, None] = {}
         self._wake = asyncio.Event()
@@ -134,7 +137,7 @@ class Committer:
 
     async def _commit(self, batch: dict[Lease, Staged]) -> None:
         try:
-            held = await self._write_patiently(batch)
+            held = await self.database.patiently(lambda: self._write(batch))
         except Exception as error:
             failure = error if isinstance(error, StorageError) else StorageError(f"Cannot store: {error}.")
             for lease, staged in batch.items():
@@ -147,35 +150,26 @@ class Committer:
             if row := held.get(lease.run_id):
                 lease.status, lease.updated_at = row["status"], row["updated_at"]
                 self.failing_tools = set(row["failing_tools"] or ())
+                self.held_tools = set(row["held_tools"] or ())
                 if row["inbox"]:
                     lease.on_letters(row["inbox"])
             elif lease.run_id is not None:
                 self._break(lease, staged, _lost(lease.run_id))
                 continue
+            lease.statements_in_flight = False
             _finish(staged.waiters, None)
             if staged.status:
                 self.drop(lease)
 
-    async def _write_patiently(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
-        """Ride out a dropped connection or a restart, for as long as the leases could still be ours."""
-        give_up = time.monotonic() + max(self.database.lease_seconds, 5)
-        while True:
-            try:
-                return await self._write(batch)
-            except StorageError as error:
-                if not is_transient(error) or time.monotonic() > give_up:
-                    raise
-            await asyncio.sleep(0.05)
-
     async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
         parts = batch.values()
         runs = [
-            (lease.run_id, lease.epoch, staged.seal, staged.inbox_read, staged.status, staged.summary)
-            for lease, staged in batch.items()
+            (lease.run_id, lease.epoch, s.seal, s.inbox_read, s.status, s.summary, s.wake_at, bool(s.checkpoints))
+            for lease, s in batch.items()
             if lease.run_id is not None
         ]
         values = {
-            **_columns(("ids", "epochs", "seals", "reads", "statuses", "summaries"), runs),
+            **_columns(("ids", "epochs", "seals", "reads", "statuses", "summaries", "wakes", "steps"), runs),
             **_columns(_names("e", 8), [row for part in parts for row in part.entries]),
             **_columns(_names("b", 6), [row for part in parts for row in part.blobs]),
             **_columns(_names("c", 6), [row for part in parts for row in part.checkpoints.values()]),
@@ -202,6 +196,7 @@ def _take(lease: Lease) -> Staged:
     with lease.staging:
         staged, lease.staged = lease.staged, Staged()
     staged.inbox_read = lease.inbox_read
+    lease.statements_in_flight = bool(staged.statements)
     return staged
 
 

@@ -4,14 +4,15 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import AsyncIterator, Iterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
-from psycopg import AsyncConnection
+from psycopg import AsyncConnection, sql
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
@@ -20,8 +21,16 @@ from nightclerk.errors import StorageError, UsageError
 from nightclerk.store.cluster import Cluster
 from nightclerk.store.migrate import migrate
 
-_, *_parts = re.split(r"^-- name: (\w+)\n", (files(__package__) / "queries.sql").read_text(), flags=re.M)
-_QUERIES = {name: text.encode() for name, text in zip(_parts[::2], _parts[1::2], strict=True)}
+T = TypeVar("T")
+
+
+def _named_queries(*names: str) -> dict[str, bytes]:
+    text = "".join((files(__package__) / name).read_text() for name in names)
+    _, *parts = re.split(r"^-- name: (\w+)\n", text, flags=re.M)
+    return {name: query.encode() for name, query in zip(parts[::2], parts[1::2], strict=True)}
+
+
+_QUERIES = _named_queries("dispatch.sql", "queries.sql")
 
 # The pool warns of each connection that it replaces. A caller that cannot get one is told anyway.
 logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
@@ -44,44 +53,68 @@ def connection_options(url: str) -> dict[str, Any]:
 class Session:
     """Named queries on one connection."""
 
-    def __init__(self, connection: AsyncConnection[DictRow]) -> None:
+    def __init__(self, connection: AsyncConnection[DictRow], queries: dict[str, bytes]) -> None:
         self._connection = connection
+        self._queries = queries
 
     async def all(self, query: str, /, **values: Any) -> list[DictRow]:
         # A plan that was made once for any filter cannot use the index that suits this one.
         prepare = False if query in ("runs", "open_reviews") else None
-        cursor = await self._connection.execute(_QUERIES[query], values, binary=True, prepare=prepare)
+        cursor = await self._connection.execute(self._queries[query], values, binary=True, prepare=prepare)
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.ntuples else []
 
     async def one(self, query: str, /, **values: Any) -> DictRow | None:
         return next(iter(await self.all(query, **values)), None)
 
 
+def dbos_schema(schema: str) -> str:
+    return "nightclerk_dbos" if schema == "public" else f"{schema}_dbos"
+
+
 class Database:
-    def __init__(self, pool: AsyncConnectionPool[AsyncConnection[DictRow]], lease_seconds: float) -> None:
+    """`options` open another connection like the pool's. `pooled` says that a pooler such as PgBouncer is between."""
+
+    def __init__(
+        self,
+        pool: AsyncConnectionPool[AsyncConnection[DictRow]],
+        options: dict[str, Any],
+        schema: str,
+        lease_seconds: float,
+    ) -> None:
         self.pool = pool
+        self.options = options
+        self.pooled = "prepare_threshold" in options
+        self.schema = schema
         self.lease_seconds = lease_seconds
+        dbos = sql.Identifier(dbos_schema(schema)).as_bytes()
+        self._queries = {name: query.replace(b"{dbos}", dbos) for name, query in _QUERIES.items()}
 
     @classmethod
     @asynccontextmanager
     async def open(cls, url: str, lease_seconds: float) -> AsyncIterator["Database"]:
         """Connect, and bring the schema up to date."""
         options = connection_options(url)
-        options.update(autocommit=True, row_factory=dict_row, client_encoding="UTF8")
+        options.setdefault("client_encoding", "UTF8")
+        style: dict[str, Any] = {"autocommit": True, "row_factory": dict_row}
         with storage_errors():
-            async with await AsyncConnection.connect(**options) as connection:
+            async with await AsyncConnection[DictRow].connect(**options, **style) as connection:
+                cursor = await connection.execute("SELECT current_schema() AS schema, pg_backend_pid() AS pid")
+                [server] = await cursor.fetchall()
+                # A pooler makes up the process id that it announces, and may not keep prepared statements.
+                if server["pid"] != connection.info.backend_pid:
+                    options["prepare_threshold"] = connection.prepare_threshold = None
                 await migrate(connection)
         pool: AsyncConnectionPool[AsyncConnection[DictRow]] = AsyncConnectionPool(
-            kwargs=options, min_size=1, max_size=8, timeout=max(lease_seconds, 10), open=False
+            kwargs=options | style, min_size=1, max_size=8, timeout=max(lease_seconds, 10), open=False
         )
         async with pool:
-            yield cls(pool, lease_seconds)
+            yield cls(pool, options, server["schema"], lease_seconds)
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
         with storage_errors():
             async with self.pool.connection() as connection:
-                yield Session(connection)
+                yield Session(connection, self._queries)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:
@@ -92,20 +125,27 @@ class Database:
                     "SELECT set_config('idle_in_transaction_session_timeout', %s, true)",
                     [str(int(max(self.lease_seconds, 1) * 900))],
                 )
-                yield Session(connection)
+                yield Session(connection, self._queries)
 
     async def all(self, query: str, /, **values: Any) -> list[DictRow]:
-        """Run one statement that is safe to repeat, again if its connection turns out to be dead."""
-        try:
+        """Run one statement that is safe to repeat."""
+
+        async def once() -> list[DictRow]:
             async with self.session() as session:
                 return await session.all(query, **values)
-        except StorageError as error:
-            if not is_transient(error):
-                raise
-        await self.pool.check()
-        await asyncio.sleep(0.05)
-        async with self.session() as session:
-            return await session.all(query, **values)
+
+        return await self.patiently(once)
+
+    async def patiently(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Ride out a dropped connection or a restart, for about as long as a lease lasts."""
+        give_up = time.monotonic() + max(self.lease_seconds, 5)
+        while True:
+            try:
+                return await work()
+            except StorageError as error:
+                if not is_transient(error) or self.pool.closed or time.monotonic() > give_up:
+                    raise
+            await asyncio.sleep(0.05)
 
     async def one(self, query: str, /, **values: Any) -> DictRow | None:
         return next(iter(await self.all(query, **values)), None)

@@ -11,12 +11,12 @@ SELECT value FROM nightclerk_meta WHERE name = %(name)s;
 
 -- name: create_run
 WITH run AS (
-    INSERT INTO nightclerk_runs (id, graph, key, input_digest, status, seal, lease_until)
+    INSERT INTO nightclerk_runs (id, graph, key, input_digest, status, seal, priority, tags, lease_until)
     VALUES (
-        %(id)s, %(graph)s, %(key)s, %(input_digest)s, %(status)s, %(seal)s,
+        %(id)s, %(graph)s, %(key)s, %(input_digest)s, %(status)s, %(seal)s, %(priority)s, %(tags)s,
         clock_timestamp() + make_interval(secs => %(seconds)s)
     )
-    ON CONFLICT (key, graph) WHERE key IS NOT NULL DO NOTHING
+    ON CONFLICT DO NOTHING
     RETURNING id, created_at
 ), first_entry AS (
     INSERT INTO nightclerk_journal
@@ -25,18 +25,20 @@ WITH run AS (
 SELECT created_at FROM run;
 
 -- name: run_by_key
-SELECT id, input_digest FROM nightclerk_runs WHERE key = %(key)s AND graph = %(graph)s;
+-- By its id too: the run may be this very one, stored by a statement whose reply was lost.
+SELECT id, input_digest FROM nightclerk_runs WHERE id = %(id)s OR (key = %(key)s AND graph = %(graph)s);
 
 -- name: run
-SELECT id, graph, key, status, summary, created_at, updated_at
+SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at
 FROM nightclerk_runs WHERE id = %(id)s;
 
 -- name: runs
-SELECT id, graph, key, status, summary, created_at, updated_at
+SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at
 FROM nightclerk_runs
 WHERE (%(graph)s::text IS NULL OR graph = %(graph)s)
   AND (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(key)s::text IS NULL OR key = %(key)s)
+  AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
 ORDER BY created_at DESC LIMIT %(limit)s;
 
 -- name: run_ids
@@ -53,15 +55,16 @@ FROM nightclerk_runs WHERE id = %(id)s;
 -- name: acquire
 WITH before AS (
     SELECT id, status FROM nightclerk_runs
-    WHERE id = %(id)s AND status = ANY(%(statuses)s)
+    WHERE id = %(id)s AND (status = ANY(%(statuses)s) OR (status = 'waiting' AND wake_at <= clock_timestamp()))
       AND (lease_until IS NULL OR lease_until <= clock_timestamp())
     FOR UPDATE
 )
 UPDATE nightclerk_runs AS run
-SET epoch = epoch + 1, status = 'running', updated_at = clock_timestamp(),
-    lease_until = clock_timestamp() + make_interval(secs => %(seconds)s)
+SET epoch = epoch + 1, status = 'running', updated_at = clock_timestamp(), ticket = NULL, wake_at = NULL,
+    lease_until = clock_timestamp() + make_interval(secs => %(seconds)s),
+    crashes = crashes + (before.status = 'running')::int
 FROM before WHERE run.id = before.id
-RETURNING run.epoch, before.status, run.summary, run.inbox, run.inbox_read;
+RETURNING run.epoch, run.summary, run.inbox, run.inbox_read, run.crashes, clock_timestamp() AS now;
 
 -- name: journal
 -- One statement, so that the seal and the entries come from one snapshot.
@@ -85,14 +88,17 @@ FROM nightclerk_runs WHERE id = %(id)s FOR UPDATE;
 -- Everything that any number of runs have staged, fenced by each one's epoch. Safe to repeat.
 WITH staged AS (
     SELECT * FROM unnest(%(ids)b::text[], %(epochs)b::int[], %(seals)b::bytea[], %(reads)b::int[],
-                         %(statuses)b::text[], %(summaries)b::text[])
-        AS staged (id, epoch, seal, inbox_read, status, summary)
+                         %(statuses)b::text[], %(summaries)b::text[], %(wakes)b::timestamptz[], %(steps)b::bool[])
+        AS staged (id, epoch, seal, inbox_read, status, summary, wake_at, stepped)
 ), held AS (
     UPDATE nightclerk_runs AS run
     SET seal = coalesce(staged.seal, run.seal),
         inbox = run.inbox[staged.inbox_read - run.inbox_read + 1:],
         inbox_read = staged.inbox_read,
         summary = coalesce(staged.summary, run.summary),
+        wake_at = staged.wake_at,
+        ticket = NULL,
+        crashes = CASE WHEN staged.stepped OR staged.status IS NOT NULL THEN 0 ELSE run.crashes END,
         -- A letter that arrived during the stretch keeps the run from parking.
         status = CASE
             WHEN staged.status IN ('waiting', 'failed', 'paused')
@@ -136,7 +142,25 @@ WITH staged AS (
     DO UPDATE SET channel = excluded.channel, type = excluded.type, blob = excluded.blob
     WHERE excluded.idx < 0
 )
-SELECT held.*, (SELECT array_agg(tool) FROM nightclerk_breakers) AS failing_tools FROM held;
+SELECT held.*, (SELECT array_agg(tool) FROM nightclerk_breakers) AS failing_tools,
+       (SELECT array_agg(tool) FROM nightclerk_holds) AS held_tools
+FROM held;
+
+-- name: drop_task_writes
+DELETE FROM checkpoint_writes
+WHERE thread_id = %(run_id)s AND checkpoint_ns = '' AND checkpoint_id = %(checkpoint)s AND idx >= 0
+  AND (task_id = %(no_task)s) = %(of_no_task)s;
+
+-- name: put_write
+INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
+VALUES (%(run_id)s, '', %(checkpoint)s, %(no_task)s, '', %(idx)s, %(channel)s, %(type)s, %(blob)s);
+
+-- name: has_state
+SELECT true AS found FROM checkpoints WHERE thread_id = %(run_id)s AND (metadata ->> 'step')::int >= 0 LIMIT 1;
+
+-- name: nested_namespaces
+SELECT DISTINCT checkpoint_ns FROM checkpoints
+WHERE thread_id = %(run_id)s AND checkpoint_ns <> '' AND metadata -> 'parents' ->> '' = %(checkpoint)s;
 
 -- name: open_review
 INSERT INTO nightclerk_reviews (id, run_id, seq) VALUES (%(id)s, %(run_id)s, %(seq)s) ON CONFLICT DO NOTHING;
@@ -235,3 +259,67 @@ INSERT INTO nightclerk_rates AS rate VALUES (%(tool)s, clock_timestamp() + make_
 ON CONFLICT (tool) DO UPDATE
 SET next_at = greatest(rate.next_at, clock_timestamp()) + make_interval(secs => %(gap)s)
 RETURNING extract(epoch FROM next_at - clock_timestamp())::float - %(gap)s AS seconds;
+
+-- name: spent
+SELECT count(*) AS count, coalesce(sum(amount), 0) AS total FROM nightclerk_spending
+WHERE bucket = %(bucket)s AND at > now() - interval '24 hours' AND call <> %(call)s;
+
+-- name: spend
+INSERT INTO nightclerk_spending (bucket, call, amount) VALUES (%(bucket)s, %(call)s, %(amount)s)
+ON CONFLICT (call, bucket) DO UPDATE SET amount = excluded.amount, at = excluded.at;
+
+-- name: unspend
+DELETE FROM nightclerk_spending WHERE call = %(call)s;
+
+-- name: hold
+INSERT INTO nightclerk_holds (tool, by) VALUES (%(tool)s, %(by)s) ON CONFLICT DO NOTHING;
+
+-- name: holds
+SELECT tool, by, at FROM nightclerk_holds;
+
+-- name: await_hold
+-- The share lock makes a release wait until this run is on its list.
+WITH hold AS (
+    SELECT tool, by FROM nightclerk_holds WHERE tool = %(tool)s FOR SHARE
+), listed AS (
+    INSERT INTO nightclerk_held_runs SELECT tool, %(run_id)s FROM hold ON CONFLICT DO NOTHING
+)
+SELECT by FROM hold;
+
+-- name: end_hold
+DELETE FROM nightclerk_holds WHERE tool = %(tool)s;
+
+-- name: wake_held_runs
+WITH held AS (DELETE FROM nightclerk_held_runs WHERE tool = %(tool)s RETURNING run_id)
+UPDATE nightclerk_runs
+SET inbox = inbox || ''::text, status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
+WHERE status IN ('waiting', 'running') AND id IN (SELECT run_id FROM held)
+RETURNING id;
+
+-- name: unfinished_runs
+SELECT id FROM nightclerk_runs
+WHERE status IN ('queued', 'running', 'waiting', 'paused', 'failed') ORDER BY created_at;
+
+-- name: prune
+-- The journal, the run's own row and its business keys stay.
+WITH old AS (
+    SELECT id FROM nightclerk_runs
+    WHERE status IN ('completed', 'rolled_back', 'cancelled') AND NOT pruned
+      AND created_at >= %(after)s AND updated_at < now() - make_interval(secs => %(seconds)s)
+    ORDER BY created_at LIMIT 500 FOR UPDATE SKIP LOCKED
+), checkpoints_gone AS (
+    DELETE FROM checkpoints WHERE thread_id = ANY(ARRAY(SELECT id FROM old))
+), blobs_gone AS (
+    DELETE FROM checkpoint_blobs WHERE thread_id = ANY(ARRAY(SELECT id FROM old))
+), writes_gone AS (
+    DELETE FROM checkpoint_writes WHERE thread_id = ANY(ARRAY(SELECT id FROM old))
+)
+UPDATE nightclerk_runs SET pruned = true WHERE id IN (SELECT id FROM old) RETURNING created_at;
+
+-- name: prunable
+SELECT count(*) AS count FROM nightclerk_runs
+WHERE status IN ('completed', 'rolled_back', 'cancelled') AND NOT pruned
+  AND updated_at < now() - make_interval(secs => %(seconds)s);
+
+-- name: prune_spending
+DELETE FROM nightclerk_spending WHERE at < now() - interval '24 hours';

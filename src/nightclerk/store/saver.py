@@ -11,6 +11,7 @@ from langgraph.checkpoint.base import (
     ChannelVersions,
     Checkpoint,
     CheckpointMetadata,
+    CheckpointTuple,
     get_serializable_checkpoint_metadata,
 )
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
@@ -31,6 +32,13 @@ class Saver(AsyncPostgresSaver):
         self._committer = committer
         self._unfenced = Lease(committer, None)
 
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        lease = current_lease.get()
+        if lease and lease.expects_no_checkpoint:  # The first thing that a new run does is look for one.
+            lease.expects_no_checkpoint = False
+            return None
+        return await self._committer.database.patiently(lambda: super(Saver, self).aget_tuple(config))
+
     async def aput(
         self,
         config: RunnableConfig,
@@ -38,6 +46,20 @@ class Saver(AsyncPostgresSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
+        lease, place = self._lease(), config["configurable"]
+        self.stage(lease, config, checkpoint, metadata, new_versions)
+        await lease.commit()
+        saved = {"thread_id": place["thread_id"], "checkpoint_ns": place["checkpoint_ns"]}
+        return {"configurable": {**saved, "checkpoint_id": checkpoint["id"]}}
+
+    def stage(
+        self,
+        lease: Lease,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> None:
         place = config["configurable"]
         thread, ns = str(place["thread_id"]), place["checkpoint_ns"]
         values = checkpoint["channel_values"]
@@ -54,11 +76,8 @@ class Saver(AsyncPostgresSaver):
             orjson.dumps({**checkpoint, "channel_values": inline}).decode(),
             orjson.dumps(get_serializable_checkpoint_metadata(config, metadata)).decode(),
         )
-        lease = self._lease()
         lease.staged.blobs += blobs
         lease.staged.checkpoints[row[:3]] = row
-        await lease.commit()
-        return {"configurable": {"thread_id": place["thread_id"], "checkpoint_ns": ns, "checkpoint_id": row[2]}}
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""

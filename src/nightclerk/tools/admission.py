@@ -6,11 +6,13 @@ import time
 from nightclerk.errors import ToolError
 from nightclerk.flow.ask import rejection
 from nightclerk.flow.reviews import await_decision, open_review
-from nightclerk.journal.entries import Result, to_json
+from nightclerk.flow.wait import moment_after
+from nightclerk.journal.entries import Decided, Expiry, Result, to_json
 from nightclerk.journal.history import History
 from nightclerk.journal.values import plain
-from nightclerk.tools import once
+from nightclerk.tools import caps, once
 from nightclerk.tools.call import Call
+from nightclerk.tools.definition import Approval
 
 # How long a node's other branches get to ask again for the writes that they sent before.
 _MATCHING_SECONDS = 0.5
@@ -21,16 +23,28 @@ async def admit(call: Call) -> Result | None:
     # A write that went out may have changed what the guards read, so they are not asked again.
     vetted = bool(call.history.intents) and not call.history.afresh
     while True:
-        if result := _follow_verdicts(call):
-            return result
+        answer = _follow_verdicts(call)
         key = await once.business_key(call)
+        if answer:  # A person did it in the tool's place, which uses up the business key all the same.
+            if key is None or await once.claim(call, key):
+                return call.succeed(answer.value, source="person")
+            continue
         if key and (adopted := await once.adopt(call, key)):
             return adopted
         concerns = await once.conflicts(call, key) if key else {}
+        asking: list[tuple[Approval, str]] = []
         if not vetted:
-            await check_guards(call)
-            concerns = await _approval(call) | concerns | await _unmatched_writes(call)
+            try:
+                await check_guards(call)
+            except ToolError:
+                if key and key != await once.business_key(call):  # They saw another run's effect, just made.
+                    continue
+                raise
+            asking = await _approvals(call)
+            concerns = ({"approval": " ".join(reason for _, reason in asking)} if asking else {}) | concerns
+            concerns |= await _unmatched_writes(call)
         covered = {concern for review, _ in call.history.verdicts for concern in review.concerns}
+        concerns |= await caps.spend(call, covered, only_look=bool(concerns.keys() - covered))
         if concerns.keys() - covered:
             open_review(
                 call.task,
@@ -42,6 +56,7 @@ async def admit(call: Call) -> Result | None:
                 answer_schema=call.tool.signature.input_schema,
                 concerns=list(concerns),
                 request=call.request,
+                expiry=_expiry([approval for approval, _ in asking], concerns),
             )
         elif key is None or await once.claim(call, key):
             return None
@@ -53,23 +68,40 @@ async def check_guards(call: Call) -> None:
             raise ToolError("refused", reason if isinstance(reason, str) else "A guard refused it.")
 
 
-def _follow_verdicts(call: Call) -> Result | None:
+def _follow_verdicts(call: Call) -> Decided | None:
+    """Apply what people have decided. Return the decision of one who answered in the tool's place."""
     for review in call.history.open_reviews:
         await_decision(call.task, review)
-    for _, verdict in call.history.verdicts:
+    for review, verdict in call.history.verdicts:
         if verdict.decision == "reject":
             raise rejection(verdict)
         if verdict.decision == "respond":
-            return call.succeed(verdict.value, source="person")
+            return verdict
         if verdict.decision == "edit":
-            call.arguments = call.tool.signature.check_arguments(verdict.value)
+            # What was not edited stays as it is: a validator that converts must not run on it twice.
+            edited, shown = call.tool.signature.check_arguments(verdict.value), review.args or {}
+            call.arguments |= {
+                name: value for name, value in edited.items() if verdict.value.get(name) != shown.get(name)
+            }
     return None
 
 
-async def _approval(call: Call) -> dict[str, str]:
-    answers = [await call.hook("approval", hook) for hook in call.tool.approvals]
-    reasons = [answer if isinstance(answer, str) else "It needs approval." for answer in answers if answer]
-    return {"approval": " ".join(reasons)} if reasons else {}
+async def _approvals(call: Call) -> list[tuple[Approval, str]]:
+    answers = [(approval, await call.hook("approval", approval.hook)) for approval in call.tool.approvals]
+    return [(each, answer if isinstance(answer, str) else "It needs approval.") for each, answer in answers if answer]
+
+
+def _expiry(asking: list[Approval], concerns: dict[str, str]) -> Expiry | None:
+    """Any one hook may let silence reject. Silence approves only if every reason for the review allows it."""
+    moments = {
+        then: [moment_after(each.expires) for each in asking if each.expires is not None and each.then == then]
+        for then in ("approve", "reject")
+    }
+    if moments["reject"]:
+        return Expiry(at=min(moments["reject"]), decision="reject")
+    if list(concerns) == ["approval"] and len(moments["approve"]) == len(asking):
+        return Expiry(at=max(moments["approve"]), decision="approve")
+    return None
 
 
 async def _unmatched_writes(call: Call) -> dict[str, str]:

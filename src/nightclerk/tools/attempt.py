@@ -4,17 +4,19 @@ import asyncio
 import time
 import uuid
 from collections.abc import Coroutine
+from contextlib import nullcontext
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from langgraph.errors import GraphBubbleUp
 
 from nightclerk.errors import NightclerkError, ToolError, UsageError
 from nightclerk.flow.reviews import park
-from nightclerk.journal.entries import AttemptFailed, Intent, Result
+from nightclerk.journal.entries import AttemptFailed, Held, Intent, Result
 from nightclerk.journal.redaction import redact
-from nightclerk.tools import once
+from nightclerk.tools import once, overdue
+from nightclerk.tools.admission import check_guards
 from nightclerk.tools.call import Call, kept_reply
 from nightclerk.tools.definition import Route
 from nightclerk.tools.failures import NeverSentError, certainly_did_nothing, classify
@@ -42,10 +44,15 @@ async def with_key(call: Call, route: Route, work: Coroutine[Any, Any, T]) -> T:
 
 
 async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
-    tool = call.tool
+    tool, arrived = call.tool, time.monotonic()
     async with tool.gate.passage():
         if tool.rate and not route.name:
             await asyncio.sleep(await call.recorder.shared.reserve_turn(tool.name, 1 / tool.rate))
+        queued = (tool.rate or tool.gate.concurrency) and time.monotonic() - arrived > 0.001
+        if queued and not call.history.intents and not call.undoes:  # The calls ahead may have changed things.
+            await check_guards(call)
+        if await call.recorder.shared.await_hold(tool.name):
+            _wait_for_release(call)
         if route.effect == "read":
             return await _send(call, route, time.time() + tool.timeout, degraded)
         if call.task.ended:
@@ -62,6 +69,7 @@ async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result
         Intent(
             **call.place,
             task=call.task.key,
+            number=call.task.number,
             route=route.name,
             effect=route.effect,
             version=call.tool.version,
@@ -72,6 +80,14 @@ async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result
         )
     )
     await call.recorder.commit()
+    # That commit may have brought news.
+    if call.recorder.stopping:
+        _note_miss(call, route, "The run was asked to stop.", did_nothing=True)
+        call.recorder.add(Held(**call.place))
+        park({"type": "stopping"})
+    if await call.recorder.shared.await_hold(call.tool.name):
+        _note_miss(call, route, "It was put on hold.", did_nothing=True)
+        _wait_for_release(call)
     try:
         return await _send(call, route, deadline, degraded)
     finally:
@@ -88,10 +104,15 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
     timeout = asyncio.timeout(None if route.delegates else deadline - time.time())
     try:
         async with timeout:
-            reply = await with_key(call, route, call.run("send", route.function, check_deadline))
+            with overdue.watched(deadline) if route.effect == "write" else nullcontext():
+                reply = await with_key(call, route, call.run("send", route.function, check_deadline))
         source = "fallback" if route.name and not call.undoes else "tool"
         return call.succeed(reply, source=source, route=route.name, degraded=degraded)
-    except (GraphBubbleUp, NightclerkError):
+    except GraphBubbleUp:
+        if route.effect != "read":
+            _note_wait(call, route)
+        raise
+    except NightclerkError:
         raise
     except Exception as error:
         late = ToolError("unavailable", f"No answer within {call.tool.timeout:g} s.")
@@ -111,10 +132,34 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
         raise failure from error
 
 
+def _wait_for_release(call: Call) -> NoReturn:
+    call.recorder.add(Held(**call.place))
+    park({"type": "hold", "name": call.tool.name})
+
+
 def _missed(call: Call, route: Route, error: Exception) -> bool:
-    if route.delegates and isinstance(error, ToolError) and error.call:
-        return call.recorder.history(error.call).every_send_missed
-    return certainly_did_nothing(error)
+    if not isinstance(error, ToolError) or error.call is None:
+        return certainly_did_nothing(error)
+    inner = call.recorder.history(error.call)
+    if route.delegates:
+        return inner.every_send_missed
+    # Another call's failure says nothing of what this function did before it. Unless that call was the
+    # one change that the function makes, and it was turned down.
+    return (
+        error.kind in ("refused", "rejected") and error.tool in call.recorder.called_tools and inner.every_send_missed
+    )
+
+
+def _note_wait(call: Call, route: Route) -> None:
+    """The function stopped in a call that must wait. Only for a tool used as a fallback is that known to be clean."""
+    inner = call.recorder.writes_by_task.get(f"{call.id}:send", ())
+    clean = route.delegates and all(history.every_send_missed for history in inner)
+    _note_miss(call, route, "It stopped while a call inside it waited.", did_nothing=clean)
+
+
+def _note_miss(call: Call, route: Route, message: str, *, did_nothing: bool) -> None:
+    place = {**call.place, "route": route.name}
+    call.recorder.add(AttemptFailed(**place, error="unavailable", message=message, did_nothing=did_nothing))
 
 
 async def _shielded(work: Coroutine[Any, Any, T]) -> T:

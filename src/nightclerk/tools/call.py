@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import copy_context
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,7 +55,7 @@ class Call:
         signature = self.tool.signature
         if done := self.undoes:
             return lambda: function(signature.result.load(done.value, done.exact))
-        return signature.apply(function, signature.arguments.load(*signature.arguments.dump(self.arguments)))
+        return signature.apply(function, deepcopy(self.arguments))
 
     async def run(self, role: str, function: Hook, before: Callable[[], None] = lambda: None) -> Any:
         """Run the tool or one of its hooks. The calls that it makes belong to this one."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from decimal import Decimal
+from typing import Any, Literal
 
+from nightclerk.flow.wait import Duration
 from nightclerk.journal.entries import Effect
 from nightclerk.tools.limits import Cache, Gate
 from nightclerk.tools.policy import Breaker, Retry
@@ -25,6 +27,23 @@ class Route:
     delegates: bool = False
 
 
+@dataclass(frozen=True)
+class Approval:
+    hook: Hook
+    expires: Duration | None = None
+    then: Literal["approve", "reject"] = "reject"
+
+
+@dataclass(frozen=True)
+class Cap:
+    """`of` and `per` each name an argument, or are a function of the arguments."""
+
+    count: int | None
+    total: Decimal | None
+    of: str | Hook | None
+    per: str | Hook | None
+
+
 @dataclass(eq=False)
 class Definition:
     name: str
@@ -40,7 +59,8 @@ class Definition:
     cache: Cache
     key_lifetime: float
     guards: list[Hook] = field(default_factory=list)
-    approvals: list[Hook] = field(default_factory=list)
+    approvals: list[Approval] = field(default_factory=list)
+    caps: list[Cap] = field(default_factory=list)
     fallbacks: list[Route] = field(default_factory=list)
     business_key: Hook | None = None
     lookup: Hook | None = None

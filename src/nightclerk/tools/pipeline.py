@@ -1,7 +1,7 @@
 """A tool call from top to bottom.
 
 Arguments, identity and what the journal already knows are here. Then `admission` (guards, approval,
-`once_per`), `delivery` (breaker, retries, fallbacks), `attempt` (intent, send, result check) and,
+caps, `once_per`), `delivery` (breaker, retries, fallbacks), `attempt` (intent, send, result check) and,
 when a send gives no clear answer, `doubt`.
 """
 
@@ -14,7 +14,7 @@ from nightclerk.journal.entries import Result
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.tasks import Task, current_task
 from nightclerk.journal.values import fingerprint
-from nightclerk.tools import once
+from nightclerk.tools import caps, once
 from nightclerk.tools.admission import admit
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Definition
@@ -51,6 +51,7 @@ async def call_tool(tool: Definition, given: Arguments, *, for_model: bool = Fal
         finally:
             if not invalid:
                 once.let_go(call)
+                caps.give_back(call)
 
 
 def _identify(tool: Definition, task: Task, given: Arguments) -> tuple[Call, ToolError | None]:

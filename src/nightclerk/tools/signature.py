@@ -30,6 +30,7 @@ class Signature:
         self._name = name
         self._function = function
         self._parameters = inspect.signature(function).parameters
+        self.names = list(self._parameters)
         if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in self._parameters.values()):
             raise UsageError(f"Tool {name} takes *args or **kwargs. Name each argument, so it can be checked.")
         self._defaults = {key: each.default for key, each in self._parameters.items() if each.default is not each.empty}

@@ -5,12 +5,14 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, TypeVar, get_args, overload
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, Protocol, TypeVar, get_args, overload
 
 from nightclerk.errors import UsageError, unknown
+from nightclerk.flow.wait import Duration
 from nightclerk.journal.entries import Effect, Source
 from nightclerk.tools import registry
-from nightclerk.tools.definition import Definition, Hook, Route
+from nightclerk.tools.definition import Approval, Cap, Definition, Hook, Route
 from nightclerk.tools.delivery import STALE
 from nightclerk.tools.limits import Cache, Gate
 from nightclerk.tools.pipeline import call_tool
@@ -69,10 +71,46 @@ class Tool(Generic[P, R]):
         self._definition.guards.append(hook)
         return hook
 
-    def approval(self, hook: H) -> H:
-        """Takes the tool's arguments. Returning a reason asks a person."""
-        self._definition.approvals.append(hook)
+    @overload
+    def approval(self, hook: H, /) -> H: ...
+    @overload
+    def approval(self, /, *, expires: Duration, then: Literal["approve", "reject"] = ...) -> Callable[[H], H]: ...
+    def approval(
+        self,
+        hook: Hook | None = None,
+        /,
+        *,
+        expires: Duration | None = None,
+        then: Literal["approve", "reject"] = "reject",
+    ) -> Any:
+        """Takes the tool's arguments. Returning a reason asks a person; if the review `expires`, `then` decides."""
+        if then not in ("approve", "reject"):
+            raise UsageError(unknown("outcome of an expired approval,", then, ("approve", "reject")))
+        if hook is None:
+            return functools.partial(self.approval, expires=expires, then=then)
+        self._definition.approvals.append(Approval(hook, expires, then))
         return hook
+
+    def cap(
+        self,
+        *,
+        count: int | None = None,
+        total: Decimal | int | str | None = None,
+        of: str | Hook = "amount",
+        per: str | Hook | None = None,
+    ) -> None:
+        """Limit the `count` of calls, and their `total` `of` an argument, in any 24 hours. Past it a person approves.
+
+        With `per`, each of its values has a cap of its own. Both name an argument, or are a function of them.
+        """
+        if count is None and total is None:
+            raise UsageError(f"The cap of {self.name} needs a count or a total.")
+        cap = Cap(count, None if total is None else Decimal(str(total)), None if total is None else of, per)
+        names = self._definition.signature.names
+        for name in (cap.of, cap.per):
+            if isinstance(name, str) and name not in names:
+                raise UsageError(unknown(f"argument in the cap of {self.name},", name, names))
+        self._definition.caps.append(cap)
 
     def once_per(self, hook: H) -> H:
         """Takes the tool's arguments and returns a business key: one such effect across all runs."""

@@ -20,13 +20,43 @@ CREATE TABLE nightclerk_runs (
     inbox text[] NOT NULL DEFAULT '{}',
     inbox_read integer NOT NULL DEFAULT 0,
     -- Signs the journal's last entry, so that cutting entries off the end shows.
-    seal bytea NOT NULL
+    seal bytea NOT NULL,
+    priority integer NOT NULL DEFAULT 0,
+    tags text[],
+    -- When a waiting run's first timer is due, or a queued one that was put off may be tried again.
+    wake_at timestamptz,
+    -- The DBOS workflow that is on its way to advance the run. Taking the lease uses it up.
+    ticket text,
+    -- How many holders in a row died before finishing a step.
+    crashes integer NOT NULL DEFAULT 0,
+    pruned boolean NOT NULL DEFAULT false
 ) WITH (fillfactor = 70);
 
 CREATE UNIQUE INDEX nightclerk_runs_key ON nightclerk_runs (key, graph) WHERE key IS NOT NULL;
 CREATE INDEX nightclerk_runs_newest ON nightclerk_runs (created_at);
 CREATE INDEX nightclerk_runs_by_graph ON nightclerk_runs (graph, created_at);
 CREATE INDEX nightclerk_runs_by_status ON nightclerk_runs (status, created_at);
+
+CREATE INDEX nightclerk_runs_by_tag ON nightclerk_runs USING gin (tags) WHERE tags IS NOT NULL;
+CREATE INDEX nightclerk_runs_to_dispatch ON nightclerk_runs (priority DESC, created_at)
+    WHERE status = 'queued' AND ticket IS NULL;
+CREATE INDEX nightclerk_runs_to_wake ON nightclerk_runs (wake_at) WHERE status = 'waiting' AND wake_at IS NOT NULL;
+
+CREATE FUNCTION nightclerk_announce() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_notify('nightclerk_runnable', TG_TABLE_SCHEMA);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER announce AFTER INSERT OR UPDATE OF status ON nightclerk_runs
+    FOR EACH ROW WHEN (NEW.status = 'queued') EXECUTE FUNCTION nightclerk_announce();
+
+-- `code` differs between workers whose graphs differ, as during a deploy.
+CREATE TABLE nightclerk_workers (
+    id text PRIMARY KEY,
+    code text NOT NULL,
+    alive_until timestamptz NOT NULL
+);
 
 CREATE TABLE nightclerk_journal (
     run_id text NOT NULL,
@@ -77,4 +107,27 @@ CREATE TABLE nightclerk_breakers (
 CREATE TABLE nightclerk_rates (
     tool text PRIMARY KEY,
     next_at timestamptz NOT NULL
+);
+
+-- What each call has used of a daily cap.
+CREATE TABLE nightclerk_spending (
+    bucket text NOT NULL,
+    call text NOT NULL,
+    amount numeric NOT NULL,
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (call, bucket)
+);
+
+CREATE INDEX nightclerk_spending_by_bucket ON nightclerk_spending (bucket, at) INCLUDE (amount, call);
+
+CREATE TABLE nightclerk_holds (
+    tool text PRIMARY KEY,
+    by text,
+    at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+
+CREATE TABLE nightclerk_held_runs (
+    tool text NOT NULL,
+    run_id text NOT NULL,
+    PRIMARY KEY (tool, run_id)
 );

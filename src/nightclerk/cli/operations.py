@@ -1,0 +1,105 @@
+"""Commands for running a deployment."""
+
+import asyncio
+import logging
+import signal
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nightclerk.cli.inspection import with_database
+from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
+from nightclerk.cli.printing import print_json, say, text
+
+if TYPE_CHECKING:
+    from nightclerk.engine.checks import Findings
+    from nightclerk.engine.project import Project
+    from nightclerk.store.database import Database
+
+ToolName = Annotated[str, typer.Argument(metavar="TOOL")]
+
+
+def worker(project: ProjectFolder = None) -> None:
+    """Take queued, woken and abandoned runs. SIGTERM or Ctrl-C hands them back at the end of their step."""
+    from nightclerk.engine.runner import Runner
+    from nightclerk.engine.worker import Worker
+    from nightclerk.tools import overdue
+
+    async def serve() -> None:
+        stop = asyncio.Event()
+        for each in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(each, stop.set)
+        async with Runner.open(project) as runner:
+            await Worker(runner).serve(stop)
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("nightclerk").setLevel(logging.INFO)
+    with overdue.watching():
+        asyncio.run(serve())
+
+
+def check(project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Name each unfinished run that this code could not carry on, and each cycle with no bound."""
+    from nightclerk.engine import checks
+    from nightclerk.engine.runner import Runner
+
+    async def look() -> "Findings":
+        async with Runner.open(project) as runner:
+            return await checks.check(runner.office)
+
+    found = asyncio.run(look())
+    problems = len(found.runs) + len(found.cycles)
+    if as_json:
+        print_json({"ok": not problems, **asdict(found)})
+    else:
+        for run_id, reason in found.runs.items():
+            say(text(run_id, "bold"), "  ", text(reason, "red"))
+        for cycle in found.cycles:
+            say(text(f"{cycle} has no bound.", "red"), " Use loop(), or give the process its own step_limit.")
+        for note in found.notes:
+            say(text(note, "yellow"))
+        say(f"Checked the graphs and {found.checked} unfinished runs. Problems: {problems or 'none'}.")
+    raise typer.Exit(1 if problems else 0)
+
+
+def hold(tool: ToolName, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Make every call of a tool wait, until it is released."""
+    from nightclerk.engine import upkeep
+    from nightclerk.engine.loading import load_code
+
+    with_database(project, lambda found, db: upkeep.hold(db, load_code(found).tool(tool).name, by or system_user()))
+    print_json({"held": tool}) if as_json else say(
+        f"Calls of {tool} now wait. To let them go: nightclerk release {tool}"
+    )
+
+
+def release(tool: ToolName, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """End a tool's hold, and queue the runs that waited for it."""
+    from nightclerk.engine import upkeep
+    from nightclerk.engine.loading import load_code
+
+    async def let_go(found: "Project", database: "Database") -> int:
+        if tool not in [row["tool"] for row in await database.all("holds")]:
+            load_code(found).tool(tool)
+        return await upkeep.release(database, tool)
+
+    woken = with_database(project, let_go)
+    print_json({"released": tool, "runs": woken}) if as_json else say(f"Released {tool}. {woken} runs are queued.")
+
+
+def prune(
+    days: Annotated[float | None, typer.Option(min=0, max=36_500, help="By default, retention_days.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Delete the checkpoints of runs that ended long ago. Their journals and business keys stay."""
+    from nightclerk.engine import upkeep
+
+    async def work(found: "Project", database: "Database") -> int:
+        kept = found.settings.retention_days if days is None else days
+        return await upkeep.prune(database, kept, dry_run=dry_run)
+
+    count = with_database(project, work)
+    print_json({"runs": count}) if as_json else say(f"{'Would prune' if dry_run else 'Pruned'} {count} runs.")

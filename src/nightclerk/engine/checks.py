@@ -1,0 +1,86 @@
+"""What `nightclerk check` looks for before a deploy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+
+from nightclerk.engine.compatibility import locate
+from nightclerk.engine.grants import Office
+from nightclerk.engine.loading import Graph
+from nightclerk.engine.schedules import check_schedules
+from nightclerk.errors import RefusedError, UsageError
+from nightclerk.flow.loop import BOUNDED_EDGE
+from nightclerk.journal.chain import read_journal
+from nightclerk.journal.entries import Intent, Started, Undoing
+
+
+@dataclass
+class Findings:
+    """`runs` maps a run that today's code could not carry on to the reason. `notes` are no failure."""
+
+    checked: int = 0
+    runs: dict[str, str] = field(default_factory=dict)
+    cycles: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+async def check(office: Office) -> Findings:
+    settings, findings = office.project.settings, Findings()
+    check_schedules(settings, office.code)
+    for name, process in office.code.processes.items():
+        if name in settings.processes and settings.processes[name].step_limit:  # That is a declared bound.
+            continue
+        for path, graph in [("", process.graph), *process.graph.get_subgraphs(recurse=True)]:
+            if isinstance(graph, Pregel):
+                _check_cycles("/".join(filter(None, (name, path))), graph, findings)
+    for row in await office.committer.database.all("unfinished_runs"):
+        findings.checked += 1
+        try:
+            await _check_run(office, row["id"])
+        except (RefusedError, UsageError) as error:
+            findings.runs[row["id"]] = str(error)
+    return findings
+
+
+async def _check_run(office: Office, run_id: str) -> None:
+    database = office.committer.database
+    entries = (await read_journal(database, office.key, run_id)).trusted().entries
+    assert isinstance(entries[0], Started)
+    for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - office.code.tools.keys():
+        raise RefusedError(f"It wrote through the tool {tool}, which the project no longer has and could not undo.")
+    if not any(isinstance(entry, Undoing) for entry in entries):
+        await locate(office.code.process(entries[0].graph), run_id, entries, office.saver, database)
+
+
+def _check_cycles(name: str, graph: Graph, findings: Findings) -> None:
+    builder = getattr(graph, "builder", None)
+    if not isinstance(builder, StateGraph):
+        return
+    edges: dict[str, set[str]] = {node: set(spec.ends or ()) for node, spec in builder.nodes.items()}
+    joins = [(source, target) for sources, target in builder.waiting_edges for source in sources]
+    for source, target in [*builder.edges, *joins]:
+        edges.setdefault(source, set()).add(target)
+    for source, branches in builder.branches.items():
+        for branch in branches.values():
+            edges.setdefault(source, set()).update((branch.ends or {}).values())
+            if branch.ends is None:
+                findings.notes.append(
+                    f"{name}: the edges from {source} are not declared, so a cycle there would not show."
+                )
+    for node, spec in builder.nodes.items():
+        edges[node].discard(getattr(getattr(spec.runnable, "func", None), BOUNDED_EDGE, ""))
+    findings.cycles += (f"{name}: {' → '.join(cycle)}" for cycle in _cycles(edges))
+
+
+def _cycles(edges: dict[str, set[str]]) -> Iterator[list[str]]:
+    """Cycles enough that bounding the last edge of each would leave none."""
+    while True:
+        try:
+            return TopologicalSorter({node: sorted(targets) for node, targets in edges.items()}).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+        edges[cycle[-2]].discard(cycle[-1])
+        yield cycle

@@ -1,0 +1,109 @@
+"""Executes a run's graph, from wherever its last checkpoint left it."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphDrained
+from langgraph.pregel._loop import PregelLoop
+from langgraph.runtime import RunControl
+from langgraph.types import Command, Interrupt
+
+from nightclerk.engine import interrupts
+from nightclerk.engine.compatibility import locate
+from nightclerk.engine.grants import Grant, Office
+from nightclerk.engine.loading import Process
+from nightclerk.engine.state_changes import stage_migration, stage_update
+from nightclerk.journal.entries import Status, StepEnded
+from nightclerk.journal.recorder import Recorder
+from nightclerk.journal.values import ANY, plain
+
+
+class _NothingToSave(Future[None]):
+    def __await__(self) -> Iterator[Any]:
+        return iter(())
+
+
+# Under durability="sync", LangGraph waits for a save that a subgraph with checkpointer=False never started.
+_SAVED = _NothingToSave()
+_SAVED.set_result(None)
+setattr(PregelLoop, "_put_checkpoint_fut", _SAVED)  # noqa: B010
+
+
+class Forward:
+    """`output` is the graph's output so far, however the execution ends."""
+
+    def __init__(self, office: Office, grant: Grant, process: Process, recorder: Recorder, control: RunControl) -> None:
+        self.output: list[Any] = []
+        self._office = office
+        self._grant = grant
+        self._process = process
+        self._graph = process.graph
+        self._recorder = recorder
+        self._control = control
+        self._config: RunnableConfig = {
+            "configurable": {"thread_id": recorder.run_id},
+            # LangGraph counts from zero at each resume, so the limit that binds is the tracker's.
+            "recursion_limit": process.step_limit + 2,
+        }
+        recorder.step_limit = process.step_limit
+
+    async def go(self) -> Status:
+        recorder, graph = self._recorder, self._graph
+        given, seen = await self._input(), len(recorder.entries)
+        try:
+            waits = await self._stream(given)
+        except GraphDrained:
+            return "queued"
+        if waits and recorder.stopping:
+            return "queued"
+        if waits:
+            interrupts.open_reviews(recorder, waits)
+            return "waiting"
+        nested_stop = any(isinstance(each, StepEnded) and each.outcome == "waiting" for each in recorder.entries[seen:])
+        breakpoints = graph.interrupt_before_nodes or graph.interrupt_after_nodes or nested_stop
+        return "paused" if breakpoints and (await graph.aget_state(self._config)).next else "completed"
+
+    async def _input(self) -> Any:
+        """The input goes in only once: sending it again would change every task's id."""
+        office, grant, recorder = self._office, self._grant, self._recorder
+        if grant.new and grant.started.version == self._process.versions.current:
+            grant.lease.expects_no_checkpoint = True
+            return ANY.load(grant.started.input, grant.started.exact)
+        position = await locate(
+            self._process, recorder.run_id, recorder.entries, office.saver, office.committer.database
+        )
+        if position.migrated:
+            recorder.add(position.migrated)
+            stage_migration(grant.lease, office.saver, position)
+        if grant.request and grant.update and position.saved:
+            recorder.add(grant.request.model_copy(update={"update": plain(grant.update)}))
+            stage_update(grant.lease, office.saver, self._graph, position.saved, grant.update)
+        if position.saved is None:
+            return position.input
+        if position.migrated or grant.update:
+            await recorder.commit()
+        if interrupts.has_answers(recorder):
+            pending = (await self._graph.aget_state(self._config)).interrupts
+            if values := interrupts.resume_values(recorder, pending):
+                return Command(resume=values)
+        return None
+
+    async def _stream(self, given: Any) -> list[Interrupt[Any]]:
+        waits: dict[str, Interrupt[Any]] = {}
+        async for values in self._graph.astream(
+            given,
+            self._config,
+            context=self._process.context,
+            stream_mode="values",
+            output_keys=self._graph.output_channels,
+            durability="sync",
+            control=self._control,
+        ):
+            if isinstance(values, dict) and "__interrupt__" in values:
+                waits |= {each.id: each for each in values.pop("__interrupt__")}
+                values = values or None
+            if values is not None:
+                self.output[:] = [values]
+        return list(waits.values())

@@ -1,0 +1,157 @@
+"""DBOS, which decides which worker advances which run and when: queues, priorities, limits and cron.
+
+A workflow carries only a run's id, and lasts one stretch. DBOS lives in threads of its own, since it
+would otherwise replace the event loop's executor.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import psycopg
+import sqlalchemy
+from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import error as dbos_error
+
+from nightclerk.errors import StorageError
+from nightclerk.settings import Settings
+from nightclerk.store.database import Database, dbos_schema
+
+# DBOS gives a workflow only to workers of the same version, and any Nightclerk can take any ticket.
+_VERSION = "1"
+_POLL_SECONDS = 0.5
+
+
+class Queues:
+    def __init__(self, worker_id: str, database: Database, settings: Settings) -> None:
+        self._worker_id = worker_id
+        self._database = database
+        self._settings = settings
+        self._limited = {name: each.concurrency for name, each in settings.processes.items() if each.concurrency}
+        self._names = ["runs", "suspects", *(f"process {name}" for name in self._limited)]
+        self._loop = asyncio.get_running_loop()
+        self._next_look: asyncio.TimerHandle | None = None
+
+    async def launch(
+        self,
+        advance: Callable[[str], Coroutine[Any, Any, None]],
+        tick: Callable[[str, datetime], Coroutine[Any, Any, None]],
+    ) -> None:
+        def on_loop(work: Coroutine[Any, Any, None]) -> None:
+            with suppress(CancelledError):
+                asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+        @DBOS.workflow(name="advance")
+        def advance_run(run_id: str) -> None:
+            on_loop(advance(run_id))
+            self._loop.call_soon_threadsafe(self._look_again_soon)
+
+        @DBOS.workflow(name="tick")
+        def start_scheduled_run(due: datetime, name: Any) -> None:
+            on_loop(tick(name, datetime.fromisoformat(due) if isinstance(due, str) else due))
+
+        try:
+            await asyncio.to_thread(self._launch, start_scheduled_run)
+        except (dbos_error.DBOSException, sqlalchemy.exc.SQLAlchemyError) as error:
+            raise StorageError(f"Cannot set up the queues: {str(error).splitlines()[0]}") from error
+
+    async def close(self, seconds: int) -> None:
+        await asyncio.to_thread(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=seconds)
+
+    async def enqueue_runnable(self, suspect_from: int) -> bool:
+        """Return whether there may be more."""
+        rows = await self._database.all(
+            "dispatch", limited=list(self._limited), suspect_from=suspect_from, version=_VERSION
+        )
+        if rows:
+            self.wake()
+        return len(rows) >= 500
+
+    def wake(self) -> None:
+        self._next_look = None
+        with suppress(dbos_error.DBOSException):  # It is shutting down.
+            for name in self._names[:1] + self._names[2:]:
+                DBOS.wake_queue(name)
+
+    async def tidy(self) -> None:
+        """DBOS never gives up on a dead worker's workflows, and they would count against a limit for ever."""
+        for query, action in (
+            ("abandoned_workflows", DBOS.cancel_workflows),
+            ("finished_workflows", DBOS.delete_workflows),
+        ):
+            if ids := [row["workflow_uuid"] for row in await self._database.all(query)]:
+                await asyncio.to_thread(action, ids)
+        await self._database.all("void_spent_tickets", queues=self._names)
+
+    def _look_again_soon(self) -> None:
+        """DBOS frees a workflow's place a moment after it returns, and does not itself look for another."""
+        if self._next_look is None:
+            self._next_look = self._loop.call_later(0.02, self.wake)
+
+    def _launch(self, start_scheduled_run: Callable[[datetime, Any], None]) -> None:
+        DBOS(
+            config={
+                "name": "nightclerk",
+                "system_database_url": "postgresql:///unused",
+                "system_database_engine": self._engine(),
+                "dbos_system_schema": dbos_schema(self._database.schema),
+                "executor_id": self._worker_id,
+                "application_version": _VERSION,
+                "serializer": DBOSPortableJSONSerializer(),
+                "use_listen_notify": False,
+                "log_level": "ERROR",
+                "scheduler_polling_interval_sec": 5,
+            }
+        )
+        DBOS.listen_queues(self._names)
+        DBOS.launch()
+        most = self._settings.worker_concurrency
+        limits: list[dict[str, Any]] = [{"worker_concurrency": most}, {"worker_concurrency": 1}]
+        limits += [
+            {"global_concurrency": limit, "worker_concurrency": min(limit, most)} for limit in self._limited.values()
+        ]
+        for name, limit in zip(self._names, limits, strict=True):
+            DBOS.register_queue(name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **limit)
+
+        schedules = self._settings.schedules
+        for stored in DBOS.list_schedules():
+            if stored["schedule_name"] not in schedules:
+                DBOS.delete_schedule(stored["schedule_name"])
+        DBOS.apply_schedules(
+            [
+                {
+                    "schedule_name": name,
+                    "workflow_fn": start_scheduled_run,
+                    "schedule": schedule.cron,
+                    "cron_timezone": schedule.timezone,
+                    "context": name,
+                    "automatic_backfill": schedule.missed == "run",
+                }
+                for name, schedule in schedules.items()
+            ]
+        )
+
+    def _engine(self) -> sqlalchemy.Engine:
+        database = self._database
+        engine = sqlalchemy.create_engine(
+            "postgresql+psycopg://", creator=lambda: psycopg.connect(**database.options), pool_size=4, max_overflow=2
+        )
+        # A worker that freezes inside a transaction must not keep other workers from its queue's rows.
+        timeout = f"idle_in_transaction_session_timeout = {int(max(database.lease_seconds, 1) * 900)}"
+
+        def for_the_session(connection: psycopg.Connection[Any], _: object) -> None:
+            connection.execute(f"SET {timeout}".encode())
+            connection.commit()
+
+        def for_the_transaction(connection: sqlalchemy.Connection) -> None:
+            driver: Any = connection.connection.driver_connection
+            driver.execute(f"SET LOCAL {timeout}")
+
+        if database.pooled:
+            sqlalchemy.event.listen(engine, "begin", for_the_transaction)
+        else:
+            sqlalchemy.event.listen(engine, "connect", for_the_session)
+        return engine

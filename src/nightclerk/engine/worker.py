@@ -1,0 +1,140 @@
+"""A worker: takes runs that need a process, until it is told to stop."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from psycopg import AsyncConnection
+
+from nightclerk.engine.queues import Queues
+from nightclerk.engine.runner import RUNNABLE, Runner, Terms
+from nightclerk.engine.schedules import check_schedules, tick_input
+from nightclerk.errors import LeaseLostError, NightclerkError
+from nightclerk.journal.recorder import new_id
+from nightclerk.journal.values import fingerprint
+from nightclerk.store.database import storage_errors
+
+log = logging.getLogger("nightclerk.worker")
+
+DRAIN_SECONDS = 25
+# A run that two processes have died on runs with no other such run, so that a third death is its own doing.
+_SUSPECT_FROM = 1
+
+
+class Worker:
+    def __init__(self, runner: Runner) -> None:
+        self.id = f"{socket.gethostname()}-{new_id('w')}"
+        self._runner = runner
+        self._office = runner.office
+        self._database = runner.database
+        self._queues = Queues(self.id, runner.database, runner.office.project.settings)
+        self._news = asyncio.Event()
+        self._stopping = False
+        self._tidies = False
+        self._advancing: set[asyncio.Task[Any]] = set()
+        shapes = {
+            name: [list(each.graph.nodes), each.versions.current] for name, each in self._office.code.processes.items()
+        }
+        self._code = fingerprint(shapes)
+
+    async def serve(self, stop: asyncio.Event) -> None:
+        """Work until `stop` is set. Then hand each run back at the end of its current step."""
+        check_schedules(self._office.project.settings, self._office.code)
+        lease = self._database.lease_seconds
+        await self._heartbeat()
+        chores = [asyncio.create_task(self._repeat(self._heartbeat, lease / 4))]
+        try:
+            await self._queues.launch(self._advance, self._tick)
+            chores += [
+                asyncio.create_task(self._repeat(self._dispatch, min(lease / 5, 0.5), self._news)),
+                asyncio.create_task(self._repeat(self._tidy, lease / 4)),
+                asyncio.create_task(self._repeat(self._listen, 0.5)),
+            ]
+            log.info("Worker %s is ready.", self.id)
+            await stop.wait()
+            log.info("Draining %d runs.", len(self._advancing))
+            await self._drain()
+        finally:
+            for chore in chores:
+                chore.cancel()
+            await asyncio.wait(chores)
+        await self._database.all("sign_off", id=self.id)
+
+    async def _advance(self, run_id: str) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        if self._stopping:
+            return None
+        self._advancing.add(task)
+        try:
+            if grant := await self._runner.acquire(run_id, RUNNABLE):
+                if self._stopping:
+                    return await grant.lease.release("queued", None)
+                await self._runner.advance(grant)
+                log.info("%s %s %s", run_id, grant.started.graph, grant.lease.status)
+        except LeaseLostError as error:
+            log.info("%s", error)
+        except NightclerkError as error:
+            log.warning("%s: %s", run_id, error)
+        finally:
+            self._advancing.discard(task)
+
+    async def _tick(self, name: str, due: datetime) -> None:
+        if schedule := self._office.project.settings.schedules.get(name):
+            terms = Terms(key=f"{name} {due.astimezone(UTC).isoformat()}", tags=[f"schedule:{name}"])
+            await self._runner.create(schedule.process, tick_input(schedule, self._office.code, due), terms, hold=False)
+
+    async def _drain(self) -> None:
+        self._stopping = True
+        for stretch in self._runner.under_way:
+            stretch.drain()
+        closing = asyncio.create_task(self._queues.close(DRAIN_SECONDS))
+        if self._advancing:
+            await asyncio.wait(self._advancing, timeout=DRAIN_SECONDS)
+        for task in self._advancing:
+            task.cancel()
+        await asyncio.wait([closing, *self._advancing])
+
+    async def _heartbeat(self) -> None:
+        [row] = await self._database.all("heartbeat", id=self.id, code=self._code, seconds=self._database.lease_seconds)
+        self._tidies, self._office.other_code = row["tidies"], row["other_code"]
+
+    async def _dispatch(self) -> None:
+        """Every worker does this, rather than a scheduled workflow: a frozen worker can stall DBOS's scheduler."""
+        while not self._stopping and await self._queues.enqueue_runnable(_SUSPECT_FROM):
+            pass
+
+    async def _tidy(self) -> None:
+        if self._tidies and not self._stopping:
+            await self._queues.tidy()
+
+    async def _listen(self) -> None:
+        """Hear of new work at once. Behind a pooler nothing arrives, and the regular look finds it instead."""
+        if self._database.pooled:
+            return
+        with storage_errors():
+            async with await AsyncConnection.connect(**self._database.options, autocommit=True) as connection:
+                await connection.execute("LISTEN nightclerk_runnable; LISTEN nightclerk_enqueued")
+                async for notice in connection.notifies():
+                    if notice.payload == self._database.schema:
+                        self._news.set() if notice.channel == "nightclerk_runnable" else self._queues.wake()
+
+    async def _repeat(
+        self, chore: Callable[[], Awaitable[None]], seconds: float, sooner: asyncio.Event | None = None
+    ) -> None:
+        sooner, last_trouble = sooner or asyncio.Event(), None
+        while True:
+            try:
+                await chore()
+                last_trouble = None
+            except Exception as error:  # Whatever it was, a worker that stopped its chores would strand runs.
+                if str(error) != last_trouble:
+                    log.warning("%s", last_trouble := str(error))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await sooner.wait()
+            sooner.clear()
