@@ -69,6 +69,7 @@ async def test_a_key_column_names_each_run_and_a_changed_row_is_refused(run_file
         ),
         ("rows.csv", 'order_id,amount,note\no1,1,"5 inch\nok,2,x\no3,3,"big\n', {2: "quote", 4: "quote"}),
         ("rows.jsonl", '{"order_id": "o1", "amount": 1, "Amount": 900}\n{"order_id": "ok", "amount": 1}', {1: "twice"}),
+        ("rows.csv", "order_id,amount,due\no1,1,46381\nok,１．５\nTotal,2.5\n", {2: "day number", 4: "totals"}),
         ("rows.jsonl", '{"amount"\n{"order_id": "ok", "amount": 1}\n[]\n', {1: "not valid JSON", 3: "JSON object"}),
         ("rows.json", '[\n{"order_id": "ok",\n "amount": 1},\n{"amount": 1}\n]', {4: "order_id is missing"}),
     ],

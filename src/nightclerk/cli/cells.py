@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from typing import Any
+from unicodedata import normalize
 
 from dateutil import parser
 
@@ -19,9 +20,9 @@ def cell_value(field: str, cell: str, forms: list[dict[str, Any]], separator: st
     types = {form.get("type") for form in forms}
     formats = {form.get("format") for form in forms}
     if types & {"number", "integer"}:
-        return _number(field, cell, separator)
+        return _number(field, normalize("NFKC", cell), separator)
     if formats & {"date", "date-time"}:
-        return _moment(field, cell)
+        return _moment(field, normalize("NFKC", cell))
     if types & {"object", "array"} and cell.startswith(("{", "[")):
         try:
             return EXACT_JSON.decode(cell)
@@ -43,6 +44,8 @@ def _number(field: str, cell: str, separator: str) -> str:
 
 
 def _moment(field: str, cell: str) -> str:
+    if re.fullmatch(r"\d{5}(\.\d+)?", cell):
+        raise UsageError(f"{field}: {cell} looks like a spreadsheet's day number. Format the column as a date.")
     written = re.sub("[年月]", "-", cell).replace("日", " ")
     written = re.sub(r"(?:UTC|GMT) ?(?=[-+])", "", written)  # The parser reads UTC+8 as POSIX does: 8 hours west.
 

@@ -15,6 +15,7 @@ from nightclerk.errors import UsageError, shorten
 LARGEST_FILE_BYTES = 256 * 2**20
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|合计|总计|小计)[:：]?", re.IGNORECASE)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
@@ -115,6 +116,8 @@ def _csv(file: Path, text: str, columns: Collection[str]) -> Iterator[Row]:
         if any(cells[len(header) :]):
             problem = f"It has {len(cells)} cells and the header {len(header)}. Quote text that holds {separator!r}."
             yield Row(line, problem=problem)
+        elif _TOTAL.fullmatch(next(filter(None, cells), "")):
+            yield Row(line, problem="It looks like a row of totals, so it was not run.")
         elif any(cells) and cells != header:
             yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if cell}, None, separator)
 

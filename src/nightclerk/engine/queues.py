@@ -5,6 +5,7 @@ would otherwise replace the event loop's executor.
 """
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -23,6 +24,12 @@ from nightclerk.store.database import Database, dbos_schema
 # DBOS gives a workflow only to workers of the same version, and any Nightclerk can take any ticket.
 _VERSION = "1"
 _POLL_SECONDS = 0.5
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A worker that wakes from a freeze finds its workflows tidied away, which DBOS reports with a traceback."""
+    gone = dbos_error.DBOSNonExistentWorkflowError | dbos_error.DBOSAwaitedWorkflowCancelledError
+    return not (record.exc_info and isinstance(record.exc_info[1], gone))
 
 
 class Queues:
@@ -106,6 +113,7 @@ class Queues:
                 "scheduler_polling_interval_sec": 5,
             }
         )
+        DBOS.logger.addFilter(_is_news)
         DBOS.listen_queues(self._names)
         DBOS.launch()
         most = self._settings.worker_concurrency

@@ -33,7 +33,7 @@ def _named_queries(*names: str) -> dict[str, bytes]:
 _QUERIES = _named_queries("dispatch.sql", "queries.sql")
 
 # The pool warns of each connection that it replaces. A caller that cannot get one is told anyway.
-logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
+logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
 
 
 def database_url(root: Path) -> str:

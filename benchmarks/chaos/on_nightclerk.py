@@ -1,0 +1,72 @@
+"""Nightclerk's side of the chaos run: its workers, and a truthful person at the desk."""
+
+import sys
+from collections import Counter
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from nightclerk import Clerk, NightclerkError
+from nightclerk.engine import decisions
+from nightclerk.engine.audit import audit
+
+PROJECT = Path(__file__).parent
+
+
+def work():
+    from nightclerk.cli import main
+
+    sys.argv = ["nightclerk", "worker", "--project", str(PROJECT)]
+    main()
+
+
+class Desk:
+    def __init__(self, clerk, bank):
+        self.clerk, self.bank, self.counts = clerk, bank, Counter()
+
+    async def start(self, order, amount):
+        await self.clerk.start("order", {"order": order, "amount": amount}, key=order)
+
+    async def unfinished(self):
+        query = "SELECT count(*) AS n FROM nightclerk_runs WHERE status NOT IN ('completed', 'rolled_back')"
+        async with self.clerk._database.pool.connection() as connection:
+            return (await (await connection.execute(query)).fetchone())["n"]
+
+    async def attend(self):
+        for review in await self.clerk.reviews():
+            order = review.args["order"]
+            if review.kind == "approval":
+                wanted = self.bank.rejected if review.args["amount"] % 5 == 0 else self.bank.approved
+                wanted.add(order)
+                await self._decide(review, "reject" if wanted is self.bank.rejected else "approve", None)
+            elif ("release" if "undo" in review.reason else review.tool) in self.bank.ledger[order]:
+                await self._decide(review, "respond", {"done": review.tool, "order": order})
+            else:
+                await self._decide(review, "approve", None)
+        for run in await self.clerk.runs(status="failed"):
+            if not run.reviews:  # Its retries ran out on faults that certainly did nothing.
+                self.counts[f"resumed after {run.error.kind}"] += 1
+                await self.clerk._database.all("post", id=run.id, letter="", wakes=["failed"], statuses=["failed"])
+
+    async def _decide(self, review, decision, value):
+        """As `Clerk.decide`, but the run is left to the workers, where the faults are."""
+        database, office = self.clerk._database, self.clerk._office
+        with suppress(NightclerkError):
+            _, opened = await decisions.find_open_review(database, review.id)
+            decided = await decisions.vet(
+                opened, decision, value, "chaos", None, office.code.tools, office.project.settings
+            )
+            await decisions.record(database, office.key, review.run, decided)
+            self.counts[f"{review.kind} reviews"] += 1
+
+    async def report(self):
+        broken = (await audit(self.clerk._database, self.clerk._office.key, None)).problems
+        assert not broken, broken
+        query = """SELECT count(*) AS n FROM nightclerk_journal WHERE payload LIKE '%"took_over":true%'"""
+        async with self.clerk._database.pool.connection() as connection:
+            return {"takeovers": (await (await connection.execute(query)).fetchone())["n"], **self.counts}
+
+
+@asynccontextmanager
+async def desk(bank):
+    async with Clerk.open(PROJECT) as clerk:
+        yield Desk(clerk, bank)

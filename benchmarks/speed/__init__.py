@@ -1,0 +1,1 @@
+"""Throughput against other stacks, latencies, and how cost grows. Run `python -m benchmarks.speed`."""

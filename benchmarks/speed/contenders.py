@@ -1,0 +1,166 @@
+"""Each contender lives in a process of its own, and runs a load when it is its turn."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+from benchmarks.speed.load import STEPS, chain, keyed_write, kilobyte
+
+PROJECT = Path(__file__).parent
+
+
+def url():
+    return os.environ["NIGHTCLERK_DATABASE_URL"]
+
+
+async def at_once(run, concurrency, total):
+    turns = iter(range(total))
+
+    async def lane():
+        for turn in turns:
+            await run(turn)
+
+    await asyncio.gather(*(lane() for _ in range(concurrency)))
+
+
+def on_langgraph(saver):
+    from langgraph.runtime import get_runtime
+
+    async def write():
+        await keyed_write(get_runtime().execution_info.task_id)
+
+    graphs = {"plain": chain().compile(checkpointer=saver), "writing": chain(write).compile(checkpointer=saver)}
+
+    async def run(load):
+        thread = {"configurable": {"thread_id": str(uuid.uuid4())}}
+        assert len((await graphs[load].ainvoke({"log": []}, thread, durability="sync"))["log"]) == STEPS
+
+    return lambda load, *size: at_once(lambda _: run(load), *size)
+
+
+@asynccontextmanager
+async def stock_saver():
+    from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+    from psycopg.rows import dict_row
+    from psycopg_pool import AsyncConnectionPool
+
+    options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
+    async with AsyncConnectionPool(url(), kwargs=options, max_size=20, open=False) as pool:
+        saver = AsyncPostgresSaver(pool)
+        await saver.setup()
+        yield on_langgraph(saver)
+
+
+@asynccontextmanager
+async def in_memory():
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    yield lambda *load: on_langgraph(InMemorySaver())(*load)
+
+
+@asynccontextmanager
+async def our_saver():
+    from nightclerk.store.commits import Committer
+    from nightclerk.store.database import Database
+    from nightclerk.store.saver import Saver
+
+    async with Database.open(url(), 15) as database, Committer(database).running() as committer:
+        yield on_langgraph(Saver(committer))
+
+
+@asynccontextmanager
+async def dbos_steps():
+    import psycopg
+    import sqlalchemy
+    from dbos import DBOS
+
+    engine = sqlalchemy.create_engine("postgresql+psycopg://", creator=lambda: psycopg.connect(url()), pool_size=20)
+    settings = {"system_database_url": "postgresql:///unused", "system_database_engine": engine}
+    DBOS(config={"name": "alone", "log_level": "ERROR", **settings})
+
+    @DBOS.step()
+    async def step(writes):
+        if writes:
+            await keyed_write(f"{DBOS.workflow_id} {DBOS.step_id}")
+        return kilobyte()
+
+    @DBOS.workflow()
+    async def workflow(writes):
+        return [await step(writes) for _ in range(STEPS)]
+
+    DBOS.launch()
+    yield lambda load, *size: at_once(lambda _: workflow(load == "writing"), *size)
+
+
+@asynccontextmanager
+async def clerk_run():
+    from nightclerk import Clerk
+
+    async with Clerk.open(PROJECT) as clerk:
+
+        async def run(load):
+            assert len((await clerk.run(load, {})).output["log"]) == STEPS
+
+        yield lambda load, *size: at_once(lambda _: run(load), *size)
+
+
+@contextmanager
+def worker():
+    command = [sys.executable, "-m", "nightclerk", "worker"]
+    with subprocess.Popen(command, cwd=PROJECT, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+async def until_idle(clerk):
+    while await clerk._database.all("runs", graph=None, status="queued", key=None, tag=None, limit=1) or (
+        await clerk._database.all("runs", graph=None, status="running", key=None, tag=None, limit=1)
+    ):
+        await asyncio.sleep(0.02)
+
+
+@asynccontextmanager
+async def queued():
+    """The worker takes 50 at a time. The clock runs from the first `start` until the last run has completed."""
+    from nightclerk import Clerk
+
+    async with Clerk.open(PROJECT) as clerk:
+
+        async def carry(load, concurrency, total):
+            for _ in range(total if concurrency == 1 else 1):
+                await at_once(lambda _: clerk.start(load, {}), concurrency, 1 if concurrency == 1 else total)
+                await until_idle(clerk)
+            assert not await clerk.runs(status="failed")
+
+        with worker():
+            yield carry
+
+
+CONTENDERS = {
+    "Stock saver with a pool": stock_saver,
+    "DBOS steps alone": dbos_steps,
+    "Our saver alone": our_saver,
+    "A whole clerk.run": clerk_run,
+    "Queued through one worker": queued,
+    "InMemorySaver, the ceiling": in_memory,
+}
+
+
+def serve(name, pipe):
+    async def main():
+        async with CONTENDERS[name]() as carry:
+            pipe.send("ready")
+            while load := await asyncio.to_thread(pipe.recv):
+                started = time.perf_counter()
+                await carry(*load)
+                pipe.send(load[2] * STEPS / (time.perf_counter() - started))
+        pipe.send("done")
+
+    asyncio.run(main())

@@ -1,0 +1,62 @@
+"""The processes that the benchmark runs under a Clerk."""
+
+import time
+from typing import TypedDict
+
+from langgraph.graph import END, START, StateGraph
+from load import chain, keyed_write, kilobyte
+
+from nightclerk import Breaker, ToolError, ask, idempotency_key, tool, wait
+
+
+@tool(effect="idempotent")
+async def pay() -> int:
+    return await keyed_write(idempotency_key())
+
+
+class Figures(TypedDict, total=False):
+    left: int
+    text: str
+    figure: float
+
+
+failed_at = {}
+
+
+@tool(retry=None, breaker=Breaker(failures=10**9))
+async def charge(number: int) -> float:
+    failed_at[number] = time.perf_counter()
+    raise ToolError("unavailable", "Down.") from ConnectionRefusedError()
+
+
+# A write's fallback commits its own intent first, so this is the slower case. The breaker counts and stays shut.
+charge.fallback(lambda number: time.perf_counter() - failed_at.pop(number))
+
+
+async def fall_back(state):
+    return {"figure": await charge(state["left"])}
+
+
+async def count_down(state):
+    return {"left": state["left"] - 1, "text": kilobyte()}
+
+
+async def go_on(state):
+    return "only" if state["left"] else END
+
+
+async def stamp(state):
+    return {"figure": time.time()}
+
+
+async def stand_by(state):
+    await (wait(86_400) if state["left"] % 2 else ask("Go on?"))
+
+
+def alone(node):
+    return StateGraph(Figures).add_node("only", node).add_edge(START, "only")
+
+
+plain, writing = chain().compile(), chain(pay).compile()
+long = alone(count_down).add_conditional_edges("only", go_on, ["only", END]).compile()
+falling_back, stamped, waiting = (alone(node).compile() for node in (fall_back, stamp, stand_by))
