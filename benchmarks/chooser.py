@@ -82,9 +82,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds hint3/ and banking77/")
     parser.add_argument("--tune", action="store_true")
+    parser.add_argument("--only", nargs="+", choices=SETS)
     options = parser.parse_args()
     os.environ.pop("NIGHTCLERK_MODEL", None)
     if options.tune:
         tune(options.data)
-    elif not all([asyncio.run(score(options.data, name)) for name in SETS]):  # noqa: C419  (Score every set.)
+    elif not all([asyncio.run(score(options.data, name)) for name in options.only or SETS]):  # noqa: C419  (Score every set.)
         sys.exit("Below the target.")

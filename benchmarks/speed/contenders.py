@@ -8,6 +8,7 @@ import time
 import uuid
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from benchmarks.speed.load import STEPS, chain, keyed_write, kilobyte
 
@@ -110,13 +111,19 @@ async def clerk_run():
 
 
 @contextmanager
-def worker():
+def worker(**environment):
     command = [sys.executable, "-m", "nightclerk", "worker"]
-    with subprocess.Popen(command, cwd=PROJECT, stderr=subprocess.DEVNULL) as process:
+    with (
+        TemporaryFile() as log,
+        subprocess.Popen(command, cwd=PROJECT, stderr=log, env=os.environ | environment) as process,
+    ):
         try:
+            while b"is ready" not in os.pread(log.fileno(), 10_000, 0):
+                assert process.poll() is None
+                time.sleep(0.1)
             yield process
         finally:
-            process.terminate()
+            process.kill()
 
 
 async def until_idle(clerk):

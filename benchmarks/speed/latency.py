@@ -1,12 +1,16 @@
 """Delays that a user would feel, in milliseconds."""
 
 import asyncio
+import signal
 import time
 from statistics import median, quantiles
+from tempfile import TemporaryDirectory
 
 from benchmarks.speed.contenders import PROJECT, at_once, until_idle, worker
 from benchmarks.speed.throughput import spread
 from nightclerk import Clerk
+
+LEASE = 2
 
 
 async def latency(rounds):
@@ -21,6 +25,17 @@ async def latency(rounds):
             await to_start(clerk)
             figures = [await to_start(clerk) for _ in range(rounds)]
         print(f"| From `start` to the first node on an idle worker, median | {spread(figures, 1)} ms |", flush=True)
+        for fate in (signal.SIGKILL, signal.SIGSTOP):
+            figures = [await takeover(clerk, fate) for _ in range(rounds)]
+            print(f"| From {fate.name} to the run going on elsewhere, in leases of {LEASE} s | {spread(figures)} |")
+
+
+async def takeover(clerk, fate):
+    lease = {"NIGHTCLERK_LEASE_SECONDS": str(LEASE)}
+    with worker(**lease), worker(**lease), TemporaryDirectory() as folder:
+        run = await clerk.start("struck", {"text": f"{folder}/note", "left": int(fate)})
+        await until_idle(clerk)
+    return (await clerk.get(run.id)).output["figure"] / LEASE
 
 
 async def to_fallback(clerk):

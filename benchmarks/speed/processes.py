@@ -1,6 +1,8 @@
 """The processes that the benchmark runs under a Clerk."""
 
+import os
 import time
+from pathlib import Path
 from typing import TypedDict
 
 from langgraph.graph import END, START, StateGraph
@@ -53,10 +55,21 @@ async def stand_by(state):
     await (wait(86_400) if state["left"] % 2 else ask("Go on?"))
 
 
+async def strike_own_worker(state):
+    """The first execution signals its own process. The second says how long ago that was."""
+    note = Path(state["text"])
+    if not note.exists():
+        note.write_text(str(time.time()))
+        os.kill(os.getpid(), state["left"])
+    return {"figure": time.time() - float(note.read_text())}
+
+
 def alone(node):
     return StateGraph(Figures).add_node("only", node).add_edge(START, "only")
 
 
 plain, writing = chain().compile(), chain(pay).compile()
 long = alone(count_down).add_conditional_edges("only", go_on, ["only", END]).compile()
-falling_back, stamped, waiting = (alone(node).compile() for node in (fall_back, stamp, stand_by))
+falling_back, stamped, waiting, struck = (
+    alone(node).compile() for node in (fall_back, stamp, stand_by, strike_own_worker)
+)

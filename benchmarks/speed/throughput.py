@@ -6,7 +6,7 @@ from statistics import median
 from benchmarks.speed.contenders import CONTENDERS, serve
 
 # The load, runs at once, and runs in a round.
-LOADS = [("plain", 1, 30), ("plain", 50, 300), ("writing", 1, 30), ("writing", 50, 300)]
+LOADS = [("plain", 1, 20), ("plain", 50, 200), ("writing", 1, 20), ("writing", 50, 200)]
 
 
 def throughput(rounds):

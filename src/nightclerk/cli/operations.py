@@ -1,6 +1,7 @@
 """Commands for running a deployment."""
 
 import asyncio
+import gc
 import logging
 import signal
 from dataclasses import asdict
@@ -31,6 +32,9 @@ def worker(project: ProjectFolder = None) -> None:
         for each in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(each, stop.set)
         async with Runner.open(project) as runner:
+            # Collections that walk every imported library would pause all of its runs at once.
+            gc.freeze()
+            gc.set_threshold(20_000)
             await Worker(runner).serve(stop)
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

@@ -40,7 +40,7 @@ class Queues:
         self._limited = {name: each.concurrency for name, each in settings.processes.items() if each.concurrency}
         self._names = ["runs", "suspects", *(f"process {name}" for name in self._limited)]
         self._loop = asyncio.get_running_loop()
-        self._next_look: asyncio.TimerHandle | None = None
+        self._looks: dict[float, asyncio.TimerHandle] = {}
 
     async def launch(
         self,
@@ -78,7 +78,6 @@ class Queues:
         return len(rows) >= 500
 
     def wake(self) -> None:
-        self._next_look = None
         with suppress(dbos_error.DBOSException):  # It is shutting down.
             for name in self._names[:1] + self._names[2:]:
                 DBOS.wake_queue(name)
@@ -95,8 +94,10 @@ class Queues:
 
     def _look_again_soon(self) -> None:
         """DBOS frees a workflow's place a moment after it returns, and does not itself look for another."""
-        if self._next_look is None:
-            self._next_look = self._loop.call_later(0.02, self.wake)
+        for seconds in (0.005, 0.05):
+            look = self._looks.get(seconds)
+            if look is None or look.when() < self._loop.time():
+                self._looks[seconds] = self._loop.call_later(seconds, self.wake)
 
     def _launch(self, start_scheduled_run: Callable[[datetime, Any], None]) -> None:
         DBOS(

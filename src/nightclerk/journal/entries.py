@@ -239,6 +239,9 @@ class Decided(CallEntry):
 _KINDS = {cls.kind: cls for cls in (*Entry.__subclasses__(), *CallEntry.__subclasses__()) if cls is not CallEntry}
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
+
+
 def encode(entry: Entry) -> str:
     return to_json(entry.model_dump(exclude_defaults=True))
 
@@ -249,5 +252,4 @@ def decode(kind: str, payload: str, at: datetime) -> Entry:
 
 def to_json(value: Any) -> str:
     """JSON that PostgreSQL can hold as text, whatever is in it: NUL and lone surrogates are escaped."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
-    return text.encode(errors="backslashreplace").decode()
+    return _ENCODER.encode(value).encode(errors="backslashreplace").decode()

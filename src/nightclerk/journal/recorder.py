@@ -137,6 +137,7 @@ class DurableRecorder(Recorder):
         self._database = committer.database
         self._lease = lease
         self._chain = chain
+        lease.seal = lambda: chain.seal
         for entry in entries:
             super().add(entry)
 
@@ -145,7 +146,6 @@ class DurableRecorder(Recorder):
             row = self._chain.append(entry)
             staged = self._lease.staged
             staged.entries.append(row)
-            staged.seal = self._chain.seal
             match entry:
                 case ReviewOpened():
                     staged.statements.append(("open_review", {"id": entry.id, "run_id": row[0], "seq": row[1]}))

@@ -1,7 +1,7 @@
 """Leases, and the group commit that writes what their runs have staged."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import Context
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from datetime import datetime
 from threading import Lock
 from typing import Any
 
+import orjson
 from psycopg.rows import DictRow
 
 from nightclerk.errors import LeaseLostError, StorageError
@@ -55,6 +56,7 @@ class Lease:
         self.status = "running"
         self.updated_at: datetime | None = None
         self.on_letters: Callable[[list[str]], None] = lambda letters: None
+        self.seal: Callable[[], bytes | None] = lambda: None
         self.on_broken: Callable[[], object] = lambda: None
         self._committer = committer
 
@@ -80,8 +82,8 @@ class Committer:
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.failing_tools: set[str] = set()
-        self.held_tools: set[str] = set()
+        self.failing_tools: list[str] = []
+        self.held_tools: list[str] = []
         self._held: set[Lease] = set()
         self._due: dict[Lease, None] = {}
         self._wake = asyncio.Event()
@@ -149,8 +151,8 @@ class Committer:
         for lease, staged in batch.items():
             if row := held.get(lease.run_id):
                 lease.status, lease.updated_at = row["status"], row["updated_at"]
-                self.failing_tools = set(row["failing_tools"] or ())
-                self.held_tools = set(row["held_tools"] or ())
+                self.failing_tools = row["failing_tools"]
+                self.held_tools = row["held_tools"]
                 if row["inbox"]:
                     lease.on_letters(row["inbox"])
             elif lease.run_id is not None:
@@ -162,22 +164,9 @@ class Committer:
                 self.drop(lease)
 
     async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
-        parts = batch.values()
-        runs = [
-            (lease.run_id, lease.epoch, s.seal, s.inbox_read, s.status, s.summary, s.wake_at, bool(s.checkpoints))
-            for lease, s in batch.items()
-            if lease.run_id is not None
-        ]
-        values = {
-            **_columns(("ids", "epochs", "seals", "reads", "statuses", "summaries", "wakes", "steps"), runs),
-            **_columns(_names("e", 8), [row for part in parts for row in part.entries]),
-            **_columns(_names("b", 6), [row for part in parts for row in part.blobs]),
-            **_columns(_names("c", 6), [row for part in parts for row in part.checkpoints.values()]),
-            **_columns(_names("w", 9), [row for part in parts for row in part.writes.values()]),
-        }
-        alone = not any(part.statements for part in parts)
+        alone = not any(staged.statements for staged in batch.values())
         async with self.database.session() if alone else self.database.transaction() as session:
-            rows = await session.all("commit", seconds=self.database.lease_seconds, **values)
+            rows = await session.all("commit", seconds=self.database.lease_seconds, **_packed(batch))
             held = {row["id"]: row for row in rows}
             for lease, staged in batch.items():
                 for query, arguments in staged.statements if lease.run_id in held else ():
@@ -195,6 +184,7 @@ class Committer:
 def _take(lease: Lease) -> Staged:
     with lease.staging:
         staged, lease.staged = lease.staged, Staged()
+        staged.seal = lease.seal() if staged.entries else None
     staged.inbox_read = lease.inbox_read
     lease.statements_in_flight = bool(staged.statements)
     return staged
@@ -210,9 +200,25 @@ def _lost(run_id: str) -> LeaseLostError:
     return LeaseLostError(f"Another process has taken over run {run_id}.")
 
 
-def _names(prefix: str, count: int) -> list[str]:
-    return [f"{prefix}{position}" for position in range(count)]
+def _packed(batch: dict[Lease, Staged]) -> dict[str, Any]:
+    """The arguments of `nightclerk_commit`. Two big values cost the driver far less than an array per column."""
+    parts, blobs = batch.values(), bytearray()
 
+    def located(row: Row) -> Row:
+        start = len(blobs) + 1
+        blobs.extend(row[-1])
+        return *row[:-1], start, len(row[-1])
 
-def _columns(names: Sequence[str], rows: list[Row]) -> dict[str, list[Any]]:
-    return {name: [row[position] for row in rows] for position, name in enumerate(names)}
+    rows = {
+        # In one order, so that two processes cannot lock the same runs against each other.
+        "runs": sorted(
+            (lease.run_id, lease.epoch, s.seal, s.inbox_read, bool(s.checkpoints), s.status, s.summary, s.wake_at)
+            for lease, s in batch.items()
+            if lease.run_id is not None
+        ),
+        "entries": [row for part in parts for row in part.entries],
+        "checkpoints": [row for part in parts for row in part.checkpoints.values()],
+        "blobs": [located(row) for part in parts for row in part.blobs],
+        "writes": [located(row) for part in parts for row in part.writes.values()],
+    }
+    return {"batch": orjson.dumps(rows, default=bytes.hex).decode(), "bytes": blobs}

@@ -48,7 +48,9 @@ class Saver(AsyncPostgresSaver):
     ) -> RunnableConfig:
         lease, place = self._lease(), config["configurable"]
         self.stage(lease, config, checkpoint, metadata, new_versions)
-        await lease.commit()
+        # A run's input is in its journal already, so this copy rides with whatever the run commits first.
+        if lease.run_id is None or metadata.get("source") != "input":
+            await lease.commit()
         saved = {"thread_id": place["thread_id"], "checkpoint_ns": place["checkpoint_ns"]}
         return {"configurable": {**saved, "checkpoint_id": checkpoint["id"]}}
 
@@ -73,8 +75,8 @@ class Saver(AsyncPostgresSaver):
             ns,
             checkpoint["id"],
             place.get("checkpoint_id"),
-            orjson.dumps({**checkpoint, "channel_values": inline}).decode(),
-            orjson.dumps(get_serializable_checkpoint_metadata(config, metadata)).decode(),
+            orjson.Fragment(orjson.dumps({**checkpoint, "channel_values": inline})),
+            orjson.Fragment(orjson.dumps(get_serializable_checkpoint_metadata(config, metadata))),
         )
         lease.staged.blobs += blobs
         lease.staged.checkpoints[row[:3]] = row

@@ -48,12 +48,11 @@ class SharedInDatabase:
 
     async def count_failure(self, tool: str, limit: int, cooldown: float) -> None:
         await self._database.all("count_failure", tool=tool, limit=limit, cooldown=cooldown)
-        self._committer.failing_tools.add(tool)
+        self._committer.failing_tools.append(tool)
 
     async def count_success(self, tool: str) -> None:
         if tool in self._committer.failing_tools:
             await self._database.all("close_breaker", tool=tool)
-            self._committer.failing_tools.discard(tool)
 
     async def reserve_turn(self, tool: str, gap: float) -> float:
         [row] = await self._database.all("reserve_turn", tool=tool, gap=gap)

@@ -30,6 +30,7 @@ class Signature:
         self._name = name
         self._function = function
         self._parameters = inspect.signature(function).parameters
+        self._wanted: dict[Callable[..., Any], list[inspect.Parameter]] = {}
         self.names = list(self._parameters)
         if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in self._parameters.values()):
             raise UsageError(f"Tool {name} takes *args or **kwargs. Name each argument, so it can be checked.")
@@ -105,7 +106,9 @@ class Signature:
 
     def apply(self, function: Callable[..., Any], arguments: Arguments) -> Callable[[], Any]:
         """Bind the tool or a hook. A hook may name only the arguments it needs, or take all by position."""
-        wanted = inspect.signature(function).parameters.values()
+        if function not in self._wanted:
+            self._wanted[function] = list(inspect.signature(function).parameters.values())
+        wanted = self._wanted[function]
         kinds = {each.kind for each in wanted}
         names = [each.name for each in wanted if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
         required = {each.name for each in wanted if each.default is each.empty}.intersection(names)

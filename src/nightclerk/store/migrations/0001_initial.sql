@@ -131,3 +131,74 @@ CREATE TABLE nightclerk_held_runs (
     run_id text NOT NULL,
     PRIMARY KEY (tool, run_id)
 );
+
+-- Stores what any number of runs have staged, fenced by each one's epoch. Safe to repeat.
+--
+-- Each row in `batch` is a JSON array of its table's columns, with a blob given as its start and length in `bytes`.
+-- It is a function so that its plans are made once, also behind a pooler, and use indexes however small the tables were then.
+CREATE FUNCTION nightclerk_commit(batch jsonb, bytes bytea, lease_seconds float)
+RETURNS TABLE (id text, status text, inbox text[], updated_at timestamptz, failing_tools text[], held_tools text[])
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+#variable_conflict use_column
+DECLARE
+    staged jsonb;
+    lost text[] := '{}';
+BEGIN
+    failing_tools := ARRAY(SELECT tool FROM nightclerk_breakers);
+    held_tools := ARRAY(SELECT tool FROM nightclerk_holds);
+
+    -- id, epoch, seal, letters read, whether a step finished; and on release: status, summary, time to wake.
+    FOR staged IN SELECT jsonb_array_elements(batch -> 'runs') LOOP
+        UPDATE nightclerk_runs AS run
+        SET seal = coalesce(decode(staged ->> 2, 'hex'), run.seal),
+            inbox = run.inbox[(staged ->> 3)::int - run.inbox_read + 1:],
+            inbox_read = (staged ->> 3)::int,
+            crashes = CASE WHEN (staged ->> 4)::bool OR staged ->> 5 IS NOT NULL THEN 0 ELSE run.crashes END,
+            -- A letter that arrived during the stretch keeps the run from parking.
+            status = CASE
+                WHEN staged ->> 5 IN ('waiting', 'failed', 'paused')
+                     AND run.inbox_read + cardinality(run.inbox) > (staged ->> 3)::int THEN 'queued'
+                ELSE coalesce(staged ->> 5, run.status) END,
+            summary = coalesce(staged ->> 6, run.summary),
+            wake_at = CASE WHEN run.inbox_read + cardinality(run.inbox) = (staged ->> 3)::int
+                THEN (staged ->> 7)::timestamptz END,
+            lease_until = CASE WHEN staged ->> 5 IS NULL THEN clock_timestamp() + make_interval(secs => lease_seconds) END,
+            ticket = NULL,
+            updated_at = clock_timestamp()
+        WHERE run.id = staged ->> 0 AND run.epoch = (staged ->> 1)::int
+        RETURNING run.id, run.status, run.inbox, run.updated_at INTO id, status, inbox, updated_at;
+        IF FOUND THEN RETURN NEXT; ELSE lost := lost || (staged ->> 0); END IF;
+    END LOOP;
+
+    IF batch -> 'entries' <> '[]' THEN
+        INSERT INTO nightclerk_journal
+        SELECT r ->> 0, (r ->> 1)::int, (r ->> 2)::timestamptz, r ->> 3, r ->> 4, r ->> 5,
+               decode(r ->> 6, 'hex'), decode(r ->> 7, 'hex')
+        FROM jsonb_array_elements(batch -> 'entries') AS r WHERE r ->> 0 <> ALL(lost)
+        ON CONFLICT DO NOTHING;
+    END IF;
+
+    IF batch -> 'checkpoints' <> '[]' THEN
+        INSERT INTO checkpoint_blobs (thread_id, checkpoint_ns, channel, version, type, blob)
+        SELECT r ->> 0, r ->> 1, r ->> 2, r ->> 3, r ->> 4, substr(bytes, (r ->> 5)::int, (r ->> 6)::int)
+        FROM jsonb_array_elements(batch -> 'blobs') AS r WHERE r ->> 0 <> ALL(lost)
+        ON CONFLICT DO NOTHING;
+
+        INSERT INTO checkpoints (thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, checkpoint, metadata)
+        SELECT r ->> 0, r ->> 1, r ->> 2, r ->> 3, r -> 4, r -> 5
+        FROM jsonb_array_elements(batch -> 'checkpoints') AS r WHERE r ->> 0 <> ALL(lost)
+        ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id)
+        DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata;
+    END IF;
+
+    IF batch -> 'writes' <> '[]' THEN
+        INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
+        SELECT r ->> 0, r ->> 1, r ->> 2, r ->> 3, r ->> 4, (r ->> 5)::int, r ->> 6, r ->> 7,
+               substr(bytes, (r ->> 8)::int, (r ->> 9)::int)
+        FROM jsonb_array_elements(batch -> 'writes') AS r WHERE r ->> 0 <> ALL(lost)
+        -- Errors, interrupts and resume values have negative positions, and replace their earlier selves.
+        ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
+        DO UPDATE SET channel = excluded.channel, type = excluded.type, blob = excluded.blob
+        WHERE excluded.idx < 0;
+    END IF;
+END $$;
