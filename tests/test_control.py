@@ -6,11 +6,12 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
+from langgraph.graph import START, StateGraph
 
 from nightclerk import NightclerkError, ToolError, ask, tool, wait
 from nightclerk.engine import upkeep
 from nightclerk.engine.audit import audit
-from tests.building import amounts, in_turn, journal, nightclerk, paying, payment_tool, sql, until
+from tests.building import State, amounts, in_turn, journal, nightclerk, paying, payment_tool, sql, until
 
 
 async def when_due(clerk, run):
@@ -104,7 +105,11 @@ async def test_a_decision_on_a_paused_run_takes_effect_when_it_is_resumed(open_c
     clerk = await open_clerk(paying(payment_tool(target, above=0)))
     run = await clerk.pause((await clerk.run("p", {})).id)
     assert ((await clerk.decide(run.reviews[0].id, "approve", by="ops")).status, amounts(target)) == ("paused", [])
-    for update, complaint in [({"amuont": 1}, "Valid names: amount"), ({"amount": "x"}, "valid decimal")]:
+    for update, complaint in [
+        ({"amuont": 1}, "Valid names: amount"),
+        ({"amount": "x"}, "valid decimal"),
+        ({"log": "x"}, "reducer"),
+    ]:
         with pytest.raises(NightclerkError, match=complaint):
             await clerk.resume(run.id, update=update)
     assert ((await clerk.resume(run.id)).status, amounts(target)) == ("completed", [10])
@@ -160,11 +165,12 @@ async def test_a_hold_stops_even_a_step_under_way_and_guards_run_again_at_its_re
     await until(lambda: entered)
     await upkeep.hold(clerk._database, "pay", "ops")
     held.set()
-    runs = [await work, await clerk.run("p", {"amount": 2})]
+    runs = [await work, await clerk.run("p", {"amount": 2}, deadline=3600)]
     assert ([(run.status, run.reviews) for run in runs], target.requests) == ([("waiting", [])] * 2, [])
 
     await target.post("other")
     assert await upkeep.release(clerk._database, "pay") == 2
+    assert {(run.status, run.wake_at) for run in await clerk.runs()} == {("queued", None)}
     assert [(await clerk.resume(run.id)).status for run in runs] == ["rolled_back", "completed"]
     assert amounts(target) == [2]
 
@@ -204,3 +210,44 @@ async def test_retention_keeps_a_waiting_run_the_audit_record_and_business_keys(
     assert ((await clerk.run("p", {"amount": 1})).status, amounts(target)) == ("completed", [1, 500])
     report = await audit(clerk._database, clerk._office.key, None)
     assert (report.runs, report.problems, report.erased) == (1004, {}, 0)
+
+
+async def test_a_change_of_state_is_kept_when_a_review_expired_during_the_pause(open_clerk, target):
+    pay = payment_tool(target)
+
+    async def settle(state):
+        await ask("Go on?", expires=0.5, default=True)
+        await pay(state["amount"])
+
+    clerk = await open_clerk(in_turn(settle))
+    run = await clerk.pause((await clerk.run("p", {"amount": 500})).id)
+    await asyncio.sleep(0.5)
+    await clerk.resume((await clerk.resume(run.id, update={"amount": 50})).id)
+    assert amounts(target) == [50]
+
+
+async def test_silence_does_not_approve_for_a_hook_that_spoke_up_later(open_clerk, target):
+    pay, suspicious = payment_tool(target), []
+    pay.approval(expires=0.3, then="approve")(lambda: "Large.")
+    pay.approval(lambda: "Fraud?" if suspicious else None)
+    clerk = await open_clerk(paying(pay))
+    run = await clerk.run("p", {})
+    suspicious.append(True)
+    assert ("Fraud?" in (await when_due(clerk, run)).reviews[0].reason, target.requests) == (True, [])
+
+
+async def test_two_caps_of_one_shape_count_apart(open_clerk, target):
+    pay = payment_tool(target)
+    pay.cap(total=100, of=lambda amount: amount)
+    pay.cap(total=1000, of=lambda amount: amount / 100)
+    clerk = await open_clerk(paying(pay))
+    assert [(await clerk.run("p", {"amount": 90})).status for _ in range(2)] == ["completed", "waiting"]
+
+
+@pytest.mark.parametrize("where", [{"interrupt_before": ["second"]}, {"interrupt_after": ["first"]}])
+async def test_a_takeover_does_not_pass_a_breakpoint(open_clerk, database, where):
+    builder = StateGraph(State).add_sequence([(name, lambda state: {"log": [1]}) for name in ("first", "second")])
+    clerk = await open_clerk(builder.add_edge(START, "first").compile(**where))
+    run = await clerk.run("p", {})
+    sql(database, "UPDATE nightclerk_runs SET status = 'running'")
+    assert [(await clerk.resume(run.id)).status for _ in range(2)] == ["paused", "completed"]

@@ -11,7 +11,7 @@ import pytest
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Send
 
-from nightclerk import Migration, ask, loop, versioned
+from nightclerk import Migration, NightclerkError, ask, loop, versioned
 from nightclerk.engine.checks import check
 from tests.building import State, amounts, in_turn, nightclerk, payment_tool
 
@@ -184,3 +184,64 @@ def test_check_exits_1_for_a_run_that_the_code_could_not_carry_on(payments):
     source.write_text(source.read_text().replace("settle", "pay_out"))
     checked = nightclerk("check", cwd=payments)
     assert (checked.returncode, json.loads(started.stdout)["id"] in checked.stdout) == (1, True)
+
+
+async def test_a_subgraph_under_another_name_does_not_send_its_writes_again(open_clerk, target, tools, settle):
+    def graph(name):
+        return in_turn(in_turn(settle).builder.compile(name=name))
+
+    run = await (await open_clerk(graph("a"), *tools)).run("p", {})
+    run = await (await open_clerk(graph("b"), *tools)).decide(run.reviews[0].id, "approve", by="ops")
+    assert ("An earlier execution" in run.reviews[0].reason, amounts(target, "fee")) == (True, [1])
+
+
+async def test_a_subgraph_renamed_with_its_node_keeps_its_writes(open_clerk, target, tools, settle):
+    def graph(name, inner="node"):
+        return (
+            StateGraph(State)
+            .add_node(in_turn(named(inner, settle)).builder.compile(name=name))
+            .add_edge(START, name)
+            .compile()
+        )
+
+    renamed = {2: Migration(renamed={"a": "b"})}
+    run = await (await open_clerk(graph("a"), *tools)).run("p", {})
+    assert (
+        "b/node"
+        in (await check((await open_clerk(versioned(graph("b", "other"), 2, renamed), *tools))._office)).runs[run.id]
+    )
+    run = await (await open_clerk(versioned(graph("b"), 2, renamed), *tools)).decide(
+        run.reviews[0].id, "approve", by="ops"
+    )
+    assert (run.status, amounts(target, "fee"), amounts(target)) == ("completed", [1], [10])
+
+
+TENTH = {2: Migration(lambda state: {**state, "amount": state["amount"] / 10})}
+
+
+@pytest.mark.parametrize("shape", ["by Send", "in a subgraph"])
+async def test_a_change_that_would_not_reach_the_waiting_step_is_refused(open_clerk, shape):
+    old = await open_clerk(SHAPES[shape]("waits", wait_for_a_person))
+    run = await old.pause((await old.run("p", {"amount": 500})).id)
+    with pytest.raises(NightclerkError, match="out of reach"):
+        await old.resume(run.id, update={"amount": 50})
+    new = await open_clerk(versioned(SHAPES[shape]("waits", wait_for_a_person), 2, TENTH))
+    assert ("out of reach" in (await check(new._office)).runs[run.id], (await old.get(run.id)).status) == (
+        True,
+        "paused",
+    )
+
+
+async def test_an_earlier_change_of_state_is_migrated_too(open_clerk):
+    old = await open_clerk(in_turn(wait_for_a_person))
+    run = await old.pause((await old.run("p", {"amount": 500})).id)
+    run = await old.resume(run.id, update={"amount": 50, "log": ["changed"]})
+    new = await open_clerk(versioned(in_turn(wait_for_a_person), 2, TENTH))
+    assert (await new.decide(run.reviews[0].id, "approve", by="ops")).output == {"amount": "5", "log": ["changed"]}
+
+
+async def test_check_says_where_it_cannot_see_and_refuses_a_cron_that_never_fires(open_clerk):
+    graph = in_turn(lambda state: Command(goto="<lambda>"))
+    assert "undeclared" in (await check((await open_clerk(graph))._office)).notes[0]
+    with pytest.raises(NightclerkError, match="schedule never"):
+        await check((await open_clerk(graph, settings='[schedules.never]\nprocess = "p"\ncron = "0 0 31 2 *"'))._office)

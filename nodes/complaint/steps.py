@@ -160,7 +160,7 @@ async def pay(state: State) -> Update:
             paid += 0 if refunded.source == "adopted" else refunded.value.amount
             pending += [refunded.value] * (refunded.value.status == "pending")
     if not paid:
-        return {"verdict": Verdict("Another run compensated it.", explanation="already_paid")}
+        return {"verdict": Verdict("Another run compensated it.", explanation="already_paid"), "pending": pending}
     return {"paid": paid, "currency": order.currency, "pending": pending}
 
 

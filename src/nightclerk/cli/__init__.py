@@ -46,6 +46,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: complain(f"Warning: {message}")
     try:
+        if any("\udc80" <= letter <= "\udcff" for argument in sys.argv[1:] for letter in argument):
+            raise UsageError("An argument is not text in this terminal's encoding.")
         app(prog_name="nightclerk")
     except NightclerkError as error:
         complain(str(error))

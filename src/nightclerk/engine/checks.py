@@ -63,15 +63,20 @@ def _check_cycles(name: str, graph: Graph, findings: Findings) -> None:
     joins = [(source, target) for sources, target in builder.waiting_edges for source in sources]
     for source, target in [*builder.edges, *joins]:
         edges.setdefault(source, set()).add(target)
+    undeclared = []
     for source, branches in builder.branches.items():
         for branch in branches.values():
             edges.setdefault(source, set()).update((branch.ends or {}).values())
             if branch.ends is None:
-                findings.notes.append(
-                    f"{name}: the edges from {source} are not declared, so a cycle there would not show."
-                )
+                undeclared.append(source)
     for node, spec in builder.nodes.items():
-        edges[node].discard(getattr(getattr(spec.runnable, "func", None), BOUNDED_EDGE, ""))
+        function = getattr(spec.runnable, "func", None) or getattr(spec.runnable, "afunc", None)
+        edges[node].discard(getattr(function, BOUNDED_EDGE, ""))
+        if not spec.ends and "Command" in getattr(getattr(function, "__code__", None), "co_names", ()):
+            undeclared.append(node)
+    findings.notes += (
+        f"{name}: a cycle through {node} would not show, as its edges are undeclared." for node in undeclared
+    )
     findings.cycles += (f"{name}: {' → '.join(cycle)}" for cycle in _cycles(edges))
 
 

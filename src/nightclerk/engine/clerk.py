@@ -10,6 +10,7 @@ from nightclerk.engine import decisions
 from nightclerk.engine.endings import ENDED
 from nightclerk.engine.runner import Created, Runner, Terms
 from nightclerk.engine.runs import Review, Run, get_run, list_reviews, list_runs
+from nightclerk.engine.state_changes import vet_update
 from nightclerk.errors import RefusedError
 from nightclerk.flow.wait import Duration
 from nightclerk.journal.entries import Requested, Status, Verdict
@@ -111,8 +112,7 @@ class Clerk:
             update = self._office.code.process(run.graph).state.check_update(update)
             if run.status not in ("failed", "paused"):
                 raise RefusedError(f"Run {run_id} is {run.status}. Only a failed or paused run's state can be changed.")
-            if not await self._database.one("has_state", run_id=run_id):
-                raise RefusedError(f"Run {run_id} has not begun, so it has no state. Cancel it, and start another.")
+            await vet_update(self._office, run_id, run.graph, update)
         grant = await self._runner.acquire(run_id, ["failed", "paused"]) if run.status in ("failed", "paused") else None
         if grant:
             grant.request, grant.update = Requested(action="resume", by=by), update

@@ -4,9 +4,12 @@ LangGraph skips a pending node that it does not know, and reports the run comple
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from langgraph.channels import BinaryOperatorAggregate
 from langgraph.checkpoint.base import Checkpoint, CheckpointTuple, copy_checkpoint
 from langgraph.pregel import Pregel
 
@@ -21,6 +24,9 @@ from nightclerk.store.saver import Saver
 from nightclerk.store.serde import StoredTypeError
 
 _GOES_TO, _JOIN, _SENDS = "branch:to:", "join:", "__pregel_tasks"
+# The task id under which LangGraph keeps the writes of `Command(update=...)`.
+NO_TASK = "00000000-0000-0000-0000-000000000000"
+HOLDS_A_COPY = "in a subgraph or a Send, whose copy of the state is out of reach of"
 
 
 class IncompatibleError(RefusedError):
@@ -51,15 +57,45 @@ async def locate(process: Process, run_id: str, entries: list[Entry], saver: Sav
             return Position(
                 None, given, Migrated(version=process.versions.current) if version < process.versions.current else None
             )
-        position = Position(saved)
-        if migrations := _migrations(process, version):
+        position, migrations = Position(saved), _migrations(process, version)
+        if any(migration.state for migration in migrations) and await holds_a_copy(saved, run_id, database):
+            raise IncompatibleError(f"It stands {HOLDS_A_COPY} its migration. Let it finish on the old code.")
+        if migrations:
             position = _migrate(process, saved, migrations, entries)
         assert position.saved is not None
         _check_nodes(process.graph, position.saved, "")
-        await _check_subgraphs(process.graph, saved, run_id, saver, database)
+        await _check_subgraphs(process.graph, saved, migrations, saver, database)
     except StoredTypeError as error:
         raise IncompatibleError(str(error)) from None
     return position
+
+
+async def holds_a_copy(saved: CheckpointTuple, run_id: str, database: Database) -> bool:
+    """Whether the step under way works on a copy of the state, which was taken when it began."""
+    sends = saved.checkpoint["channel_values"].get(_SENDS)
+    return bool(sends or await database.all("nested_namespaces", run_id=run_id, checkpoint=saved.checkpoint["id"]))
+
+
+def earlier_updates(saved: CheckpointTuple) -> list[tuple[str, Any]]:
+    return [(name, value) for task, name, value in saved.pending_writes or () if task == NO_TASK and name[:2] != "__"]
+
+
+def with_updates(graph: Graph, values: dict[str, Any], updates: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The state after these writes, each through its field's reducer."""
+    values = dict(values)
+    for name, value in updates:
+        if isinstance(channel := graph.channels.get(name), BinaryOperatorAggregate):
+            channel = channel.from_checkpoint(deepcopy(values[name])) if name in values else channel.copy()
+            channel.update([value])
+            value = channel.get()
+        values[name] = value
+    return values
+
+
+def _renamed(migrations: list[Migration], node: str) -> str:
+    for migration in migrations:
+        node = migration.renamed.get(node, node)
+    return node
 
 
 def _migrations(process: Process, version: int) -> list[Migration]:
@@ -81,10 +117,7 @@ def _new_state(migration: Migration, state: Any) -> Any:
 
 
 def _migrate(process: Process, saved: CheckpointTuple, migrations: list[Migration], entries: list[Entry]) -> Position:
-    def name(node: str) -> str:
-        for migration in migrations:
-            node = migration.renamed.get(node, node)
-        return node
+    name = partial(_renamed, migrations)
 
     def channel(old: str) -> str:
         if old.startswith(_JOIN):
@@ -93,7 +126,7 @@ def _migrate(process: Process, saved: CheckpointTuple, migrations: list[Migratio
         return _GOES_TO + name(old.removeprefix(_GOES_TO)) if old.startswith(_GOES_TO) else old
 
     old, checkpoint = saved.checkpoint, copy_checkpoint(saved.checkpoint)
-    values = old["channel_values"]
+    values = with_updates(process.graph, old["channel_values"], earlier_updates(saved))
     routing = {key: value for key, value in values.items() if key.startswith((_GOES_TO, _JOIN, "__"))}
     state = {key: value for key, value in values.items() if key not in routing}
     for migration in migrations:
@@ -130,14 +163,14 @@ def _is_filling(channel: str, value: Any) -> bool:
 
 
 def _check_nodes(graph: Graph, saved: CheckpointTuple, place: str) -> None:
-    for node in _next_nodes(graph, saved.checkpoint, saved.pending_writes or []):
+    for node in next_nodes(graph, saved.checkpoint, saved.pending_writes or []):
         if node not in graph.nodes:
             raise IncompatibleError(
                 f"It stands at {place}{node}, which the graph no longer has. Restore that, or declare a Migration."
             )
 
 
-def _next_nodes(graph: Graph, checkpoint: Checkpoint, writes: list[tuple[str, str, Any]]) -> Iterator[str]:
+def next_nodes(graph: Graph, checkpoint: Checkpoint, writes: list[tuple[str, str, Any]]) -> Iterator[str]:
     for channel, value in [*checkpoint["channel_values"].items(), *(write[1:] for write in writes)]:
         if channel.startswith(_GOES_TO):
             yield channel.removeprefix(_GOES_TO)
@@ -147,12 +180,16 @@ def _next_nodes(graph: Graph, checkpoint: Checkpoint, writes: list[tuple[str, st
             yield f"the join of {channel.removeprefix(_JOIN).replace(':', ' before ')}"
 
 
-async def _check_subgraphs(graph: Graph, saved: CheckpointTuple, run_id: str, saver: Saver, database: Database) -> None:
+async def _check_subgraphs(
+    graph: Graph, saved: CheckpointTuple, migrations: list[Migration], saver: Saver, database: Database
+) -> None:
+    run_id = saved.config["configurable"]["thread_id"]
     subgraphs = {path: each for path, each in graph.get_subgraphs(recurse=True) if isinstance(each, Pregel)}
     if not subgraphs:
         return
     for row in await database.all("nested_namespaces", run_id=run_id, checkpoint=saved.checkpoint["id"]):
         nested = await saver.aget_tuple({"configurable": {"thread_id": run_id, **row}})
         path = [part.partition(":")[0] for part in row["checkpoint_ns"].split("|")]
+        path[0] = _renamed(migrations, path[0])
         if nested and (subgraph := subgraphs.get("|".join(path))):
             _check_nodes(subgraph, nested, "/".join(path) + "/")

@@ -5,17 +5,18 @@ from concurrent.futures import Future
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.errors import GraphDrained
 from langgraph.pregel._loop import PregelLoop
 from langgraph.runtime import RunControl
 from langgraph.types import Command, Interrupt
 
 from nightclerk.engine import interrupts
-from nightclerk.engine.compatibility import locate
+from nightclerk.engine.compatibility import locate, next_nodes
 from nightclerk.engine.grants import Grant, Office
 from nightclerk.engine.loading import Process
 from nightclerk.engine.state_changes import stage_migration, stage_update
-from nightclerk.journal.entries import Status, StepEnded
+from nightclerk.journal.entries import Requested, Status, StepEnded
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.values import ANY, plain
 
@@ -42,6 +43,7 @@ class Forward:
         self._graph = process.graph
         self._recorder = recorder
         self._control = control
+        self._saved: CheckpointTuple | None = None
         self._config: RunnableConfig = {
             "configurable": {"thread_id": recorder.run_id},
             # LangGraph counts from zero at each resume, so the limit that binds is the tracker's.
@@ -52,6 +54,8 @@ class Forward:
     async def go(self) -> Status:
         recorder, graph = self._recorder, self._graph
         given, seen = await self._input(), len(recorder.entries)
+        if self._saved and self._stands_at_a_breakpoint(self._saved):
+            return "paused"
         try:
             waits = await self._stream(given)
         except GraphDrained:
@@ -74,6 +78,7 @@ class Forward:
         position = await locate(
             self._process, recorder.run_id, recorder.entries, office.saver, office.committer.database
         )
+        self._saved = position.saved
         if position.migrated:
             recorder.add(position.migrated)
             stage_migration(grant.lease, office.saver, position)
@@ -89,6 +94,26 @@ class Forward:
             if values := interrupts.resume_values(recorder, pending):
                 return Command(resume=values)
         return None
+
+    def _stands_at_a_breakpoint(self, saved: CheckpointTuple) -> bool:
+        """LangGraph takes any continuation as leave to pass one, also a takeover from a holder that died there."""
+        before, after, step = (
+            self._graph.interrupt_before_nodes,
+            self._graph.interrupt_after_nodes,
+            saved.metadata["step"],
+        )
+        if not (before or after):
+            return False
+        upcoming, resumed = set(next_nodes(self._graph, saved.checkpoint, [])), False
+        finished: set[str] = set()
+        for entry in self._recorder.entries:
+            if isinstance(entry, StepEnded) and entry.number == step:
+                finished, resumed = finished | {entry.step}, False
+            resumed |= isinstance(entry, Requested) and entry.action == "resume"
+        marked = any(
+            nodes and (marks == "*" or nodes & set(marks)) for nodes, marks in ((upcoming, before), (finished, after))
+        )
+        return bool(upcoming) and marked and not resumed
 
     async def _stream(self, given: Any) -> list[Interrupt[Any]]:
         waits: dict[str, Interrupt[Any]] = {}

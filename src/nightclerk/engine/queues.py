@@ -84,13 +84,19 @@ class Queues:
 
     async def tidy(self) -> None:
         """DBOS never gives up on a dead worker's workflows, and they would count against a limit for ever."""
-        for query, action in (
-            ("abandoned_workflows", DBOS.cancel_workflows),
-            ("finished_workflows", DBOS.delete_workflows),
-        ):
-            if ids := [row["workflow_uuid"] for row in await self._database.all(query)]:
-                await asyncio.to_thread(action, ids)
+        abandoned = await self._database.all("abandoned_workflows")
+        for tick in (row for row in abandoned if row["name"] == "tick"):  # Nothing else knows that it was due.
+            await asyncio.to_thread(DBOS.resume_workflow, tick["workflow_uuid"], queue_name=tick["queue_name"])
+        if ids := [row["workflow_uuid"] for row in abandoned if row["name"] != "tick"]:
+            await asyncio.to_thread(DBOS.cancel_workflows, ids)
+        if ids := [row["workflow_uuid"] for row in await self._database.all("finished_workflows")]:
+            await asyncio.to_thread(DBOS.delete_workflows, ids)
         await self._database.all("void_spent_tickets", queues=self._names)
+
+    async def drop_other_schedules(self) -> None:
+        for stored in await asyncio.to_thread(DBOS.list_schedules):
+            if stored["schedule_name"] not in self._settings.schedules:
+                await asyncio.to_thread(DBOS.delete_schedule, stored["schedule_name"])
 
     def _look_again_soon(self) -> None:
         """DBOS frees a workflow's place a moment after it returns, and does not itself look for another."""
@@ -115,7 +121,10 @@ class Queues:
             }
         )
         DBOS.logger.addFilter(_is_news)
-        DBOS.listen_queues(self._names)
+        # A queue for each schedule, so that only a worker that knows it takes its ticks.
+        schedules = self._settings.schedules
+        ticks = [f"schedule {name}" for name in schedules]
+        DBOS.listen_queues(self._names + ticks)
         DBOS.launch()
         most = self._settings.worker_concurrency
         limits: list[dict[str, Any]] = [{"worker_concurrency": most}, {"worker_concurrency": 1}]
@@ -125,10 +134,8 @@ class Queues:
         for name, limit in zip(self._names, limits, strict=True):
             DBOS.register_queue(name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **limit)
 
-        schedules = self._settings.schedules
-        for stored in DBOS.list_schedules():
-            if stored["schedule_name"] not in schedules:
-                DBOS.delete_schedule(stored["schedule_name"])
+        for name in ticks:
+            DBOS.register_queue(name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update")
         DBOS.apply_schedules(
             [
                 {
@@ -137,6 +144,7 @@ class Queues:
                     "schedule": schedule.cron,
                     "cron_timezone": schedule.timezone,
                     "context": name,
+                    "queue_name": f"schedule {name}",
                     "automatic_backfill": schedule.missed == "run",
                 }
                 for name, schedule in schedules.items()

@@ -14,8 +14,11 @@ from nightclerk.settings import Schedule, Settings
 def check_schedules(settings: Settings, code: Code) -> None:
     for name, schedule in settings.schedules.items():
         try:
-            if not croniter.is_valid(schedule.cron, second_at_beginning=True):
-                raise UsageError(f'{schedule.cron!r} is not a cron expression such as "0 9 * * mon-fri".')
+            try:
+                croniter(schedule.cron, second_at_beginning=True).get_next()
+            except ValueError:
+                example = '"0 9 * * mon-fri"'
+                raise UsageError(f"{schedule.cron!r} is not a cron expression that fires, such as {example}.") from None
             try:
                 ZoneInfo(schedule.timezone)
             except (KeyError, ValueError, OSError):

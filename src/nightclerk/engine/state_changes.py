@@ -5,13 +5,40 @@ from typing import Any
 from langgraph.channels import LastValue
 from langgraph.checkpoint.base import CheckpointTuple
 
-from nightclerk.engine.compatibility import Position
+from nightclerk.engine.compatibility import (
+    HOLDS_A_COPY,
+    NO_TASK,
+    Position,
+    earlier_updates,
+    holds_a_copy,
+    locate,
+    with_updates,
+)
+from nightclerk.engine.grants import Office
 from nightclerk.engine.loading import Graph
+from nightclerk.errors import RefusedError, UsageError
+from nightclerk.journal.chain import read_journal
+from nightclerk.journal.entries import Undoing
+from nightclerk.journal.redaction import describe
 from nightclerk.store.commits import Lease
 from nightclerk.store.saver import Saver
 
-# The task id under which LangGraph keeps the writes of `Command(update=...)`.
-_NO_TASK = "00000000-0000-0000-0000-000000000000"
+
+async def vet_update(office: Office, run_id: str, graph: str, update: dict[str, Any]) -> None:
+    """Refuse a change that the run would not see, or could never get past."""
+    process, database = office.code.process(graph), office.committer.database
+    entries = (await read_journal(database, office.key, run_id)).trusted().entries
+    if any(isinstance(entry, Undoing) for entry in entries):
+        raise RefusedError(f"Run {run_id} is undoing its writes, so its state no longer matters.")
+    saved = (await locate(process, run_id, entries, office.saver, database)).saved
+    if saved is None or saved.metadata["step"] < 0:
+        raise RefusedError(f"Run {run_id} has not begun, so it has no state. Cancel it, and start another.")
+    if await holds_a_copy(saved, run_id, database):
+        raise RefusedError(f"Run {run_id} stands {HOLDS_A_COPY} a change.")
+    try:
+        with_updates(process.graph, saved.checkpoint["channel_values"], [*earlier_updates(saved), *update.items()])
+    except Exception as error:
+        raise UsageError(f"The state's reducer does not take that change: {describe(error)}.") from None
 
 
 def stage_migration(lease: Lease, saver: Saver, position: Position) -> None:
@@ -24,24 +51,23 @@ def stage_migration(lease: Lease, saver: Saver, position: Position) -> None:
     place = {**saved.config["configurable"], "checkpoint_id": None}
     saver.stage(lease, {"configurable": place}, checkpoint, saved.metadata, versions)
     # Branches that had finished this step wrote in the old shape. They execute again, on their recorded results.
-    _drop_writes(lease, saved, of_no_task=False)
+    _drop_writes(lease, saved, None)
 
 
 def stage_update(lease: Lease, saver: Saver, graph: Graph, saved: CheckpointTuple, update: dict[str, Any]) -> None:
     """Stage the writes that `Command(update=...)` would make, so that they commit with their journal entry."""
     replaced = {name for name in update if isinstance(graph.channels[name], LastValue)}
-    earlier = [(name, value) for task, name, value in saved.pending_writes or () if task == _NO_TASK]
-    _drop_writes(lease, saved, of_no_task=True)
-    kept = [(name, value) for name, value in earlier if name not in replaced and name in graph.channels]
+    _drop_writes(lease, saved, NO_TASK)
+    kept = [(name, value) for name, value in earlier_updates(saved) if name not in replaced and name in graph.channels]
     for idx, (channel, value) in enumerate([*kept, *update.items()]):
         kind, blob = saver.serde.dumps_typed(value)
         write = {"idx": idx, "channel": channel, "type": kind, "blob": blob}
-        lease.staged.statements.append(("put_write", {**_place(lease, saved), **write}))
+        lease.staged.statements.append(("put_write", {**_place(lease, saved, NO_TASK), **write}))
 
 
-def _drop_writes(lease: Lease, saved: CheckpointTuple, *, of_no_task: bool) -> None:
-    lease.staged.statements.append(("drop_task_writes", {**_place(lease, saved), "of_no_task": of_no_task}))
+def _drop_writes(lease: Lease, saved: CheckpointTuple, task: str | None) -> None:
+    lease.staged.statements.append(("drop_task_writes", _place(lease, saved, task)))
 
 
-def _place(lease: Lease, saved: CheckpointTuple) -> dict[str, Any]:
-    return {"run_id": lease.run_id, "checkpoint": saved.checkpoint["id"], "no_task": _NO_TASK}
+def _place(lease: Lease, saved: CheckpointTuple, task: str | None) -> dict[str, Any]:
+    return {"run_id": lease.run_id, "checkpoint": saved.checkpoint["id"], "task": task}

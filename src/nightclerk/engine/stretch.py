@@ -120,7 +120,8 @@ class Stretch:
         deadline = None if deadline and resumed and resumed.at > deadline else deadline
         if deadline and deadline <= self._grant.now:
             return endings.past_deadline(recorder, deadline)
-        if await decisions.expire_reviews(office.committer.database, office.key, recorder):
+        # A change of state must be stored in this stretch. An expired review then wakes the run at once.
+        if not self._grant.update and await decisions.expire_reviews(office.committer.database, office.key, recorder):
             return Ending("queued")  # The next stretch reads those decisions like any other.
         if deadline:
             recorder.wake_by(deadline)

@@ -13,7 +13,7 @@ from psycopg import AsyncConnection
 from nightclerk.engine.queues import Queues
 from nightclerk.engine.runner import RUNNABLE, Runner, Terms
 from nightclerk.engine.schedules import check_schedules, tick_input
-from nightclerk.errors import LeaseLostError, NightclerkError
+from nightclerk.errors import LeaseLostError, NightclerkError, StorageError
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import fingerprint
 from nightclerk.store.database import storage_errors
@@ -39,7 +39,7 @@ class Worker:
         shapes = {
             name: [list(each.graph.nodes), each.versions.current] for name, each in self._office.code.processes.items()
         }
-        self._code = fingerprint(shapes)
+        self._code = fingerprint([shapes, sorted(self._office.project.settings.schedules)])
 
     async def serve(self, stop: asyncio.Event) -> None:
         """Work until `stop` is set. Then hand each run back at the end of its current step."""
@@ -84,9 +84,16 @@ class Worker:
             self._advancing.discard(task)
 
     async def _tick(self, name: str, due: datetime) -> None:
-        if schedule := self._office.project.settings.schedules.get(name):
-            terms = Terms(key=f"{name} {due.astimezone(UTC).isoformat()}", tags=[f"schedule:{name}"])
-            await self._runner.create(schedule.process, tick_input(schedule, self._office.code, due), terms, hold=False)
+        schedule = self._office.project.settings.schedules[name]
+        terms = Terms(key=f"{name} {due.astimezone(UTC).isoformat()}", tags=[f"schedule:{name}"])
+        given = tick_input(schedule, self._office.code, due)
+        while True:
+            try:
+                await self._runner.create(schedule.process, given, terms, hold=False)
+                return
+            except StorageError as error:
+                log.warning("Schedule %s: %s", name, error)
+                await asyncio.sleep(1)
 
     async def _drain(self) -> None:
         self._stopping = True
@@ -111,6 +118,8 @@ class Worker:
     async def _tidy(self) -> None:
         if self._tidies and not self._stopping:
             await self._queues.tidy()
+            if not self._office.other_code:
+                await self._queues.drop_other_schedules()
 
     async def _listen(self) -> None:
         """Hear of new work at once. Behind a pooler nothing arrives, and the regular look finds it instead."""

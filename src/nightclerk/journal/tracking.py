@@ -73,8 +73,10 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         parent = live_task()
         if parent and parent.namespace == namespace:  # A runnable inside the node: perhaps a subgraph.
             name = str(kwargs.get("name"))
-            parent.ordinals[name] += 1
-            parent.subgraphs[run_id] = f"{name}#{parent.ordinals[name]}"
+            # A subgraph that gave its node its name is renamed with it.
+            label = "" if name in (metadata["langgraph_node"], "LangGraph") else name
+            parent.ordinals[label] += 1
+            parent.subgraphs[run_id] = f"{label}#{parent.ordinals[label]}"
             return
         node, step = metadata["langgraph_node"], metadata["langgraph_step"]
         recorder = parent.recorder if parent else self._recorder(parent_run_id, metadata.get("thread_id"))

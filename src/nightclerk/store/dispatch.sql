@@ -32,8 +32,8 @@ WITH queued AS (
 )
 SELECT {dbos}.enqueue_workflow(
     workflow_name => 'advance',
-    queue_name => CASE WHEN graph = ANY(%(limited)s) THEN 'process ' || graph
-                       WHEN status = 'running' AND crashes >= %(suspect_from)s THEN 'suspects' ELSE 'runs' END,
+    queue_name => CASE WHEN status = 'running' AND crashes >= %(suspect_from)s THEN 'suspects'
+                       WHEN graph = ANY(%(limited)s) THEN 'process ' || graph ELSE 'runs' END,
     positional_args => ARRAY[to_json(id)],
     workflow_id => ticket,
     app_version => %(version)s,
@@ -44,7 +44,7 @@ SELECT {dbos}.enqueue_workflow(
 FROM (SELECT * FROM ticketed ORDER BY created_at) AS in_order;
 
 -- name: abandoned_workflows
-SELECT workflow_uuid FROM {dbos}.workflow_status
+SELECT workflow_uuid, name, queue_name FROM {dbos}.workflow_status
 WHERE status = 'PENDING' AND executor_id NOT IN (SELECT id FROM nightclerk_workers WHERE alive_until > now());
 
 -- name: finished_workflows

@@ -75,7 +75,7 @@ WHERE run.id = %(id)s ORDER BY entry.seq;
 -- name: post
 -- Leave a letter for the run's next holder, and make the run runnable if nobody has it.
 UPDATE nightclerk_runs
-SET inbox = inbox || %(letter)s::text, updated_at = clock_timestamp(),
+SET inbox = inbox || %(letter)s::text, wake_at = NULL, updated_at = clock_timestamp(),
     status = CASE WHEN status = ANY(%(wakes)s) THEN 'queued' ELSE status END
 WHERE id = %(id)s AND status = ANY(%(statuses)s)
 RETURNING status;
@@ -90,14 +90,11 @@ SELECT * FROM nightclerk_commit(%(batch)s::jsonb, %(bytes)b, %(seconds)s);
 -- name: drop_task_writes
 DELETE FROM checkpoint_writes
 WHERE thread_id = %(run_id)s AND checkpoint_ns = '' AND checkpoint_id = %(checkpoint)s AND idx >= 0
-  AND (task_id = %(no_task)s) = %(of_no_task)s;
+  AND (%(task)s::text IS NULL OR task_id = %(task)s);
 
 -- name: put_write
 INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
-VALUES (%(run_id)s, '', %(checkpoint)s, %(no_task)s, '', %(idx)s, %(channel)s, %(type)s, %(blob)s);
-
--- name: has_state
-SELECT true AS found FROM checkpoints WHERE thread_id = %(run_id)s AND (metadata ->> 'step')::int >= 0 LIMIT 1;
+VALUES (%(run_id)s, '', %(checkpoint)s, %(task)s, '', %(idx)s, %(channel)s, %(type)s, %(blob)s);
 
 -- name: nested_namespaces
 SELECT DISTINCT checkpoint_ns FROM checkpoints
@@ -164,7 +161,7 @@ WITH freed AS (
     RETURNING waiters
 )
 UPDATE nightclerk_runs
-SET inbox = inbox || ''::text, status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
+SET inbox = inbox || ''::text, wake_at = NULL, status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
 WHERE status IN ('waiting', 'running')
   AND id IN (SELECT unnest(waiters) FROM freed UNION SELECT unnest(waiters) FROM settled);
 
@@ -233,7 +230,7 @@ DELETE FROM nightclerk_holds WHERE tool = %(tool)s;
 -- name: wake_held_runs
 WITH held AS (DELETE FROM nightclerk_held_runs WHERE tool = %(tool)s RETURNING run_id)
 UPDATE nightclerk_runs
-SET inbox = inbox || ''::text, status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
+SET inbox = inbox || ''::text, wake_at = NULL, status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
 WHERE status IN ('waiting', 'running') AND id IN (SELECT run_id FROM held)
 RETURNING id;
 

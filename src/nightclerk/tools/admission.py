@@ -9,6 +9,7 @@ from nightclerk.flow.reviews import await_decision, open_review
 from nightclerk.flow.wait import moment_after
 from nightclerk.journal.entries import Decided, Expiry, Result, to_json
 from nightclerk.journal.history import History
+from nightclerk.journal.tasks import Task
 from nightclerk.journal.values import plain
 from nightclerk.tools import caps, once
 from nightclerk.tools.call import Call
@@ -41,7 +42,7 @@ async def admit(call: Call) -> Result | None:
                     continue
                 raise
             asking = await _approvals(call)
-            concerns = ({"approval": " ".join(reason for _, reason in asking)} if asking else {}) | concerns
+            concerns = {f"approval {call.tool.approvals.index(each)}": reason for each, reason in asking} | concerns
             concerns |= await _unmatched_writes(call)
         covered = {concern for review, _ in call.history.verdicts for concern in review.concerns}
         concerns |= await caps.spend(call, covered, only_look=bool(concerns.keys() - covered))
@@ -99,7 +100,7 @@ def _expiry(asking: list[Approval], concerns: dict[str, str]) -> Expiry | None:
     }
     if moments["reject"]:
         return Expiry(at=min(moments["reject"]), decision="reject")
-    if list(concerns) == ["approval"] and len(moments["approve"]) == len(asking):
+    if len(moments["approve"]) == len(concerns):
         return Expiry(at=max(moments["approve"]), decision="approve")
     return None
 
@@ -122,15 +123,19 @@ async def _unmatched_writes(call: Call) -> dict[str, str]:
 
 
 def _not_asked_again(call: Call) -> list[History]:
-    task = call.task
-    # A retried node repeats its subgraphs too; after a wait or a crash, their finished nodes are skipped.
-    retried = [each for each in task.lineage if each.retried and f"{task.key}/".startswith(f"{each.key}/")]
-    return [
-        earlier
-        for earlier in call.recorder.writes_by_task.get(task.key.partition("/")[0], ())
-        if (earlier.took_effect or earlier.unresolved)
-        and (
-            (earlier.intents[0].task == task.key and earlier.asked < task.tick)
-            or any(earlier.intents[0].task.startswith(f"{r.key}/") and earlier.asked < r.tick for r in retried)
-        )
-    ]
+    earlier = call.recorder.writes_by_task.get(call.task.key.partition("/")[0], ())
+    return [each for each in earlier if (each.took_effect or each.unresolved) and _was_passed_over(each, call.task)]
+
+
+def _was_passed_over(write: History, task: Task) -> bool:
+    sender = write.intents[0].task
+    if sender == task.key:
+        return write.asked < task.tick
+    for outer in task.lineage:
+        if write.asked < outer.tick and sender.startswith(f"{outer.key}/") and task.key.startswith(outer.key):
+            # A retried node repeats its subgraphs. After a wait or a crash their finished nodes are rightly
+            # skipped, but the subgraph itself must be entered again, under the name that it had.
+            subgraph, is_node, _ = sender.removeprefix(f"{outer.key}/").partition("/")[0].partition(":")
+            if outer.retried or (is_node and subgraph not in outer.subgraphs.values()):
+                return True
+    return False

@@ -12,13 +12,14 @@ from nightclerk.tools.definition import Hook
 
 async def spend(call: Call, approved: set[str], *, only_look: bool) -> dict[str, str]:
     """Count the call against its tool's caps, or return a reason to ask a person for each that it would pass."""
-    spends, described = [], {}
+    spends, shapes, described = [], [], {}
     for number, cap in enumerate(call.tool.caps):
         owner = await _value(call, cap.per)
         amount = abs(Decimal(str(await _value(call, cap.of) or 0)))
         # Not by its limits or its place in the list: changing those must not reset what was spent.
         shape = [getattr(part, "__name__", part) for part in (cap.of, cap.per)]
-        bucket = call.recorder.blind(f"cap {call.tool.name} {fingerprint([shape, owner])}")
+        shapes.append(shape)
+        bucket = call.recorder.blind(f"cap {call.tool.name} {fingerprint([shape, shapes.count(shape), owner])}")
         concern = f"cap {number}"
         spends.append(Spend(bucket, amount) if concern in approved else Spend(bucket, amount, cap.count, cap.total))
         described[concern] = spends[-1], "" if cap.per is None else f" for {to_json(plain(owner))}"
