@@ -84,9 +84,15 @@ async def refund(order_id: str, item: str, amount: Money, currency: str) -> Refu
     return Refund.model_validate(await request("POST", "/refunds", body=body))
 
 
+@tool(effect="read")
+async def list_claims(order_id: str) -> list[Claim]:
+    """The claims that were accepted on an order, and those since voided."""
+    return [Claim.model_validate(each) for each in await request("GET", "/claims", order_id=order_id)]
+
+
 @refund.guard
 async def covered_by_a_claim(order_id: str, item: str, amount: Decimal, currency: str) -> str | None:
-    claims = [Claim.model_validate(each) for each in await request("GET", "/claims", order_id=order_id)]
+    claims = await list_claims(order_id)
     if not any(claim.status == "accepted" and claim.amounts.get(item, 0) >= amount for claim in claims):
         return f"No accepted claim covers {amount} {currency} on item {item} of {order_id}."
     return _more_than_was_paid(await get_order(order_id), {item: amount}, currency)

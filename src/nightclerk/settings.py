@@ -4,9 +4,9 @@ import os
 import tomllib
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from nightclerk.errors import UsageError, describe_invalid
 
@@ -16,21 +16,43 @@ class _Section(BaseModel):
 
 
 class ToolSettings(_Section):
+    """A provider's statement quotes the result's field `reference`, and the argument `amount`."""
+
     disabled_fallbacks: tuple[str, ...] = ()
+    reference: str | None = None
+    amount: str = "amount"
 
 
 class ProcessSettings(_Section):
     step_limit: PositiveInt | None = None
     concurrency: PositiveInt | None = None
     context: dict[str, Any] = Field(default_factory=dict)
+    on_flag: str | None = None
 
 
 class Schedule(_Section):
-    process: str
+    process: str | None = None
+    suite: str | None = None
     cron: str
     timezone: str = "UTC"
     input: dict[str, Any] = Field(default_factory=dict)
     missed: Literal["skip", "run"] = "skip"
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if (self.process is None) == (self.suite is None):
+            raise ValueError("a schedule names either a process or a suite")
+        return self
+
+
+class Experiment(_Section):
+    """`by` is the input field that decides a run's side. `first_response` is the tool that answers the customer."""
+
+    process: str
+    variant: str
+    share: float = Field(ge=0, le=1)
+    by: str | None = None
+    first_response: str | None = None
 
 
 class Price(_Section):
@@ -53,6 +75,7 @@ class Settings(_Section):
     processes: dict[str, ProcessSettings] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
     schedules: dict[str, Schedule] = Field(default_factory=dict)
+    experiments: dict[str, Experiment] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
 
 

@@ -1,9 +1,14 @@
 """For testing your own processes."""
 
+import asyncio
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 from unittest.mock import patch
 
 import psycopg
@@ -13,7 +18,11 @@ from psycopg.conninfo import make_conninfo
 from nightclerk.store.cluster import Cluster
 from nightclerk.store.database import connection_options, dbos_schema, storage_errors
 
-__all__ = ["scratch_database"]
+if TYPE_CHECKING:
+    from nightclerk.engine.clerk import Clerk
+    from nightclerk.engine.runs import Run
+
+__all__ = ["EvalCase", "assert_drill_safe", "eval_cases", "scratch_clerk", "scratch_database"]
 
 
 @contextmanager
@@ -36,3 +45,59 @@ def scratch_database() -> Iterator[str]:
             yield url
     finally:
         execute(sql.SQL("DROP SCHEMA IF EXISTS {own}, {dbos} CASCADE"))
+
+
+@asynccontextmanager
+async def scratch_clerk(project: str | Path | None = None) -> AsyncIterator["Clerk"]:
+    """A Clerk on a `scratch_database`. Its tools are the real ones."""
+    from nightclerk.engine.clerk import Clerk
+
+    with scratch_database():
+        async with Clerk.open(project) as clerk:
+            yield clerk
+
+
+async def assert_drill_safe(clerk: "Clerk", run: "Run") -> None:
+    """Drill a run, and raise AssertionError if any tool is unsafe. No other run may be under way in this process."""
+    from nightclerk.engine.selection import read_recording
+    from nightclerk.evals.drill import drill
+    from nightclerk.evals.rehearsal import Script
+
+    office = clerk._office
+    report = await drill(Script(office.project, office.code), await read_recording(clerk._database, office.key, run.id))
+    if report.unsafe:
+        raise AssertionError("\n".join(f"{each.tool}: {each.why} {each.fix}" for each in report.unsafe))
+
+
+@dataclass(frozen=True)
+class EvalCase:
+    """`check()` runs it, and raises AssertionError if it fails."""
+
+    name: str
+    check: Callable[[], None]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def eval_cases(project: str | Path | None = None, *suites: str) -> list[EvalCase]:
+    """The suites' cases, to parametrize a test with. A suite whose threshold allows failures comes as one."""
+    from nightclerk.evals.rehearsal import Script
+    from nightclerk.evals.suites.attempts import has_a_chat_model
+    from nightclerk.evals.suites.evaluation import evaluate
+    from nightclerk.evals.suites.loading import Suite, load_suites
+
+    script = Script.load(project)
+
+    def check(suite: Suite) -> None:
+        result = asyncio.run(evaluate(script, suite, live_model=has_a_chat_model(script)))
+        if result.objections:
+            found = (f"{each.where}: {why}" for each in suite.cases for why in result.problems_of(each.case.name))
+            raise AssertionError("\n".join([*found, *result.objections]))
+
+    cases = []
+    for suite in load_suites(script, suites):
+        singly = {f"{suite.name}: {each.case.name}": replace(suite, cases=[each]) for each in suite.cases}
+        parts = singly if suite.terms.threshold == 1 else {suite.name: suite}
+        cases += [EvalCase(name, partial(check, part)) for name, part in parts.items()]
+    return cases

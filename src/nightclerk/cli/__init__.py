@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from nightclerk.cli import control, inspection, operations, setup
+from nightclerk.cli import control, evaluating, inspection, operations, replaying, reports, rerunning, setup
 from nightclerk.cli.printing import complain
 from nightclerk.errors import NightclerkError, StorageError, UsageError
 
@@ -29,6 +29,17 @@ for _command in (
     control.pause,
     control.resume,
     control.cancel,
+    replaying.replay,
+    replaying.export,
+    replaying.diff,
+    replaying.drill,
+    rerunning.rerun,
+    control.flag,
+    control.outcome,
+    reports.effects,
+    reports.examples,
+    reports.experiment,
+    evaluating.case,
     operations.worker,
     operations.check,
     inspection.tools,
@@ -38,6 +49,7 @@ for _command in (
     inspection.verify,
 ):
     app.command()(_command)
+app.command("eval")(evaluating.evaluate)
 app.add_typer(setup.database, name="db")
 
 

@@ -1,18 +1,14 @@
 """Runs every row of a file, once."""
 
 import asyncio
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from nightclerk.cli.cells import cell_value
-from nightclerk.cli.printing import complain, print_json, say
+from nightclerk.cli.printing import complain, print_json, progress_bar, say
 from nightclerk.cli.rows import Row, plain_name, read_inputs
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.inputs import InputShape, check_storable
@@ -84,15 +80,12 @@ class Batch:
 
         outcome = Outcome()
         pending = self._inputs(shape, fields, found.rows, outcome)
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        hidden = found.is_one_object or not sys.stderr.isatty()
-        with Progress(*columns, console=Console(stderr=True), disable=hidden, transient=True) as progress:
-            bar = progress.add_task(self.graph, total=len(found.rows))
+        with progress_bar(self.graph, len(found.rows)) as show_done:
 
             async def work() -> None:
                 for each in pending:
                     await self._run_row(runner, each, outcome)
-                    progress.update(bar, completed=len(outcome.by_line) + len(outcome.bad_rows))
+                    show_done(len(outcome.by_line) + len(outcome.bad_rows))
 
             workers = [asyncio.create_task(work()) for _ in range(self.concurrency)]
             try:

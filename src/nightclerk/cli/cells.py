@@ -2,18 +2,27 @@
 
 import re
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 from unicodedata import normalize
 
 from dateutil import parser
 
 from nightclerk.cli.exact_json import EXACT_JSON
-from nightclerk.errors import UsageError
+from nightclerk.errors import UsageError, shorten
 
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"
 _WITH_POINT = re.compile(_GROUPED.format(marks=", '\u00a0\u202f") + r"(?:\.\d+)?")
 _WITH_COMMA = re.compile("(?:" + _GROUPED.format(marks=". '\u00a0\u202f") + r"|[-+]?\d+),\d+")
 _ONE_MARK = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+def amount_in(cell: str, separator: str) -> Decimal:
+    """Money as a statement writes it, without its sign or its currency's mark."""
+    bare = re.sub(r"^[^\d.,]{0,6}|[^\d.,]{0,6}$", "", normalize("NFKC", cell))
+    if re.fullmatch(r"\d{1,30}(\.\d{0,30})?|\.\d{1,30}", number := _number("amount", bare, separator)):
+        return Decimal(number)
+    raise UsageError(f"amount: {shorten(cell, 40)} is not a number.")
 
 
 def cell_value(field: str, cell: str, forms: list[dict[str, Any]], separator: str) -> Any:
@@ -22,7 +31,7 @@ def cell_value(field: str, cell: str, forms: list[dict[str, Any]], separator: st
     if types & {"number", "integer"}:
         return _number(field, normalize("NFKC", cell), separator)
     if formats & {"date", "date-time"}:
-        return _moment(field, normalize("NFKC", cell))
+        return moment_in(field, normalize("NFKC", cell))
     if types & {"object", "array"} and cell.startswith(("{", "[")):
         try:
             return EXACT_JSON.decode(cell)
@@ -43,7 +52,7 @@ def _number(field: str, cell: str, separator: str) -> str:
     return cell
 
 
-def _moment(field: str, cell: str) -> str:
+def moment_in(field: str, cell: str) -> str:
     if re.fullmatch(r"\d{5}(\.\d+)?", cell):
         raise UsageError(f"{field}: {cell} looks like a spreadsheet's day number. Format the column as a date.")
     written = re.sub("[年月]", "-", cell).replace("日", " ")

@@ -12,7 +12,7 @@ import typer
 
 from nightclerk.cli.exact_json import EXACT_JSON
 from nightclerk.cli.options import AsJson, By, ProjectFolder, RunId, system_user
-from nightclerk.cli.printing import print_json, print_run
+from nightclerk.cli.printing import print_json, print_run, say
 from nightclerk.errors import UsageError, shorten
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def run(
     priority: Annotated[int, typer.Option(help="Workers take the highest first.")] = 0,
     deadline: Annotated[float | None, typer.Option(metavar="SECONDS", help="Fail if unfinished by then.")] = None,
     tags: Annotated[list[str] | None, typer.Option("--tag", help="A label to find it by.")] = None,
+    shadow: Annotated[bool, typer.Option("--shadow", help="Read live, and journal writes without sending.")] = False,
     mappings: Annotated[
         list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Read a field from this column.")
     ] = None,
@@ -45,21 +46,20 @@ def run(
     """Run a process on one input, or on every row of a file. Running a file again repeats nothing."""
     from nightclerk.engine.runner import Terms
 
-    terms = Terms(key, priority, deadline, tags or ())
+    terms = Terms(key, priority, deadline, tags or (), shadow)
     if not os.path.exists(given):  # noqa: PTH110  (Path.exists raises on a long piece of JSON.)
         if not given.lstrip().startswith(("{", "[", '"')):
             raise UsageError(f"--input is neither a JSON object nor a file: {shorten(given, 80)!r}.")
         if mappings or key_column:
             raise UsageError("--map and --key-column go with a file as --input.")
         value = _parsed(given, "--input")
-        return _report(
-            _with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **vars(terms))), as_json
-        )
+        options: dict[str, Any] = {name: each for name, each in vars(terms).items() if name != "rerun"}
+        return _report(with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **options)), as_json)
 
     from nightclerk.cli.batch import Batch
 
     batch = Batch(graph, Path(given), mappings or [], key_column, terms, detach, concurrency)
-    outcome = _with_clerk(project, batch.run)
+    outcome = with_clerk(project, batch.run)
     if outcome.only_run:
         return _report(outcome.only_run, as_json)
     outcome.print(as_json)
@@ -77,12 +77,12 @@ def decide(
 ) -> None:
     """Decide a review, and carry its run on."""
     parsed = None if value is None else _parsed(value, "--value")
-    _report(_with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json)
+    _report(with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json)
 
 
 def pause(run_id: RunId, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Stop a run before its next write or step, until it is resumed."""
-    _report(_with_clerk(project, lambda clerk: clerk.pause(run_id, by=by or system_user())), as_json)
+    _report(with_clerk(project, lambda clerk: clerk.pause(run_id, by=by or system_user())), as_json)
 
 
 def resume(
@@ -94,7 +94,7 @@ def resume(
 ) -> None:
     """Carry on a run that failed, is paused or queued, or whose process died."""
     changes = None if update is None else _parsed(update, "--update")
-    _report(_with_clerk(project, lambda clerk: clerk.resume(run_id, update=changes, by=by or system_user())), as_json)
+    _report(with_clerk(project, lambda clerk: clerk.resume(run_id, update=changes, by=by or system_user())), as_json)
 
 
 def cancel(
@@ -105,11 +105,36 @@ def cancel(
     as_json: AsJson = False,
 ) -> None:
     """Stop a run, once any send in flight is over."""
-    cancelled = _with_clerk(project, lambda clerk: clerk.cancel(run_id, undo=undo, by=by or system_user()))
+    cancelled = with_clerk(project, lambda clerk: clerk.cancel(run_id, undo=undo, by=by or system_user()))
     _report(cancelled, as_json, wanted="cancelled")
 
 
-def _with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) -> T:
+def flag(
+    run_id: RunId,
+    note: Annotated[str, typer.Option(help="What seems wrong.")] = "Its result may be wrong.",
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Mark a finished run as suspect, and open a review of it."""
+    flagged = with_clerk(project, lambda clerk: clerk.flag(run_id, note, by=by or system_user()))
+    print_json(flagged) if as_json else print_run(flagged)
+
+
+def outcome(
+    run_id: RunId,
+    name: Annotated[str, typer.Argument(help="Such as rework or repeat_complaint.")],
+    value: Annotated[float, typer.Option(help="For an outcome that is a figure, such as a rating.")] = 1,
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record what came of a run later, for an experiment to compare."""
+    with_clerk(project, lambda clerk: clerk.record_outcome(run_id, name, value, by=by or system_user()))
+    print_json({"run": run_id, "outcome": name, "value": value}) if as_json else say(f"Recorded {name} for {run_id}.")
+
+
+def with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) -> T:
     from nightclerk.engine.clerk import Clerk
 
     async def opened() -> T:

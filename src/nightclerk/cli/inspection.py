@@ -182,6 +182,7 @@ def _described(tool: "Definition") -> dict[str, Any]:
         "lookup": tool.lookup,
         "fallback": tool.fallbacks,
         "undo": tool.undo,
+        "simulate": tool.simulation,
     }
     return {
         "name": tool.name,

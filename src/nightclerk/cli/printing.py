@@ -3,11 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
+from rich.markup import escape
 from rich.table import Table
 from rich.text import Text
 
@@ -52,6 +54,19 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     with screen.capture() as drawn:
         screen.print(table)
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+
+
+@contextmanager
+def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function that takes how many are done. It shows only on a terminal."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    hidden = total < 2 or not sys.stderr.isatty()
+    screen = Console(stderr=True)
+    with Progress(*columns, console=screen, disable=hidden, transient=True, redirect_stdout=False) as progress:
+        bar = progress.add_task(escape(title), total=total)
+        yield lambda done: progress.update(bar, completed=done)
 
 
 def brief(value: Any, limit: int = 160) -> str:

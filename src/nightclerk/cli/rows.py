@@ -27,6 +27,7 @@ class Row:
     values: dict[str, Any] = field(default_factory=dict)
     problem: str | None = None
     separator: str | None = None
+    is_total: bool = False
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def _csv(file: Path, text: str, columns: Collection[str]) -> Iterator[Row]:
             problem = f"It has {len(cells)} cells and the header {len(header)}. Quote text that holds {separator!r}."
             yield Row(line, problem=problem)
         elif _TOTAL.fullmatch(next(filter(None, cells), "")):
-            yield Row(line, problem="It looks like a row of totals, so it was not run.")
+            yield Row(line, problem="It looks like a row of totals, so it was not run.", is_total=True)
         elif any(cells) and cells != header:
             yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if cell}, None, separator)
 

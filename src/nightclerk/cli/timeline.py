@@ -10,6 +10,7 @@ Line = tuple[str, str]
 _SOURCES = {
     "lookup": "found by its lookup",
     "person": "given by a person",
+    "simulated": "not sent: the result is made up",
     "repeat": "as decided earlier in this run",
 }
 
@@ -28,6 +29,14 @@ def _lines(entry: e.Entry, width: int) -> Iterator[Line]:
     match entry:
         case e.Started():
             yield f"started with {brief(entry.input, width)}", ""
+            if entry.shadow:
+                yield "as a shadow run: no write is sent", "yellow"
+            if entry.rerun:
+                yield f"as a rerun of {entry.rerun.of}", "yellow"
+            if entry.variant:
+                yield f"sent to {entry.variant} by an experiment", "yellow"
+        case e.Observed():
+            yield f"outcome {entry.name} = {entry.value:g}, recorded by {entry.by or 'a caller'}", "yellow"
         case e.StatusChanged(took_over=True):
             yield "taken over from a process that had stopped", "yellow"
         case e.StatusChanged():
@@ -75,7 +84,7 @@ def _call_lines(entry: e.CallEntry, width: int) -> Iterator[Line]:
         case e.Result():
             notes = [
                 _SOURCES.get(entry.source),
-                f"adopted from {entry.origin}" if entry.origin else None,
+                f"{'inherited' if entry.inherits else 'adopted'} from {entry.origin}" if entry.origin else None,
                 f"cached {entry.age:.0f} s ago" if entry.age is not None else None,
                 "degraded" if entry.degraded else None,
             ]

@@ -29,7 +29,7 @@ class Findings:
 
 async def check(office: Office) -> Findings:
     settings, findings = office.project.settings, Findings()
-    check_schedules(settings, office.code)
+    check_schedules(office.project, office.code)
     for name, process in office.code.processes.items():
         if name in settings.processes and settings.processes[name].step_limit:  # That is a declared bound.
             continue
@@ -52,7 +52,7 @@ async def _check_run(office: Office, run_id: str) -> None:
     for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - office.code.tools.keys():
         raise RefusedError(f"It wrote through the tool {tool}, which the project no longer has and could not undo.")
     if not any(isinstance(entry, Undoing) for entry in entries):
-        await locate(office.code.process(entries[0].graph), run_id, entries, office.saver, database)
+        await locate(office.code.process(entries[0].process), run_id, entries, office.saver, database)
 
 
 def _check_cycles(name: str, graph: Graph, findings: Findings) -> None:

@@ -6,10 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from nightclerk.engine import decisions
+from nightclerk.engine import afterwards, decisions
 from nightclerk.engine.endings import ENDED
 from nightclerk.engine.runner import Created, Runner, Terms
-from nightclerk.engine.runs import Review, Run, get_run, list_reviews, list_runs
+from nightclerk.engine.runs import Review, Run, get_run, list_reviews, list_runs, successor
+from nightclerk.engine.selection import read_recording
 from nightclerk.engine.state_changes import vet_update
 from nightclerk.errors import RefusedError
 from nightclerk.flow.wait import Duration
@@ -40,18 +41,20 @@ class Clerk:
         priority: int = 0,
         deadline: Duration | datetime | None = None,
         tags: Sequence[str] = (),
+        shadow: bool = False,
     ) -> Run:
         """Run a process here, and return once it has ended or is waiting.
 
         The same `key` again returns the first run, carrying it on if it was cut short. Workers take the highest
         `priority` first. A run that is unfinished at its `deadline` (a time, or seconds from now) fails.
+        A `shadow` run reads the live systems and journals its writes, but sends none.
         """
-        terms = Terms(key, priority, deadline, tags)
+        terms = Terms(key, priority, deadline, tags, shadow)
         created = await self._runner.create(graph, input, terms, hold=True)
         stretch = await self._runner.carry_on(created.run_id, created.grant)
         if stretch and created.grant and created.grant.lease.status == "completed":
             ended = {"status": "completed", "updated_at": created.grant.lease.updated_at, **stretch.summary}
-            return _as_created(graph, terms, created, **ended)
+            return _as_created(graph, created, **ended)
         return await self.get(created.run_id)
 
     async def start(
@@ -63,12 +66,13 @@ class Clerk:
         priority: int = 0,
         deadline: Duration | datetime | None = None,
         tags: Sequence[str] = (),
+        shadow: bool = False,
     ) -> Run:
         """Queue a run for any worker, and return at once."""
-        terms = Terms(key, priority, deadline, tags)
+        terms = Terms(key, priority, deadline, tags, shadow)
         created = await self._runner.create(graph, input, terms, hold=False)
         if created.created_at:
-            return _as_created(graph, terms, created, status="queued", updated_at=created.created_at)
+            return _as_created(graph, created, status="queued", updated_at=created.created_at)
         return await self.get(created.run_id)
 
     async def get(self, run_id: str) -> Run:
@@ -91,9 +95,21 @@ class Clerk:
         office = self._office
         run_id, review = await decisions.find_open_review(self._database, review_id)
         decided = await decisions.vet(review, decision, value, by, note, office.code.tools, office.project.settings)
-        await decisions.record(self._database, office.key, run_id, decided)
-        await self._runner.carry_on(run_id)
+        if review.is_flag:
+            await afterwards.settle_flag(office, run_id, decided)
+        else:
+            await decisions.record(self._database, office.key, run_id, decided)
+            await self._runner.carry_on(run_id)
         return await self.get(run_id)
+
+    async def flag(self, run_id: str, reason: str, *, by: str | None = None) -> Run:
+        """Mark a finished run as suspect, and open a review of it. Its process's `on_flag` process is run."""
+        await afterwards.flag(self._runner, await self.get(run_id), reason, by)
+        return await self.get(run_id)
+
+    async def record_outcome(self, run_id: str, name: str, value: float = 1, *, by: str | None = None) -> None:
+        """Journal what came of a run later, such as `rework`, for an experiment to compare."""
+        await afterwards.observe(self._office, (await self.get(run_id)).id, name, value, by)
 
     async def pause(self, run_id: str, *, by: str | None = None) -> Run:
         """Stop a run before its next write or step, until it is resumed. Its reviews can still be decided."""
@@ -109,10 +125,11 @@ class Clerk:
         """
         run = await self.get(run_id)
         if update:
-            update = self._office.code.process(run.graph).state.check_update(update)
+            process = (await read_recording(self._database, self._office.key, run_id)).started.process
+            update = self._office.code.process(process).state.check_update(update)
             if run.status not in ("failed", "paused"):
                 raise RefusedError(f"Run {run_id} is {run.status}. Only a failed or paused run's state can be changed.")
-            await vet_update(self._office, run_id, run.graph, update)
+            await vet_update(self._office, run_id, process, update)
         grant = await self._runner.acquire(run_id, ["failed", "paused"]) if run.status in ("failed", "paused") else None
         if grant:
             grant.request, grant.update = Requested(action="resume", by=by), update
@@ -123,6 +140,8 @@ class Clerk:
 
     async def cancel(self, run_id: str, *, undo: bool = False, by: str | None = None) -> Run:
         """Stop a run, once any send in flight is over. With `undo`, its writes are undone, newest first."""
+        if undo and (rerun := await successor(self._database, await self.get(run_id))):
+            raise RefusedError(f"Run {rerun} is a rerun of {run_id} and relies on its writes, so they are not undone.")
         idle = ["waiting", "paused", "failed", *(["cancelled"] if undo else [])]
         run = await self._request(run_id, Requested(action="cancel", undo=undo, by=by), idle)
         if run.status in ("completed", "rolled_back"):
@@ -139,7 +158,7 @@ class Clerk:
         return await self.get(run_id)
 
 
-def _as_created(graph: str, terms: Terms, created: Created, **fields: Any) -> Run:
+def _as_created(graph: str, created: Created, **fields: Any) -> Run:
     """A run that this process knows everything about, which saves reading it back."""
-    known = {"id": created.run_id, "graph": graph, "key": terms.key, "tags": list(terms.tags)}
+    known = {"id": created.run_id, "graph": graph, "key": created.key, "tags": list(created.tags)}
     return Run.model_validate({**known, "created_at": created.created_at, **fields})

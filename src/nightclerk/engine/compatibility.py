@@ -51,9 +51,7 @@ async def locate(process: Process, run_id: str, entries: list[Entry], saver: Sav
     try:
         saved = await saver.aget_tuple({"configurable": {"thread_id": run_id}})
         if saved is None:
-            given = ANY.load(started.input, started.exact)
-            for migration in _migrations(process, started.version):
-                given = _new_state(migration, given)
+            given = migrated_input(process, started)
             return Position(
                 None, given, Migrated(version=process.versions.current) if version < process.versions.current else None
             )
@@ -68,6 +66,13 @@ async def locate(process: Process, run_id: str, entries: list[Entry], saver: Sav
     except StoredTypeError as error:
         raise IncompatibleError(str(error)) from None
     return position
+
+
+def migrated_input(process: Process, started: Started) -> Any:
+    given = ANY.load(started.input, started.exact)
+    for migration in _migrations(process, started.version):
+        given = _new_state(migration, given)
+    return given
 
 
 async def holds_a_copy(saved: CheckpointTuple, run_id: str, database: Database) -> bool:

@@ -96,7 +96,7 @@ async def expire_reviews(database: Database, key: JournalKey, recorder: Recorder
 async def _check_edit(tool: Definition, arguments: dict[str, Any], settings: Settings) -> None:
     task = Task(Recorder(settings=settings), "edit", "", can_wait=False)
     try:
-        await check_guards(Call(tool, task, task.identify("edit"), "", arguments))
+        await check_guards(Call(tool, task, task.identify("edit"), arguments))
     except Exception as error:
         # A guard that cannot answer from here decides nothing. They all run again before the send.
         if isinstance(error, ToolError) and error.kind == "refused":

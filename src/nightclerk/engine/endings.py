@@ -8,7 +8,7 @@ from langgraph.errors import GraphRecursionError
 
 from nightclerk.engine.loading import location
 from nightclerk.errors import StepLimitError, ToolError
-from nightclerk.journal.entries import RunError, Status, StepEnded
+from nightclerk.journal.entries import RunError, Status, StepEnded, Undoing
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.redaction import describe
 
@@ -50,6 +50,15 @@ def failed(recorder: Recorder, kind: str, what: str) -> Ending:
         }.get(kind, "Fix the cause, then")
         advice = f"{remedy}: nightclerk resume {recorder.run_id}"
     return Ending("failed", RunError(kind=kind, message=f"{what.rstrip('.')}. {advice}"))
+
+
+def after_undoing(recorder: Recorder, undoing: Undoing, problem: RunError | None) -> Ending:
+    if problem is None:
+        return Ending(undoing.ends, undoing.cause)
+    if problem.kind == "waiting":
+        return Ending("waiting", undoing.cause)
+    cause = f"{undoing.cause.message.rstrip('.')}. " if undoing.cause else ""
+    return failed(recorder, problem.kind, cause + problem.message)
 
 
 def past_deadline(recorder: Recorder, deadline: datetime) -> Ending:

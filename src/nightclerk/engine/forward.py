@@ -32,18 +32,37 @@ _SAVED.set_result(None)
 setattr(PregelLoop, "_put_checkpoint_fut", _SAVED)  # noqa: B010
 
 
+async def starting_point(
+    office: Office, grant: Grant, process: Process, recorder: Recorder
+) -> tuple[Any, CheckpointTuple | None]:
+    """The input, or else the checkpoint. The input goes in only once: sending it again would change every task's id."""
+    if grant.new and grant.started.version == process.versions.current:
+        grant.lease.expects_no_checkpoint = True
+        return ANY.load(grant.started.input, grant.started.exact), None
+    position = await locate(process, recorder.run_id, recorder.entries, office.saver, office.committer.database)
+    saved = position.saved
+    if position.migrated:
+        recorder.add(position.migrated)
+        stage_migration(grant.lease, office.saver, position)
+    if grant.request and grant.update and saved:
+        recorder.add(grant.request.model_copy(update={"update": plain(grant.update)}))
+        stage_update(grant.lease, office.saver, process.graph, saved, grant.update)
+    if saved is None:
+        return position.input, None
+    if position.migrated or grant.update:
+        await recorder.commit()
+    return None, saved
+
+
 class Forward:
     """`output` is the graph's output so far, however the execution ends."""
 
-    def __init__(self, office: Office, grant: Grant, process: Process, recorder: Recorder, control: RunControl) -> None:
+    def __init__(self, process: Process, recorder: Recorder, control: RunControl) -> None:
         self.output: list[Any] = []
-        self._office = office
-        self._grant = grant
-        self._process = process
+        self.process = process
         self._graph = process.graph
         self._recorder = recorder
         self._control = control
-        self._saved: CheckpointTuple | None = None
         self._config: RunnableConfig = {
             "configurable": {"thread_id": recorder.run_id},
             # LangGraph counts from zero at each resume, so the limit that binds is the tracker's.
@@ -51,11 +70,15 @@ class Forward:
         }
         recorder.step_limit = process.step_limit
 
-    async def go(self) -> Status:
-        recorder, graph = self._recorder, self._graph
-        given, seen = await self._input(), len(recorder.entries)
-        if self._saved and self._stands_at_a_breakpoint(self._saved):
+    async def go(self, given: Any, saved: CheckpointTuple | None) -> Status:
+        """Begin with `given` as the input, or go on from the `saved` checkpoint."""
+        recorder, graph, seen = self._recorder, self._graph, len(self._recorder.entries)
+        if saved and self._stands_at_a_breakpoint(saved):
             return "paused"
+        if saved and given is None and interrupts.has_answers(recorder):
+            pending = (await graph.aget_state(self._config)).interrupts
+            values = interrupts.resume_values(recorder, pending)
+            given = Command(resume=values) if values else None
         try:
             waits = await self._stream(given)
         except GraphDrained:
@@ -68,32 +91,6 @@ class Forward:
         nested_stop = any(isinstance(each, StepEnded) and each.outcome == "waiting" for each in recorder.entries[seen:])
         breakpoints = graph.interrupt_before_nodes or graph.interrupt_after_nodes or nested_stop
         return "paused" if breakpoints and (await graph.aget_state(self._config)).next else "completed"
-
-    async def _input(self) -> Any:
-        """The input goes in only once: sending it again would change every task's id."""
-        office, grant, recorder = self._office, self._grant, self._recorder
-        if grant.new and grant.started.version == self._process.versions.current:
-            grant.lease.expects_no_checkpoint = True
-            return ANY.load(grant.started.input, grant.started.exact)
-        position = await locate(
-            self._process, recorder.run_id, recorder.entries, office.saver, office.committer.database
-        )
-        self._saved = position.saved
-        if position.migrated:
-            recorder.add(position.migrated)
-            stage_migration(grant.lease, office.saver, position)
-        if grant.request and grant.update and position.saved:
-            recorder.add(grant.request.model_copy(update={"update": plain(grant.update)}))
-            stage_update(grant.lease, office.saver, self._graph, position.saved, grant.update)
-        if position.saved is None:
-            return position.input
-        if position.migrated or grant.update:
-            await recorder.commit()
-        if interrupts.has_answers(recorder):
-            pending = (await self._graph.aget_state(self._config)).interrupts
-            if values := interrupts.resume_values(recorder, pending):
-                return Command(resume=values)
-        return None
 
     def _stands_at_a_breakpoint(self, saved: CheckpointTuple) -> bool:
         """LangGraph takes any continuation as leave to pass one, also a takeover from a holder that died there."""
@@ -120,7 +117,7 @@ class Forward:
         async for values in self._graph.astream(
             given,
             self._config,
-            context=self._process.context,
+            context=self.process.context,
             stream_mode="values",
             output_keys=self._graph.output_channels,
             durability="sync",

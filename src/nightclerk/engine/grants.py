@@ -21,6 +21,7 @@ class Office:
     key: JournalKey
     committer: Committer
     saver: Saver
+    build: str
     other_code: bool = False
 
 

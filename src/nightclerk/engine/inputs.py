@@ -63,6 +63,10 @@ class InputShape:
             raise UsageError(f"Wrong input for {self._process}: {str(error).rstrip('.')}.") from None
         return checked
 
+    def known(self, offered: dict[str, Any]) -> dict[str, Any]:
+        """Of what a hook's process is offered, the fields that it has."""
+        return {name: value for name, value in offered.items() if self.fields is None or name in self.fields}
+
     def check_update(self, update: Any) -> dict[str, Any]:
         """Some of the fields. An unknown one is refused, since ignoring it would look like a change."""
         if not isinstance(update, Mapping):

@@ -8,7 +8,7 @@ from langgraph.types import Interrupt
 from nightclerk.flow.reviews import MARK
 from nightclerk.journal.entries import Decided, ReviewOpened, StepEnded, to_json
 from nightclerk.journal.recorder import Recorder, new_id
-from nightclerk.journal.values import plain
+from nightclerk.journal.values import fingerprint, plain
 
 _PREFIX = "interrupt_"
 
@@ -23,7 +23,8 @@ def open_reviews(recorder: Recorder, interrupts: list[Interrupt[Any]]) -> None:
             continue
         history = recorder.history(_PREFIX + each.id)
         if not history.open_reviews:
-            recorder.add(ReviewOpened(call=history.call, id=new_id("v"), **_described(each)))
+            request = fingerprint(each.value)
+            recorder.add(ReviewOpened(call=history.call, id=new_id("v"), request=request, **_described(each)))
         recorder.awaited_reviews.add(history.reviews[-1].id)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 
+from nightclerk.engine.experiments import PEOPLE, by_hand
 from nightclerk.engine.inputs import InputShape
 from nightclerk.engine.project import Project
 from nightclerk.errors import UsageError, unknown
@@ -44,6 +45,7 @@ class Process:
 class Code:
     processes: dict[str, Process]
     tools: dict[str, Definition]
+    files: list[Path]
 
     def process(self, name: str) -> Process:
         if name not in self.processes:
@@ -64,19 +66,22 @@ def load_code(project: Project) -> Code:
         processes = {}
         for what, target in project.graphs.items():
             processes[what] = _process(project, what, _graph(root, target))
+        if any(each.variant == PEOPLE for each in project.settings.experiments.values()):
+            processes.setdefault(PEOPLE, _process(project, PEOPLE, by_hand()))
         what = "tools"
         if (root / "tools" / "__init__.py").is_file():
             importlib.import_module("tools")
             for module in pkgutil.walk_packages([str(root / "tools")], "tools."):
                 importlib.import_module(module.name)
-        tools = tools_of(module for name, module in list(sys.modules.items()) if _is_own(name, module, root))
+        own = [module for name, module in list(sys.modules.items()) if _is_own(name, module, root)]
+        tools = tools_of(own)
         for tool in tools.values():
             _ = tool.signature.arguments, tool.signature.result  # A wrong type hint fails here, not mid-run.
     except UsageError:
         raise
     except Exception as error:
         raise UsageError(f"Cannot load {what}: {describe(error)}{location(error, root)}.") from error
-    code = Code(processes, tools)
+    code = Code(processes, tools, sorted({Path(_file(module)) for module in own}))
     _check_settings(project, code)
     return code
 
@@ -140,14 +145,29 @@ def _process(project: Project, name: str, graph: Graph) -> Process:
 
 def _check_settings(project: Project, code: Code) -> None:
     try:
-        for name in project.settings.processes:
+        for name, process in project.settings.processes.items():
             code.process(name)
+            code.process(process.on_flag or name)
+        _check_experiments(project, code)
         for name, settings in project.settings.tools.items():
             fallbacks = [STALE, *(route.name for route in code.tool(name).fallbacks)]
             for fallback in set(settings.disabled_fallbacks).difference(fallbacks):
                 raise UsageError(unknown(f"fallback of {name},", fallback, fallbacks))
     except UsageError as error:
         raise UsageError(f"nightclerk.toml: {error}") from None
+
+
+def _check_experiments(project: Project, code: Code) -> None:
+    subjects = [each.process for each in project.settings.experiments.values()]
+    for name, experiment in project.settings.experiments.items():
+        fields = code.process(experiment.process).input.fields
+        code.process(experiment.variant)
+        if experiment.first_response:
+            code.tool(experiment.first_response)
+        if experiment.by and fields is not None and experiment.by not in fields:
+            raise UsageError(unknown(f"input field in experiment {name},", experiment.by, fields))
+        if subjects.count(experiment.process) > 1:
+            raise UsageError(f"{experiment.process} is in two experiments, whose results could not be told apart.")
 
 
 def _is_own(name: str, module: ModuleType, root: Path) -> bool:

@@ -8,14 +8,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from nightclerk.engine import builds
+from nightclerk.engine.experiments import assign
 from nightclerk.engine.grants import Grant, Office
 from nightclerk.engine.loading import load_code
 from nightclerk.engine.project import Project
+from nightclerk.engine.runs import SHADOW
 from nightclerk.engine.stretch import Stretch
 from nightclerk.errors import LeaseLostError, RefusedError, StorageError, UsageError
 from nightclerk.flow.wait import Duration, moment_after
 from nightclerk.journal.chain import Chain, JournalKey, read_journal
-from nightclerk.journal.entries import RunError, Started, to_json
+from nightclerk.journal.entries import Rerun, RunError, Started, to_json
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import ANY, fingerprint, plain
 from nightclerk.store.commits import Committer
@@ -40,11 +43,15 @@ class Terms:
     priority: int = 0
     deadline: Duration | datetime | None = None
     tags: Sequence[str] = ()
+    shadow: bool = False
+    rerun: Rerun | None = None
 
     def __post_init__(self) -> None:
         for label in [*self.tags, *([] if self.key is None else [self.key])]:
             if not (isinstance(label, str) and label.isprintable() and 0 < len(label) <= LONGEST_KEY):
                 raise UsageError(f"A key or tag must be printable text of 1 to {LONGEST_KEY} characters.")
+        if SHADOW in self.tags:
+            raise UsageError(f"The tag {SHADOW} is kept for shadow runs. To start one: run --shadow")
         if isinstance(self.tags, str) or len(self.tags) > 50:
             raise UsageError("tags must be a list of at most 50.")
         if self.priority not in range(-1000, 1001):
@@ -58,6 +65,8 @@ class Created:
     run_id: str
     created_at: datetime | None  # None if the key had been used before.
     grant: Grant | None = None
+    key: str | None = None
+    tags: Sequence[str] = ()
 
 
 class Runner:
@@ -81,20 +90,35 @@ class Runner:
                     name: replace(process, graph=process.graph.copy({"checkpointer": saver}))
                     for name, process in code.processes.items()
                 }
-                yield cls(Office(project, replace(code, processes=processes), key, committer, saver))
+                build = await builds.register(database, project.root, code.files)
+                yield cls(Office(project, replace(code, processes=processes), key, committer, saver, build))
 
     async def create(self, graph: str, given: Any, terms: Terms, *, hold: bool, beside: Any = None) -> Created:
         """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease.
 
         What is `beside` the input is not stored, but must match too when the key is used again.
         """
-        office, key, deadline = self.office, terms.key, terms.deadline
-        process = office.code.process(graph)
-        checked = process.input.check(given)
-        shown, exact = ANY.dump(checked)
+        office, key, deadline, tags = self.office, terms.key, terms.deadline, list(terms.tags)
+        checked = office.code.process(graph).input.check(given)
         deadline = deadline if deadline is None or isinstance(deadline, datetime) else moment_after(deadline)
+        variant, accepted = None, checked
+        if terms.shadow:  # It must not use up the key of the real run that follows it.
+            key, tags = key and f"{SHADOW} {key}", [*tags, SHADOW]
+        elif not terms.rerun and (side := assign(office.project.settings, graph, checked, key)):
+            variant, tags = side.variant, [*tags, side.tag]
+            accepted = office.code.process(variant).input.check(given) if variant else checked
+        shown, exact = ANY.dump(accepted)
         started = Started(
-            graph=graph, input=shown, exact=exact, key=key, version=process.versions.current, deadline=deadline
+            graph=graph,
+            input=shown,
+            exact=exact,
+            key=key,
+            version=office.code.process(variant or graph).versions.current,
+            deadline=deadline,
+            variant=variant,
+            shadow=terms.shadow,
+            rerun=terms.rerun,
+            code=office.build,
         )
         chain = Chain(office.key, new_id("r"))
         run_id, _, at, kind, _, payload, digest, mac = chain.append(started)
@@ -108,7 +132,7 @@ class Runner:
             status="running" if hold else "queued",
             seconds=self.database.lease_seconds if hold else None,
             priority=int(terms.priority),
-            tags=list(terms.tags) or None,
+            tags=tags or None,
             seal=chain.seal,
             at=at,
             kind=kind,
@@ -118,7 +142,7 @@ class Runner:
         )
         if created:
             grant = Grant(office.committer.hold(run_id, 0), chain, [started], at, new=True) if hold else None
-            return Created(run_id, created["created_at"], grant)
+            return Created(run_id, created["created_at"], grant, key, tags)
         [first] = await self.database.all("run_by_key", id=run_id, key=key, graph=graph)
         if first["input_digest"] != input_digest:
             raise KeyInUseError(key, first["id"])

@@ -11,6 +11,9 @@ from nightclerk.errors import UsageError, shorten
 from nightclerk.journal.entries import ReviewKind, ReviewOpened, RunError, Standing, Status
 from nightclerk.store.database import Database
 
+SHADOW = "shadow"
+SUSPECT = "suspect"
+
 
 class Review(BaseModel):
     """Something that waits for a person. `value_schema` describes the value that an edit or answer takes."""
@@ -86,9 +89,20 @@ async def list_reviews(database: Database, *, runs: list[str] | None = None, lim
     return [Review.of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows]
 
 
+def rerun_key(run_id: str) -> str:
+    """Being a key, it lets a run have only one rerun."""
+    return f"rerun of {run_id}"
+
+
+async def successor(database: Database, run: Run) -> str | None:
+    row = await database.one("run_by_key", id=None, key=rerun_key(run.id), graph=run.graph)
+    return row["id"] if row else None
+
+
 async def _with_reviews(database: Database, rows: list[DictRow]) -> list[Run]:
     runs = {row["id"]: Run(**json.loads(row.pop("summary")), **row) for row in rows}
-    unfinished = [run.id for run in runs.values() if run.status not in ("completed", "rolled_back", "cancelled")]
+    ended = ("completed", "rolled_back", "cancelled")
+    unfinished = [run.id for run in runs.values() if run.status not in ended or SUSPECT in run.tags]
     for review in await list_reviews(database, runs=unfinished) if unfinished else ():
         runs[review.run].reviews.append(review)
     return list(runs.values())

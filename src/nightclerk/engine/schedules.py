@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo
 from croniter import croniter
 
 from nightclerk.engine.loading import Code
+from nightclerk.engine.project import Project
 from nightclerk.errors import UsageError
-from nightclerk.settings import Schedule, Settings
+from nightclerk.settings import Schedule
 
 
-def check_schedules(settings: Settings, code: Code) -> None:
-    for name, schedule in settings.schedules.items():
+def check_schedules(project: Project, code: Code) -> None:
+    for name, schedule in project.settings.schedules.items():
         try:
             try:
                 croniter(schedule.cron, second_at_beginning=True).get_next()
@@ -23,13 +24,16 @@ def check_schedules(settings: Settings, code: Code) -> None:
                 ZoneInfo(schedule.timezone)
             except (KeyError, ValueError, OSError):
                 raise UsageError(f'{schedule.timezone!r} is not a time zone such as "Asia/Shanghai".') from None
-            code.process(schedule.process).input.check(tick_input(schedule, code, datetime.now(UTC)))
+            if schedule.process:
+                code.process(schedule.process).input.check(tick_input(schedule, code, datetime.now(UTC)))
+            elif not any((project.root / "evals" / f"{schedule.suite}.{end}").is_file() for end in ("yaml", "yml")):
+                raise UsageError(f"There is no suite evals/{schedule.suite}.yaml.")
         except UsageError as error:
             raise UsageError(f"nightclerk.toml, schedule {name}: {error}") from None
 
 
 def tick_input(schedule: Schedule, code: Code, due: datetime) -> dict[str, Any]:
     """A process that has a `scheduled_at` field is told which tick it is running for."""
-    wants_time = "scheduled_at" in (code.process(schedule.process).input.fields or ())
+    wants_time = "scheduled_at" in (code.process(schedule.process or "").input.fields or ())
     moment = due.astimezone(ZoneInfo(schedule.timezone)).isoformat()
     return {**schedule.input, **({"scheduled_at": moment} if wants_time else {})}

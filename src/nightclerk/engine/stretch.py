@@ -12,10 +12,13 @@ from langgraph.runtime import RunControl
 from nightclerk.engine import decisions, endings
 from nightclerk.engine.compatibility import IncompatibleError
 from nightclerk.engine.endings import ENDED, Ending
-from nightclerk.engine.forward import Forward
+from nightclerk.engine.forward import Forward, starting_point
 from nightclerk.engine.grants import Grant, Office
+from nightclerk.engine.inheritance import Inheritance, lineage
+from nightclerk.engine.shadow import Onlooker, Shadow
 from nightclerk.errors import RefusedError, StorageError, unknown
-from nightclerk.journal.entries import Decided, Entry, Requested, Standing, StatusChanged, Undoing, to_json
+from nightclerk.flow.reviews import withdraw_reviews
+from nightclerk.journal.entries import Entry, Requested, Standing, StatusChanged, Undoing, to_json
 from nightclerk.journal.recorder import DurableRecorder, current_recorder
 from nightclerk.journal.tasks import executing
 from nightclerk.journal.tracking import is_refusal
@@ -86,6 +89,7 @@ class Stretch:
         if grant.crashes:
             await self._settle_claims(ending=False)
         try:
+            await self._enter_its_world()
             return await self._follow_requests() or await self._go_on()
         except StorageError:
             raise
@@ -95,6 +99,14 @@ class Stretch:
             return endings.failed(recorder, "incompatible", str(error))
         except Exception as error:
             return endings.failure(error, recorder, self._office.project.root)
+
+    async def _enter_its_world(self) -> None:
+        started, recorder, office = self._grant.started, self._recorder, self._office
+        if started.shadow:
+            recorder.world, recorder.shared = Shadow(), Onlooker(office.committer, self._lease)
+        elif started.rerun:
+            earlier = await lineage(office.committer.database, office.key, started.rerun.of)
+            recorder.world = Inheritance(earlier, started.rerun, self._tools)
 
     async def _follow_requests(self) -> Ending | None:
         recorder = self._recorder
@@ -141,13 +153,13 @@ class Stretch:
             return await self._undo(undoing)
 
     async def _go_forward(self, time_limit: asyncio.Timeout) -> Ending:
-        recorder, processes, name = self._recorder, self._office.code.processes, self._grant.started.graph
+        recorder, processes, name = self._recorder, self._office.code.processes, self._grant.started.process
         if name not in processes:
             raise IncompatibleError(unknown("process", name, processes))
-        forward = Forward(self._office, self._grant, processes[name], recorder, self._control)
+        forward = Forward(processes[name], recorder, self._control)
         try:
             async with time_limit:
-                status = await forward.go()
+                status = await forward.go(*await starting_point(self._office, self._grant, forward.process, recorder))
         finally:
             if forward.output:
                 self.summary["output"] = plain(forward.output[0])
@@ -158,13 +170,7 @@ class Stretch:
 
     async def _undo(self, undoing: Undoing) -> Ending:
         self._recorder.stopping, self._recorder.wake_at = False, None
-        problem = await roll_back(self._recorder, self._tools)
-        if problem is None:
-            return Ending(undoing.ends, undoing.cause)
-        if problem.kind == "waiting":
-            return Ending("waiting", undoing.cause)
-        cause = f"{undoing.cause.message.rstrip('.')}. " if undoing.cause else ""
-        return endings.failed(self._recorder, problem.kind, cause + problem.message)
+        return endings.after_undoing(self._recorder, undoing, await roll_back(self._recorder, self._tools))
 
     async def _settle_claims(self, *, ending: bool) -> None:
         """Free the business keys that a dead process took and never used; at the end, leave none pending."""
@@ -180,7 +186,7 @@ class Stretch:
         recorder, status = self._recorder, ending.status
         undoing = self._latest(Undoing) is not None
         if status in (*ENDED, "waiting") or (status == "failed" and (undoing or ending.drops_reviews)):
-            self._withdraw_reviews(every=status in ENDED)
+            withdraw_reviews(recorder, every=status in ENDED)
         standing = self._standing(undoing) if status in ("failed", "rolled_back", "cancelled") else []
         recorder.add(StatusChanged(status=status, error=ending.error, standing=standing or None))
         self.summary |= {"error": plain(ending.error), "standing": plain(standing)}
@@ -193,17 +199,6 @@ class Stretch:
             return standing_writes(self._recorder, self._tools, undoing=undoing)
         except RefusedError:  # A tool is gone from the project, so nothing says whether it had an undo.
             return standing_writes(self._recorder, self._tools, undoing=False)
-
-    def _withdraw_reviews(self, *, every: bool) -> None:
-        """Nobody should be asked about a call that the run no longer means to make."""
-        recorder = self._recorder
-        for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
-            if every or (review.review != "in_doubt" and review.id not in recorder.awaited_reviews):
-                recorder.add(
-                    Decided(
-                        call=review.call, tool=review.tool, step=review.step, review=review.id, decision="withdrawn"
-                    )
-                )
 
     def _notice(self, letters: list[str]) -> None:
         """A pause takes effect at the next write or step, and a cancel at once. The next stretch reads either."""

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import socket
+import sys
+from asyncio.subprocess import PIPE, STDOUT
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -43,7 +45,7 @@ class Worker:
 
     async def serve(self, stop: asyncio.Event) -> None:
         """Work until `stop` is set. Then hand each run back at the end of its current step."""
-        check_schedules(self._office.project.settings, self._office.code)
+        check_schedules(self._office.project, self._office.code)
         lease = self._database.lease_seconds
         await self._heartbeat()
         chores = [asyncio.create_task(self._repeat(self._heartbeat, lease / 4))]
@@ -85,15 +87,29 @@ class Worker:
 
     async def _tick(self, name: str, due: datetime) -> None:
         schedule = self._office.project.settings.schedules[name]
+        if schedule.process is None:
+            return await self._track(schedule.suite or "")
         terms = Terms(key=f"{name} {due.astimezone(UTC).isoformat()}", tags=[f"schedule:{name}"])
         given = tick_input(schedule, self._office.code, due)
         while True:
             try:
                 await self._runner.create(schedule.process, given, terms, hold=False)
-                return
+                return None
             except StorageError as error:
                 log.warning("Schedule %s: %s", name, error)
                 await asyncio.sleep(1)
+
+    async def _track(self, suite: str) -> None:
+        """In a process of its own, since a suite's stand-ins change the environment that real runs read."""
+        command = ["-m", "nightclerk", "eval", suite, "--track", "--project", str(self._office.project.root)]
+        child = await asyncio.create_subprocess_exec(sys.executable, *command, stdout=PIPE, stderr=STDOUT)
+        try:
+            report, _ = await child.communicate()
+        finally:
+            with suppress(ProcessLookupError):
+                child.kill()
+        last_words = " ".join(report.decode(errors="replace").splitlines()[-3:])
+        log.log(logging.WARNING if child.returncode else logging.INFO, "Suite %s: %s", suite, last_words)
 
     async def _drain(self) -> None:
         self._stopping = True

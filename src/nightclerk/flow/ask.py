@@ -38,7 +38,7 @@ async def ask(question: str, schema: Any = None, *, expires: Duration | None = N
             raise UsageError(f"The default does not fit the question: {describe_invalid(error)}.") from None
         expiry = Expiry(at=moment_after(expires), decision="respond", value=value)
     task = await current_task()
-    history = task.identify(f"ask {fingerprint(question)}")
+    history = task.identify("ask", fingerprint(question))
     async with task.calling(history.call):
         collect_answers(task, history)
         reason = question

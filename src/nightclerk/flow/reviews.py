@@ -16,7 +16,7 @@ from nightclerk.errors import RefusedError, UsageError, shorten
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.entries import Decided, ReviewKind, ReviewOpened
 from nightclerk.journal.history import History
-from nightclerk.journal.recorder import new_id
+from nightclerk.journal.recorder import Recorder, new_id
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.values import plain
 
@@ -42,6 +42,9 @@ def await_decision(task: Task, review: ReviewOpened) -> Decided:
     decisions = recorder.history(review.call).decisions
     if review.id in decisions:
         return decisions[review.id]
+    if decided := recorder.world.decision(task, review):
+        recorder.add_own_decision(decided)
+        return decided
     if recorder.durable:
         recorder.awaited_reviews.add(review.id)
         if review.expiry:
@@ -76,6 +79,19 @@ def collect_answers(task: Task, history: History) -> None:
                 order.insert(node.interrupts_taken, again)
 
 
+def withdraw_reviews(recorder: Recorder, *, every: bool) -> None:
+    """Nobody should be asked about a call that the run no longer means to make."""
+    for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
+        unwanted = every or (review.review != "in_doubt" and review.id not in recorder.awaited_reviews)
+        if unwanted and not review.is_flag:
+            recorder.add_own_decision(decision_on(review, "withdrawn"))
+
+
+def decision_on(review: ReviewOpened, decision: str, **details: Any) -> Decided:
+    fields = {"call": review.call, "tool": review.tool, "step": review.step, "review": review.id}
+    return Decided.model_validate({**fields, "decision": decision, **details})
+
+
 def park(payload: dict[str, Any]) -> NoReturn:
     identity = sha256(repr(payload).encode()).hexdigest()[:32]
     raise GraphInterrupt((Interrupt(value={MARK: None, **payload}, id=identity),))
@@ -100,8 +116,7 @@ def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | 
         if problem := best_match(Draft202012Validator(review.answer_schema or {}).iter_errors(value)):
             where = ".".join(map(str, problem.absolute_path)) or "The answer"
             raise UsageError(f"{where} does not fit the question: {shorten(problem.message, 300)}.")
-    fields = {"call": review.call, "tool": review.tool, "step": review.step, "review": review.id}
-    return Decided.model_validate({**fields, "decision": decision, "value": value, "by": by, "note": note})
+    return decision_on(review, decision, value=value, by=by, note=note)
 
 
 def _node_of(task: Task) -> Task:

@@ -18,7 +18,11 @@ async def wait(seconds: Duration) -> None:
     task = await current_task()
     history = task.identify("wait")  # Not by its length, which a node may compute anew from the clock.
     if history.timer is None:
-        task.recorder.add(TimerSet(**task.place(history, None), until=moment_after(seconds)))
+        task.recorder.add(
+            TimerSet(
+                **task.place(history, None), until=task.recorder.world.timer(task, history) or moment_after(seconds)
+            )
+        )
     assert history.timer is not None
     until = history.timer.until
     remaining = (until - datetime.now(UTC)).total_seconds()

@@ -10,7 +10,7 @@ from typing import Any
 
 from nightclerk.errors import RefusedError, UsageError
 from nightclerk.journal.entries import Entry, decode, encode
-from nightclerk.store.database import Database
+from nightclerk.store.database import Database, Session
 from nightclerk.store.private_files import private_token
 
 
@@ -96,7 +96,7 @@ class StoredJournal:
         return self
 
 
-async def read_journal(database: Database, key: JournalKey, run_id: str) -> StoredJournal:
+async def read_journal(database: Database | Session, key: JournalKey, run_id: str) -> StoredJournal:
     """Read a run's entries, checking every link."""
     rows = await database.all("journal", id=run_id)
     journal = StoredJournal(Chain(key, run_id))

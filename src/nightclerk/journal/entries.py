@@ -13,7 +13,7 @@ Status = Literal["queued", "running", "waiting", "paused", "completed", "failed"
 Effect = Literal["read", "idempotent", "write"]
 ReviewKind = Literal["approval", "question", "in_doubt"]
 Verdict = Literal["approve", "reject", "edit", "respond"]
-Source = Literal["tool", "cache", "fallback", "lookup", "person", "adopted", "repeat", "model"]
+Source = Literal["tool", "cache", "fallback", "lookup", "person", "adopted", "repeat", "model", "simulated"]
 
 
 class _Record(BaseModel):
@@ -33,12 +33,22 @@ class Standing(_Record):
     why: str
 
 
+class Rerun(_Record):
+    """The run that this one repeats, and which of that run's answers it asks for anew."""
+
+    of: str
+    live_reads: bool = False
+    live_model: bool = False
+
+
 class Entry(_Record):
     kind: ClassVar[str]
     at: datetime = Field(default_factory=lambda: datetime.now(UTC), exclude=True)
 
 
 class Started(Entry):
+    """`variant` is the process that an experiment runs in the graph's place."""
+
     kind = "started"
     graph: str
     input: Any
@@ -46,6 +56,14 @@ class Started(Entry):
     key: str | None = None
     version: int = 1
     deadline: datetime | None = None
+    variant: str | None = None
+    shadow: bool = False
+    rerun: Rerun | None = None
+    code: str | None = None
+
+    @property
+    def process(self) -> str:
+        return self.variant or self.graph
 
 
 class Migrated(Entry):
@@ -112,10 +130,24 @@ class Looped(Entry):
     goes_to: str
 
 
+class Observed(Entry):
+    """Something that came of the run later, such as rework."""
+
+    kind = "outcome"
+    name: str
+    value: float = 1
+    by: str | None = None
+
+
 class ModelCalled(Entry):
+    """`parent` is the call of a tool, a Chooser or `extract` that it was made inside."""
+
     kind = "model"
     step: str
+    task: str = ""
+    parent: str | None = None
     model: str
+    parameters: dict[str, Any] = Field(default_factory=dict)
     request: Any
     reply: Any = None
     error: str | None = None
@@ -126,12 +158,17 @@ class ModelCalled(Entry):
 
 
 class CallEntry(Entry):
-    """Part of one call's history. `parent` is the call inside whose body or hook it was made."""
+    """Part of one call's history. `parent` is the call inside whose body or hook it was made.
+
+    `request` identifies what was first asked for, and `branch` holds the indexes of the `Send`s that led to it.
+    """
 
     call: str
     tool: str | None
     step: str = ""
+    branch: str = ""
     parent: str | None = None
+    request: str = ""
 
 
 class Intent(CallEntry):
@@ -165,7 +202,10 @@ class FoundAbsent(CallEntry):
 
 
 class Result(CallEntry):
-    """`age` is the seconds that the value spent in the cache. `origin` is the run that it came from."""
+    """`age` is the seconds that the value spent in the cache. `origin` is the run that it came from.
+
+    In a rerun, `inherits` is the call of that run which this one stands for.
+    """
 
     kind = "result"
     args: dict[str, Any]
@@ -176,6 +216,7 @@ class Result(CallEntry):
     degraded: bool = False
     age: float | None = None
     origin: str | None = None
+    inherits: str | None = None
 
 
 class Failure(CallEntry):
@@ -185,6 +226,8 @@ class Failure(CallEntry):
     message: str
     reply: Any = None
     did_nothing: bool
+    origin: str | None = None
+    inherits: str | None = None
 
     def as_error(self) -> ToolError:
         error = ToolError(self.error, self.message, reply=self.reply)
@@ -201,6 +244,7 @@ class Held(CallEntry):
     """The call waits because its tool is on hold, or its run was asked to stop."""
 
     kind = "held"
+    args: dict[str, Any] | None = None
 
 
 class Expiry(_Record):
@@ -212,7 +256,7 @@ class Expiry(_Record):
 
 
 class ReviewOpened(CallEntry):
-    """`concerns` names what an approval would cover. `request` identifies the arguments first asked for."""
+    """`concerns` names what an approval would cover."""
 
     kind = "review"
     id: str
@@ -221,8 +265,12 @@ class ReviewOpened(CallEntry):
     reason: str
     answer_schema: dict[str, Any] | None = None
     concerns: list[str] = Field(default_factory=list)
-    request: str | None = None
     expiry: Expiry | None = None
+
+    @property
+    def is_flag(self) -> bool:
+        """It asks whether the finished run was right, and no node waits for it."""
+        return "flag" in self.concerns
 
 
 class Decided(CallEntry):

@@ -17,10 +17,14 @@ from nightclerk.journal.entries import (
     TimerSet,
 )
 
+# Follows the id of a call, in the id of the call that undoes it.
+UNDO = "/undo"
+
 
 @dataclass(eq=False)
 class History:
     call: str
+    request: str = ""
     intents: list[Intent] = field(default_factory=list)
     # The sends that may have taken effect, with nothing yet to say that they did.
     unresolved: list[Intent] = field(default_factory=list)
@@ -28,6 +32,7 @@ class History:
     last_miss: AttemptFailed | None = None
     result: Result | None = None
     failure: Failure | None = None
+    failures: int = 0
     # Its failure was set aside, so its guards run again.
     afresh: bool = False
     reviews: list[ReviewOpened] = field(default_factory=list)
@@ -41,6 +46,7 @@ class History:
     thread: Future[Any] | None = None
 
     def apply(self, entry: CallEntry) -> None:
+        self.request = self.request or entry.request
         match entry:
             case Intent():
                 self.intents.append(entry)
@@ -58,6 +64,7 @@ class History:
                 self.unresolved.clear()
             case Failure():
                 self.failure = entry
+                self.failures += 1
             case ReviewOpened():
                 self.reviews.append(entry)
                 if entry.review == "in_doubt":

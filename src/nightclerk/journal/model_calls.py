@@ -1,6 +1,9 @@
 """Journals every LangChain model call that a node makes, with its tokens and cost."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -15,11 +18,35 @@ from nightclerk.journal.redaction import describe, redact
 from nightclerk.journal.tasks import Task, live_task
 from nightclerk.journal.values import plain
 
+_PARAMETERS = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens", "stop", "reasoning_effort")
+_made_for: ContextVar[str | None] = ContextVar("nightclerk_model_call_owner", default=None)
+
+
+@contextmanager
+def making_for(call: str) -> Iterator[None]:
+    token = _made_for.set(call)
+    try:
+        yield
+    finally:
+        _made_for.reset(token)
+
+
+def in_a_model_call() -> bool:
+    return _made_for.get() is not None
+
+
+def whose(task: Task) -> dict[str, Any]:
+    return {"step": task.step, "task": task.key, "parent": _made_for.get() or task.owner}
+
+
+def shown_request(messages: list[BaseMessage]) -> Any:
+    return redact([_shown(message) for message in messages])
+
 
 @dataclass
 class _Pending:
     task: Task
-    model: str
+    about: dict[str, Any]
     request: Any
     started: float
 
@@ -31,10 +58,10 @@ class ModelCallRecording(BaseCallbackHandler):
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
     ) -> None:
-        self._begin(run_id, [_shown(message) for message in messages[0]], kwargs)
+        self._begin(run_id, shown_request(messages[0]), kwargs)
 
     def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], *, run_id: UUID, **kwargs: Any) -> None:
-        self._begin(run_id, prompts[0], kwargs)
+        self._begin(run_id, redact(prompts[0]), kwargs)
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if (pending := self._pending.pop(run_id, None)) is None:
@@ -42,7 +69,7 @@ class ModelCallRecording(BaseCallbackHandler):
         first = next((choice for choices in response.generations for choice in choices), None)
         message = getattr(first, "message", None)
         usage = getattr(message, "usage_metadata", None) or {}
-        reply = _shown(message) if message else getattr(first, "text", None)
+        reply = _shown_reply(message) if message else getattr(first, "text", None)
         _record(pending, usage.get("input_tokens"), usage.get("output_tokens"), reply=redact(reply))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
@@ -56,19 +83,21 @@ class ModelCallRecording(BaseCallbackHandler):
         if task := live_task():
             metadata = details.get("metadata") or {}
             model = metadata.get("ls_model_name") or metadata.get("ls_provider") or "unknown"
-            self._pending[run_id] = _Pending(task, str(model), redact(request), time.monotonic())
+            given = details.get("invocation_params") or {}
+            parameters = plain({name: given[name] for name in _PARAMETERS if given.get(name) is not None})
+            about = {**whose(task), "model": str(model), "parameters": parameters}
+            self._pending[run_id] = _Pending(task, about, request, time.monotonic())
 
 
 def _record(pending: _Pending, tokens_in: int | None, tokens_out: int | None, **outcome: Any) -> None:
     recorder = pending.task.recorder
-    price = recorder.settings.prices.get(pending.model) if recorder.settings else None
+    price = recorder.settings.prices.get(pending.about["model"]) if recorder.settings else None
     cost = None
     if price and tokens_in is not None:
         cost = (price.input * tokens_in + price.output * (tokens_out or 0)) / Decimal(1_000_000)
     recorder.add(
         ModelCalled(
-            step=pending.task.step,
-            model=pending.model,
+            **pending.about,
             request=pending.request,
             tokens_in=tokens_in,
             tokens_out=tokens_out,
@@ -82,3 +111,10 @@ def _record(pending: _Pending, tokens_in: int | None, tokens_out: int | None, **
 def _shown(message: BaseMessage) -> Any:
     parts = {name: getattr(message, name, None) for name in ("tool_calls", "invalid_tool_calls", "tool_call_id")}
     return plain({"role": message.type, "content": message.content, **{k: v for k, v in parts.items() if v}})
+
+
+def _shown_reply(message: BaseMessage) -> Any:
+    """With what a parser of the reply may read, so that it can be replayed."""
+    extra = {name: value for name, value in message.additional_kwargs.items() if value is not None}
+    more = {"extra": plain(extra), "finish_reason": message.response_metadata.get("finish_reason")}
+    return _shown(message) | {name: value for name, value in more.items() if value}

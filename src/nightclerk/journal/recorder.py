@@ -25,6 +25,7 @@ from nightclerk.journal.entries import (
     StepEnded,
 )
 from nightclerk.journal.history import History
+from nightclerk.journal.world import World
 from nightclerk.settings import Settings
 from nightclerk.store.commits import Committer, Lease
 from nightclerk.store.shared import Claim, Shared
@@ -41,7 +42,8 @@ class Recorder:
 
     durable: ClassVar[bool] = False
     shared: Shared = SharedInMemory()
-    _claimed_results: ClassVar[dict[str, Result]] = {}
+    world: World = World()
+    _claimed_results: dict[str, Result] = {}  # noqa: RUF012  (Shared by the runs of this process.)
 
     def __init__(self, run_id: str | None = None, settings: Settings | None = None) -> None:
         self.run_id = run_id or new_id("r")
@@ -92,6 +94,10 @@ class Recorder:
             case Looped():
                 self.loop_turns[entry.counter] = entry.turn
                 self.loop_answers[entry.task] = entry
+
+    def add_own_decision(self, decided: Decided) -> None:
+        """A decision that no person made, so nothing else has closed its review."""
+        self.add(decided)
 
     def wake_by(self, moment: datetime) -> None:
         """If the run parks, have it woken no later than this."""
@@ -146,14 +152,14 @@ class DurableRecorder(Recorder):
             row = self._chain.append(entry)
             staged = self._lease.staged
             staged.entries.append(row)
-            match entry:
-                case ReviewOpened():
-                    staged.statements.append(("open_review", {"id": entry.id, "run_id": row[0], "seq": row[1]}))
-                case Decided(decision="withdrawn"):
-                    staged.statements.append(
-                        ("close_review", {"id": entry.review, "decision": "withdrawn", "by": None})
-                    )
+            if isinstance(entry, ReviewOpened):
+                staged.statements.append(("open_review", {"id": entry.id, "run_id": row[0], "seq": row[1]}))
             super().add(entry)
+
+    def add_own_decision(self, decided: Decided) -> None:
+        self.add(decided)
+        closing = {"id": decided.review, "decision": decided.decision, "by": decided.by}
+        self._lease.staged.statements.append(("close_review", closing))
 
     async def commit(self) -> None:
         await self._lease.commit()

@@ -34,6 +34,7 @@ class Task:
     namespace: str | None = None
     owner: str | None = None  # The call inside whose body or hook this task runs.
     number: int = 0  # The step of the top-level graph.
+    branch: str = ""
     retried: bool = False
     can_wait: bool = True
     started: float = field(default_factory=time.monotonic)
@@ -48,6 +49,7 @@ class Task:
     def __post_init__(self) -> None:
         self.tick = next(self.recorder.clock)
         self.number = self.parent.number if self.parent else self.number
+        self.branch = (self.parent.branch if self.parent else "") + self.branch
 
     @property
     def settings(self) -> Settings:
@@ -61,20 +63,22 @@ class Task:
             yield task
             task = task.parent
 
-    def identify(self, request: str) -> History:
+    def identify(self, name: str, request: str = "") -> History:
         """Name a call by its run, its task, what it asks for, and its ordinal among equal calls."""
-        self.ordinals[request] += 1
-        identity = f"{self.recorder.run_id} {self.key} {request} {self.ordinals[request]}"
-        return self.history(f"c_{sha256(identity.encode()).hexdigest()[:24]}")
+        asked = f"{name} {request}"
+        self.ordinals[asked] += 1
+        identity = f"{self.recorder.run_id} {self.key} {asked} {self.ordinals[asked]}"
+        return self.history(f"c_{sha256(identity.encode()).hexdigest()[:24]}", request)
 
-    def history(self, call: str) -> History:
+    def history(self, call: str, request: str) -> History:
         history = self.recorder.history(call)
-        history.asked = next(self.recorder.clock)
+        history.asked, history.request = next(self.recorder.clock), request
         return history
 
     def place(self, history: History, tool: str | None) -> dict[str, Any]:
         """The fields that every entry of a call starts with."""
-        return {"call": history.call, "tool": tool, "step": self.step, "parent": self.owner}
+        where = {"step": self.step, "branch": self.branch, "parent": self.owner}
+        return {"call": history.call, "tool": tool, "request": history.request, **where}
 
     @contextmanager
     def entered(self) -> Iterator["Task"]:

@@ -86,14 +86,16 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
                 "Bound the cycle with loop(), or raise step_limit in nightclerk.toml."
             )
         attempts = self._attempts.get(recorder) or self._attempts.setdefault(recorder, _Attempts())
+        path = metadata["langgraph_path"]
+        branch = f"[{path[1]}]" if isinstance(path[1], int) else ""
         if parent:
             key = f"{parent.key}/{_position(parent, parent_run_id, metadata, attempts)}"
-            task = Task(recorder, key, f"{parent.step}/{node}", parent, namespace, parent.owner)
+            task = Task(recorder, key, f"{parent.step}/{node}", parent, namespace, parent.owner, branch=branch)
             task.parked = parent.parked
-            parent.retried |= _repeats_earlier_work(task, inputs if metadata["langgraph_path"][-1] is True else None)
+            parent.retried |= _repeats_earlier_work(task, inputs if path[-1] is True else None)
         else:
             key = recorder.former_keys.get(f"{node}@{step}") or namespace.rpartition(":")[2]
-            task = Task(recorder, key, node, None, namespace, number=step)
+            task = Task(recorder, key, node, None, namespace, number=step, branch=branch)
         if namespace in attempts.failed:
             task.retried = True
             attempts.first_call[namespace] = attempts.next_call.get(namespace, 0)

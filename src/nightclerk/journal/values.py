@@ -18,7 +18,7 @@ from pydantic_core import to_jsonable_python
 from nightclerk.store.serde import SERDE, StoredTypeError
 
 _SCALARS = (str, int, float, bool, type(None))
-_MODEL = 0x6E63  # A number, which no key from JSON can be.
+MODEL_MARK = 0x6E63  # A number, which no key from JSON can be.
 _models_seen: WeakValueDictionary[str, type[BaseModel]] = WeakValueDictionary()
 
 
@@ -66,7 +66,7 @@ def _frozen(value: Any) -> Any:
     if isinstance(value, BaseModel):
         name = f"{type(value).__module__}:{type(value).__qualname__}"
         _models_seen[name] = type(value)
-        return {_MODEL: name, "fields": _frozen(dict(value))}
+        return {MODEL_MARK: name, "fields": _frozen(dict(value))}
     if type(value) is dict:
         return {key: _frozen(item) for key, item in value.items()}
     return [_frozen(item) for item in value] if type(value) in (list, tuple) else value
@@ -77,13 +77,13 @@ def _thawed(value: Any) -> Any:
         return [_thawed(item) for item in value]
     if type(value) is not dict:
         return value
-    if _MODEL not in value:
+    if MODEL_MARK not in value:
         return {key: _thawed(item) for key, item in value.items()}
     try:
-        model = _models_seen.get(value[_MODEL]) or resolve_name(value[_MODEL])
+        model = _models_seen.get(value[MODEL_MARK]) or resolve_name(value[MODEL_MARK])
         return model.model_construct(**_thawed(value["fields"]))
     except (ImportError, AttributeError, ValueError):
-        raise StoredTypeError(f"A recorded value's class, {value[_MODEL]}, is gone. Restore it.") from None
+        raise StoredTypeError(f"A recorded value's class, {value[MODEL_MARK]}, is gone. Restore it.") from None
 
 
 def _walk(value: Any, leaf: Callable[[Any], Any]) -> Any:

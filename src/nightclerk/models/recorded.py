@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from nightclerk.errors import ToolError
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.entries import Failure, Result
+from nightclerk.journal.model_calls import making_for
 from nightclerk.journal.redaction import redact
 from nightclerk.journal.tasks import current_task
 from nightclerk.journal.values import Codec, fingerprint, plain
@@ -20,14 +21,16 @@ async def recorded(
     name: str, request: dict[str, Any], shape: TypeAdapter[T], work: Callable[[Settings], Awaitable[T]]
 ) -> T:
     task, codec = await current_task(), Codec(shape)
-    history = task.identify(f"{name} {fingerprint(request)}")
+    history = task.identify(name, fingerprint(request))
     if task.owner:
         history.try_afresh()
     if not history.result and not history.failure:
         place = {**task.place(history, name), "args": redact(plain(request))}
         try:
-            value, exact = codec.dump(await work(task.settings))
-            task.recorder.add(Result(**place, value=value, exact=exact, source="model"))
+            if not task.recorder.world.answer_for_model(task, place):
+                with making_for(history.call):
+                    value, exact = codec.dump(await work(task.settings))
+                task.recorder.add(Result(**place, value=value, exact=exact, source="model"))
         except ToolError as error:
             message, reply = redact([error.message, plain(error.reply)])
             task.recorder.add(Failure(**place, error=error.kind, message=message, reply=reply, did_nothing=True))

@@ -59,7 +59,7 @@ class Session:
 
     async def all(self, query: str, /, **values: Any) -> list[DictRow]:
         # A plan that was made once for any filter cannot use the index that suits this one.
-        prepare = False if query in ("runs", "open_reviews") else None
+        prepare = False if query in ("runs", "selected_runs", "open_reviews") else None
         cursor = await self._connection.execute(self._queries[query], values, binary=True, prepare=prepare)
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.ntuples else []
 

@@ -41,6 +41,37 @@ WHERE (%(graph)s::text IS NULL OR graph = %(graph)s)
   AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
 ORDER BY created_at DESC LIMIT %(limit)s;
 
+-- name: selected_runs
+-- A page of real runs, oldest first. `active_since` admits a run that began earlier and moved later.
+SELECT id, created_at FROM nightclerk_runs AS run
+WHERE (created_at, id) > (%(after)s, %(after_id)s) AND created_at >= %(after)s AND created_at < %(until)s
+  AND (%(among)s::text[] IS NULL OR id = ANY(%(among)s))
+  AND (%(active_since)s::timestamptz IS NULL OR updated_at >= %(active_since)s)
+  AND (%(graph)s::text IS NULL OR graph = %(graph)s)
+  AND (%(status)s::text IS NULL OR status = %(status)s)
+  AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
+  AND (%(tool)s::text IS NULL OR EXISTS (SELECT FROM nightclerk_journal WHERE run_id = run.id AND tool = %(tool)s))
+  AND NOT coalesce(tags @> '{shadow}', false)
+ORDER BY created_at, id LIMIT 500;
+
+-- name: append_entry
+WITH entry AS (
+    INSERT INTO nightclerk_journal
+    VALUES (%(run_id)s, %(seq)s, %(at)s, %(kind)s, %(tool)s, %(payload)s, %(digest)s, %(mac)s)
+)
+UPDATE nightclerk_runs SET seal = %(seal)s WHERE id = %(run_id)s;
+
+-- name: retag
+UPDATE nightclerk_runs
+SET tags = nullif(array_remove(coalesce(tags, '{}'), %(tag)s::text) || %(added)s::text[], '{}') WHERE id = %(id)s;
+
+-- name: scores
+SELECT at, scores, fallen FROM nightclerk_scores WHERE suite = %(suite)s AND cases = %(cases)s ORDER BY at;
+
+-- name: add_scores
+INSERT INTO nightclerk_scores (suite, cases, scores, fallen)
+VALUES (%(suite)s, %(cases)s, %(scores)s::jsonb, %(fallen)s) RETURNING at;
+
 -- name: run_ids
 SELECT id FROM nightclerk_runs WHERE id > %(after)s ORDER BY id LIMIT 500;
 
@@ -116,7 +147,9 @@ WHERE review.id = %(id)s;
 -- name: open_reviews
 SELECT review.run_id, entry.payload
 FROM nightclerk_reviews AS review JOIN nightclerk_journal AS entry USING (run_id, seq)
-WHERE review.decision IS NULL AND (%(runs)s::text[] IS NULL OR review.run_id = ANY(%(runs)s))
+WHERE review.decision IS NULL AND (review.run_id = ANY(%(runs)s::text[]) OR %(runs)s::text[] IS NULL AND NOT EXISTS (
+    SELECT FROM nightclerk_runs WHERE id = review.run_id AND tags @> '{shadow}'
+))
 ORDER BY review.opened_at, review.seq LIMIT %(limit)s;
 
 -- name: lock_business_key

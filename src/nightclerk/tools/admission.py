@@ -44,6 +44,7 @@ async def admit(call: Call) -> Result | None:
             asking = await _approvals(call)
             concerns = {f"approval {call.tool.approvals.index(each)}": reason for each, reason in asking} | concerns
             concerns |= await _unmatched_writes(call)
+            concerns |= call.recorder.world.concerns(call)
         covered = {concern for review, _ in call.history.verdicts for concern in review.concerns}
         concerns |= await caps.spend(call, covered, only_look=bool(concerns.keys() - covered))
         if concerns.keys() - covered:
@@ -56,7 +57,6 @@ async def admit(call: Call) -> Result | None:
                 reason=" ".join(concerns.values()),
                 answer_schema=call.tool.signature.input_schema,
                 concerns=list(concerns),
-                request=call.request,
                 expiry=_expiry([approval for approval, _ in asking], concerns),
             )
         elif key is None or await once.claim(call, key):

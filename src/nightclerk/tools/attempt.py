@@ -15,6 +15,7 @@ from nightclerk.errors import NightclerkError, ToolError, UsageError
 from nightclerk.flow.reviews import park
 from nightclerk.journal.entries import AttemptFailed, Held, Intent, Result
 from nightclerk.journal.redaction import redact
+from nightclerk.journal.values import plain
 from nightclerk.tools import once, overdue
 from nightclerk.tools.admission import check_guards
 from nightclerk.tools.call import Call, kept_reply
@@ -83,7 +84,7 @@ async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result
     # That commit may have brought news.
     if call.recorder.stopping:
         _note_miss(call, route, "The run was asked to stop.", did_nothing=True)
-        call.recorder.add(Held(**call.place))
+        call.recorder.add(Held(**call.place, args=plain(call.arguments)))
         park({"type": "stopping"})
     if await call.recorder.shared.await_hold(call.tool.name):
         _note_miss(call, route, "It was put on hold.", did_nothing=True)
@@ -101,13 +102,16 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
         if time.time() >= deadline:
             raise NeverSentError("its deadline passed before it could start")
 
-    timeout = asyncio.timeout(None if route.delegates else deadline - time.time())
-    try:
+    async def really() -> Result:
         async with timeout:
             with overdue.watched(deadline) if route.effect == "write" else nullcontext():
                 reply = await with_key(call, route, call.run("send", route.function, check_deadline))
         source = "fallback" if route.name and not call.undoes else "tool"
         return call.succeed(reply, source=source, route=route.name, degraded=degraded)
+
+    timeout = asyncio.timeout(None if route.delegates else deadline - time.time())
+    try:
+        return await (really() if route.delegates else call.recorder.world.send(call, route, really))
     except GraphBubbleUp:
         if route.effect != "read":
             _note_wait(call, route)
@@ -133,7 +137,7 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
 
 
 def _wait_for_release(call: Call) -> NoReturn:
-    call.recorder.add(Held(**call.place))
+    call.recorder.add(Held(**call.place, args=plain(call.arguments)))
     park({"type": "hold", "name": call.tool.name})
 
 

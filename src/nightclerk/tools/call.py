@@ -30,13 +30,16 @@ class Call:
     tool: Definition
     task: Task
     history: History
-    request: str
     arguments: Arguments
     undoes: Result | None = None
 
     @property
     def id(self) -> str:
         return self.history.call
+
+    @property
+    def request(self) -> str:
+        return self.history.request
 
     @property
     def recorder(self) -> Recorder:
@@ -80,6 +83,9 @@ class Call:
         return value
 
     async def hook(self, role: str, function: Hook) -> Any:
+        return await self.recorder.world.hook(self, role, function)
+
+    async def run_hook(self, role: str, function: Hook) -> Any:
         seconds = max(self.tool.timeout, _HOOK_SECONDS)
         try:
             async with asyncio.timeout(seconds):

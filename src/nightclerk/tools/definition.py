@@ -65,6 +65,7 @@ class Definition:
     business_key: Hook | None = None
     lookup: Hook | None = None
     undo: Route | None = None
+    simulation: Hook | None = None
 
     @property
     def effect(self) -> Effect:

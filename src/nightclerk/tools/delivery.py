@@ -1,7 +1,5 @@
 """Getting a call through: the breaker, the retries, and then the fallbacks."""
 
-import asyncio
-
 from nightclerk.errors import RefusedError, ToolError
 from nightclerk.journal.entries import Result
 from nightclerk.tools import doubt
@@ -34,7 +32,7 @@ async def deliver(call: Call) -> Result:
                 raise
             errors.append(error)
     kept = tool.cache.get(call.request, within=tool.cache.stale)
-    if kept and STALE not in disabled and not call.task.owner:
+    if kept and STALE not in disabled and not call.task.owner and call.recorder.world.uses_caches:
         result, age = kept
         return call.record(result.value, result.exact, source="fallback", route=STALE, degraded=True, age=age)
     raise errors[0]
@@ -67,7 +65,7 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
             if not again or (only_settle and not history.unresolved):
                 raise failure or ToolError("unavailable", "It did not happen, and is no longer wanted.")
             if failure:
-                await asyncio.sleep(retry.wait(failure, attempts))
+                await call.recorder.world.sleep(retry.wait(failure, attempts))
             attempts += 1
             try:
                 degraded = history.last_miss is not None or (bool(route.name) and not call.undoes)

@@ -1,6 +1,5 @@
 """Finding out whether a send that gave no clear answer took effect: the lookup, then a person."""
 
-import asyncio
 import time
 
 from langgraph.errors import GraphBubbleUp
@@ -73,7 +72,7 @@ async def _look_up(call: Call, route: Route, lookup: Hook) -> Result | None:
         if over:
             call.recorder.add(FoundAbsent(**call.place))
             return None
-        await asyncio.sleep(max(deadline - time.time(), 0) + 0.005)
+        await call.recorder.world.sleep(max(deadline - time.time(), 0) + 0.005)
 
 
 def _reason(call: Call, route: Route, why: str) -> str:

@@ -9,6 +9,9 @@ from nightclerk.journal.values import fingerprint, plain
 from nightclerk.store.shared import Claim
 from nightclerk.tools.call import Call
 
+# The pause that is reached after about half a second of looking.
+_SIBLINGS_HAVE_ASKED = 0.1
+
 
 @dataclass(frozen=True)
 class BusinessKey:
@@ -33,6 +36,10 @@ async def business_key(call: Call) -> BusinessKey | None:
             return BusinessKey(to_json(plain(key)), blinded, holders)
         own_run = pending.run_id == call.recorder.run_id
         under_way = pending.call in call.recorder.flights if own_run else pending.active
+        if own_run and not under_way and not call.recorder.history(pending.call).open_reviews:
+            if pause > _SIBLINGS_HAVE_ASKED:  # The node no longer asks for that call, so nothing would settle it.
+                return BusinessKey(to_json(plain(key)), blinded, holders)
+            under_way = True
         # Past a few seconds of looking, the holder may be waiting for a key that this run holds.
         if (not under_way or pause > 1) and await shared.await_claim(blinded, pending.call):
             park({"type": "business_key", "name": call.tool.name, "held_by": pending.run_id})

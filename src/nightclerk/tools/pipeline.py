@@ -47,7 +47,7 @@ async def call_tool(tool: Definition, given: Arguments, *, for_model: bool = Fal
                 raise invalid
             return (_repeated_request(call) if for_model else None) or await _perform(call)
         except ToolError as error:
-            raise call.fail(error).as_error() from error.__cause__
+            raise (history.failure or call.fail(error)).as_error() from error.__cause__
         finally:
             if not invalid:
                 once.let_go(call)
@@ -61,22 +61,24 @@ def _identify(tool: Definition, task: Task, given: Arguments) -> tuple[Call, Too
     except ToolError as error:
         arguments, invalid, request = given, error, fingerprint(given)
     if task.owner and tool.effect == "read":  # A guard or a lookup must see the world as it is now.
-        history = task.history(new_id("c"))
+        history = task.history(new_id("c"), request)
     else:
-        history = task.identify(f"{tool.name} {request}")
-    return Call(tool, task, history, request, arguments), invalid
+        history = task.identify(tool.name, request)
+    return Call(tool, task, history, arguments), invalid
 
 
 async def _perform(call: Call) -> Result:
     tool, recorder = call.tool, call.recorder
     if tool.effect != "read":
         _prepare_write(call)
+    if result := await recorder.world.answer(call):
+        return result
     if call.history.unresolved:
         sent = call.history.intents[-1]
         call.arguments = tool.signature.arguments.load(sent.args, sent.exact)
     elif result := await admit(call):
         return result
-    cacheable = tool.effect == "read" and not call.history.verdicts
+    cacheable = tool.effect == "read" and not call.history.verdicts and recorder.world.uses_caches
     if cacheable and not call.task.owner and (kept := tool.cache.get(call.request, within=tool.cache.fresh)):
         return call.record(kept[0].value, kept[0].exact, source="cache", age=kept[1])
     result = await deliver(call)

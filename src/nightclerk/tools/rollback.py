@@ -8,7 +8,7 @@ from langgraph.errors import GraphInterrupt
 from nightclerk.errors import RefusedError, ToolError
 from nightclerk.flow.reviews import await_decision, open_review
 from nightclerk.journal.entries import Result, RunError, Standing
-from nightclerk.journal.history import History
+from nightclerk.journal.history import UNDO, History
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.tasks import Task
 from nightclerk.tools import once
@@ -17,8 +17,6 @@ from nightclerk.tools.definition import Definition
 from nightclerk.tools.delivery import send_through, sent_route
 
 Tools = Mapping[str, Definition]
-
-_UNDO = "/undo"
 
 
 async def settle_open_intents(recorder: Recorder, tools: Tools) -> bool:
@@ -37,7 +35,7 @@ async def roll_back(recorder: Recorder, tools: Tools) -> RunError | None:
     for history in reversed(_writes(recorder)):
         if not history.took_effect or _left_to_parent(recorder, tools, history):
             continue
-        call = _revive(recorder, tools, history, recorder.history(history.call + _UNDO))
+        call = _revive(recorder, tools, history, recorder.history(history.call + UNDO))
         call.undoes = history.result
         if call.tool.undo is None or _undo_is_over(call.history):
             continue
@@ -56,10 +54,11 @@ async def roll_back(recorder: Recorder, tools: Tools) -> RunError | None:
 def standing_writes(recorder: Recorder, tools: Tools, *, undoing: bool) -> list[Standing]:
     standing = []
     for history in recorder.calls.values():
-        if (result := history.result) and result.source == "adopted" and result.origin != recorder.run_id:
+        result = history.result
+        if result and result.origin not in (None, recorder.run_id) and _is_effect(recorder, result):
             standing.append(Standing(tool=result.tool or "", args=result.args, why=f"made by run {result.origin}"))
     for history in _writes(recorder):
-        sent, undo = history.intents[-1], recorder.calls.get(history.call + _UNDO)
+        sent, undo = history.intents[-1], recorder.calls.get(history.call + UNDO)
         if (undo and undo.result) or _undone_with_parent(recorder, history):
             continue
         if history.unresolved:
@@ -74,10 +73,14 @@ def standing_writes(recorder: Recorder, tools: Tools, *, undoing: bool) -> list[
     return standing
 
 
+def _is_effect(recorder: Recorder, result: Result) -> bool:
+    return result.source == "adopted" or recorder.world.inherited_effect(result)
+
+
 def _writes(recorder: Recorder) -> list[History]:
     """The calls that sent something, oldest first, apart from undos and what was sent inside them."""
     sent = [history for history in recorder.calls.values() if history.intents]
-    own = [history for history in sent if not any(call.endswith(_UNDO) for call in _ancestry(recorder, history))]
+    own = [history for history in sent if not any(call.endswith(UNDO) for call in _ancestry(recorder, history))]
     return sorted(own, key=lambda history: history.intents[-1].at)
 
 
@@ -96,7 +99,7 @@ def _left_to_parent(recorder: Recorder, tools: Tools, history: History) -> bool:
 
 
 def _undone_with_parent(recorder: Recorder, history: History) -> bool:
-    undos = (recorder.calls.get(call + _UNDO) for call in _ancestry(recorder, history)[1:])
+    undos = (recorder.calls.get(call + UNDO) for call in _ancestry(recorder, history)[1:])
     return history.intents[0].task.endswith(":send") and any(undo and undo.result for undo in undos)
 
 
@@ -147,7 +150,8 @@ async def _finish(call: Call, *, only_settle: bool) -> Result | None:
 def _revive(recorder: Recorder, tools: Tools, sent: History, history: History) -> Call:
     tool, intent = _definition(recorder, tools, sent), sent.intents[-1]
     task = Task(recorder, f"after {history.call}", intent.step, owner=intent.parent, can_wait=False)
-    return Call(tool, task, history, "", tool.signature.arguments.load(intent.args, intent.exact))
+    history.request = sent.request
+    return Call(tool, task, history, tool.signature.arguments.load(intent.args, intent.exact))
 
 
 def _definition(recorder: Recorder, tools: Tools, history: History) -> Definition:

@@ -124,6 +124,12 @@ class Tool(Generic[P, R]):
         self._definition.lookup = hook
         return hook
 
+    def simulate(self, hook: H) -> H:
+        """Takes the tool's arguments. Returns the result to go on with where it is not sent, as in a shadow run."""
+        self._expect_first("simulate", self._definition.simulation)
+        self._definition.simulation = hook
+        return hook
+
     @overload
     def fallback(self, hook: H, /) -> H: ...
     @overload

@@ -132,6 +132,16 @@ CREATE TABLE nightclerk_held_runs (
     PRIMARY KEY (tool, run_id)
 );
 
+-- Each tracked run of a suite. `cases` is a digest of its cases, and `fallen` names the measures that drifted.
+CREATE TABLE nightclerk_scores (
+    suite text NOT NULL,
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    cases text NOT NULL,
+    scores jsonb NOT NULL,
+    fallen text[] NOT NULL,
+    PRIMARY KEY (suite, at)
+);
+
 -- Stores what any number of runs have staged, fenced by each one's epoch. Safe to repeat.
 --
 -- Each row in `batch` is a JSON array of its table's columns, with a blob given as its start and length in `bytes`.

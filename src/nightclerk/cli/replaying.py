@@ -1,0 +1,203 @@
+"""Commands that test today's code against one run. Each takes a run's id, or a file from `export`."""
+
+import asyncio
+import sys
+from collections.abc import Coroutine
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from nightclerk.cli.inspection import with_database
+from nightclerk.cli.options import AsJson, LiveModel, ProjectFolder, RunId
+from nightclerk.cli.printing import brief, print_json, print_table, progress_bar, say, text
+
+if TYPE_CHECKING:
+    from nightclerk.engine.project import Project
+    from nightclerk.evals.differences import Difference
+    from nightclerk.evals.exports import Export
+    from nightclerk.evals.rehearsal import Script
+    from nightclerk.evals.replay import Replay
+    from nightclerk.store.database import Database
+
+T = TypeVar("T")
+Target = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or an export.")]
+_VERDICT_STYLES = {"safe": "green", "needs a person": "yellow", "unsafe": "red"}
+
+
+def replay(
+    targets: Annotated[list[str], typer.Argument(metavar="RUN...", help="Runs' ids, or exports.")],
+    live_model: LiveModel = False,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="An output field not to compare.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Execute today's code against a run's recorded results, replies and decisions. No tool is contacted."""
+    from nightclerk.engine.builds import changes_since
+    from nightclerk.evals import replay as replays
+
+    script = load_script(project)
+    stored = read_runs(project, targets)
+
+    async def replay_all() -> list["Replay"]:
+        done: list[Replay] = []
+        with progress_bar("replay", len(stored)) as show_done:
+            for each in stored:
+                done.append(await replays.replay(script, each.recording, live_model=live_model, ignore=ignore or ()))
+                if done[-1].differences and (
+                    changes := changes_since(each.build, script.project.root, script.code.files)
+                ):
+                    done[-1].notes.append(f"Changed since the run: {', '.join(changes[:10])}.")
+                show_done(len(done))
+        return done
+
+    results = quietly(replay_all())
+    differing = sum(bool(each.differences) for each in results)
+    if as_json:
+        shown = [
+            {
+                "run": each.record.run_id,
+                "same": not each.differences,
+                "differences": [difference.as_json("recorded", "replayed") for difference in each.differences],
+                "notes": each.notes,
+            }
+            for each in results
+        ]
+        print_json(shown[0] if len(shown) == 1 else shown)
+    else:
+        for each in results:
+            verdict = text("differs", "red") if each.differences else text("same calls and output", "green")
+            say(text(each.record.run_id, "bold"), "  ", verdict)
+            for difference in each.differences[:1]:
+                print_difference(difference, "recorded", "replayed")
+            for note in each.notes:
+                say("  ", text(note, "dim"))
+        if len(results) > 1:
+            say(f"{len(results) - differing} the same, {differing} different.")
+    raise typer.Exit(1 if differing else 0)
+
+
+def export(
+    run_id: RunId,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default, RUN.json. - prints it.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run as one file, which replays with no database."""
+    from nightclerk.engine.project import Project
+    from nightclerk.evals import exports
+    from nightclerk.store.files import write_file
+
+    [stored] = read_stored(project, [run_id])
+    content = exports.export(stored.recording, Project.find(project).settings, stored.build)
+    if output == Path("-"):
+        return print(content, end="")
+    write_file(file := output or Path(f"{run_id}.json"), content)
+    return print_json({"run": run_id, "file": file}) if as_json else say(f"Wrote {file}.")
+
+
+def diff(first: Target, second: Target, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Show where two runs parted. It exits 1 if they differ."""
+    from nightclerk.evals.differences import between_runs
+
+    one, other = (each.recording for each in read_runs(project, [first, second], to_execute=False))
+    differences = between_runs(one, other)
+    parting = next((each for each in differences if each.parts), None)
+    if as_json:
+        listed = [each.as_json("first", "second") for each in differences]
+        parted = parting and parting.as_json("first", "second")
+        print_json(
+            {"first": one.run_id, "second": other.run_id, "same": not listed, "parted": parted, "differences": listed}
+        )
+    elif not differences:
+        say("The two runs did the same.")
+    else:
+        before = differences[: differences.index(parting)] if parting else differences
+        for each in before if len(before) <= 12 else [*before[:6], *before[-6:]]:
+            print_difference(each, one.run_id, other.run_id)
+        if parting:
+            say(text("They part here:", "bold"))
+            print_difference(parting, one.run_id, other.run_id)
+        if hidden := len(differences) - min(len(before), 12) - bool(parting):
+            say(text(f"{hidden} more with --json.", "dim"))
+    raise typer.Exit(1 if differences else 0)
+
+
+def drill(target: Target, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Replay a run with a crash or fault at each boundary in turn, and say which tools are safe."""
+    from nightclerk.evals import drill as drills
+
+    script = load_script(project)
+    [stored] = read_runs(project, [target])
+    report = quietly(drills.drill(script, stored.recording))
+    findings = list(report.findings.values())
+    if as_json:
+        summary = {"run": stored.recording.run_id, "safe": not report.unsafe, "trials": report.trials}
+        print_json({**summary, "tools": [asdict(each) for each in findings], "notes": list(report.notes)})
+    else:
+        rows = [(each.tool, text(each.verdict, _VERDICT_STYLES[each.verdict]), each.trials or "") for each in findings]
+        print_table(("tool", "verdict", "faults"), rows)
+        for each in (each for each in findings if each.why):
+            say()
+            say(text(each.tool, "bold"), f": {each.why}")
+            say(text("Fix: ", "dim"), each.fix or "")
+        say()
+        for note in report.notes:
+            say(text(note, "dim"))
+        say(f"{report.trials} trials, {len(report.unsafe)} unsafe.")
+    raise typer.Exit(1 if report.unsafe else 0)
+
+
+def print_difference(difference: "Difference", first: str, second: str) -> None:
+    from nightclerk.evals.differences import NOTHING, near_the_change
+
+    say("  ", text(difference.what, "bold"), f", in step {difference.step}" if difference.step else "")
+    values = near_the_change(difference.first, difference.second)
+    for name, value in zip((first, second), values, strict=True):
+        say(
+            "    ",
+            text(name.ljust(max(len(first), len(second)) + 2), "dim"),
+            value if value == NOTHING else brief(value, 600),
+        )
+
+
+def load_script(project: Path | None) -> "Script":
+    from nightclerk.evals.rehearsal import Script
+
+    with redirect_stdout(sys.stderr):
+        return Script.load(project)
+
+
+def quietly(work: Coroutine[Any, Any, T]) -> T:
+    """What a node prints must not get into the report."""
+    with redirect_stdout(sys.stderr):
+        return asyncio.run(work)
+
+
+def read_runs(project: Path | None, targets: list[str], *, to_execute: bool = True) -> list["Export"]:
+    """The database is opened only if a target is not a file."""
+    from nightclerk.engine.project import Project
+    from nightclerk.evals.exports import read_export
+
+    ids = [each for each in targets if each.startswith("r_") and each.removeprefix("r_").isalnum()]
+    found = dict(zip(ids, read_stored(project, ids), strict=True)) if ids else {}
+    root = Project.find(project).root if to_execute else None
+    return [found.get(each) or read_export(Path(each), root) for each in targets]
+
+
+def read_stored(project: Path | None, run_ids: list[str]) -> list["Export"]:
+    from nightclerk.engine.builds import stored_build
+    from nightclerk.engine.selection import read_recording
+    from nightclerk.evals.exports import Export
+    from nightclerk.journal.chain import JournalKey
+
+    async def read(found: "Project", database: "Database") -> list[Export]:
+        key = JournalKey.of_project(found.root)
+        await key.check_against(database)
+        recordings = [await read_recording(database, key, run_id) for run_id in run_ids]
+        builds = {code: await stored_build(database, code) for code in {each.started.code for each in recordings}}
+        return [Export(each, builds[each.started.code]) for each in recordings]
+
+    return with_database(project, read)

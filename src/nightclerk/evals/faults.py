@@ -1,0 +1,52 @@
+"""What can go wrong with one send, in a drill or an eval case."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal, NoReturn
+
+from nightclerk.errors import ToolError
+from nightclerk.evals.rehearsal import Rehearsal
+from nightclerk.tools.failures import NeverSentError
+
+Fault = Literal[
+    "crash_before",
+    "crash_after",
+    "lost_reply",
+    "timeout",
+    "unavailable",
+    "rate_limited",
+    "refused",
+    "not_found",
+    "permission_denied",
+    "output_invalid",
+]
+
+DESCRIPTIONS: dict[Fault, str] = {
+    "crash_before": "a crash just before the send",
+    "crash_after": "a crash just after the send",
+    "lost_reply": "a reply that is lost after the work was done",
+    "timeout": "a request that is lost on its way",
+    "unavailable": "a refused connection",
+    "rate_limited": "a rate limit",
+    "refused": "a refusal",
+    "not_found": "an answer that it was not found",
+    "permission_denied": "wrong credentials",
+    "output_invalid": "a garbled reply after the work was done",
+}
+INJECTED = "Injected fault:"
+# Long enough for a time stamp in minutes to change.
+RESTART_SECONDS = 61
+
+
+async def suffer(fault: Fault, rehearsal: Rehearsal, do_the_work: Callable[[], Awaitable[object]]) -> NoReturn:
+    if fault in ("crash_after", "lost_reply", "output_invalid"):
+        await do_the_work()
+    message = f"{INJECTED} {DESCRIPTIONS[fault]}."
+    match fault:
+        case "crash_before" | "crash_after":
+            rehearsal.clock.skip(RESTART_SECONDS)
+            rehearsal.crash()
+        case "lost_reply" | "timeout":
+            raise ToolError("unavailable", message)
+        case "unavailable":
+            raise ToolError(fault, message) from NeverSentError()
+    raise ToolError(fault, message)

@@ -1,0 +1,252 @@
+"""Executes a process through the real pipeline with no database. What was not committed is lost in a crash."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import Context
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NoReturn
+from unittest.mock import patch
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.runtime import RunControl
+from langgraph.types import Command
+from langsmith import tracing_context
+
+from nightclerk.engine import endings
+from nightclerk.engine.compatibility import migrated_input
+from nightclerk.engine.endings import ENDED, Ending
+from nightclerk.engine.forward import Forward
+from nightclerk.engine.loading import Code, load_code
+from nightclerk.engine.project import Project
+from nightclerk.errors import RefusedError
+from nightclerk.evals.clock import Clock
+from nightclerk.evals.connections import Fence, within
+from nightclerk.flow.reviews import withdraw_reviews
+from nightclerk.journal.entries import Entry, Result, ReviewOpened, Started, StatusChanged, Undoing
+from nightclerk.journal.recorder import Recorder, current_recorder
+from nightclerk.journal.recording import Recording
+from nightclerk.journal.tracking import is_refusal
+from nightclerk.journal.values import plain
+from nightclerk.journal.world import World
+from nightclerk.store.serde import SERDE
+from nightclerk.store.shared_in_memory import SharedInMemory
+from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
+
+_MOST_STRETCHES = 1000
+
+
+@dataclass(frozen=True)
+class Script:
+    """A project and its code, with no database."""
+
+    project: Project
+    code: Code
+
+    @classmethod
+    def load(cls, path: str | Path | None) -> "Script":
+        project = Project.find(path)
+        with no_key_needed():
+            return cls(project, load_code(project))
+
+
+@contextmanager
+def no_key_needed() -> Iterator[None]:
+    """A chat model cannot be made without a key, even if all its replies are recorded."""
+    with patch.dict(os.environ, {} if os.environ.get("OPENAI_API_KEY") else {"OPENAI_API_KEY": "unset"}):
+        yield
+
+
+class Alone(SharedInMemory):
+    """No other runs, so no breaker is open and no turn is waited for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.results: dict[str, Result] = {}
+
+    async def breaker_wait(self, tool: str, trial: float) -> float:
+        return 0
+
+    async def reserve_turn(self, tool: str, gap: float) -> float:
+        return 0
+
+
+class Stage(World):
+    """A world for a rehearsal, which also plays its reviewers and operators. Nothing waits in it."""
+
+    uses_caches = False
+    begins_at: datetime | None = None
+    fence: Fence | None = None
+    rehearsal: "Rehearsal"
+
+    async def sleep(self, seconds: float) -> None:
+        self.rehearsal.clock.skip(seconds)
+        await asyncio.sleep(0)
+
+    def carry_on(self, ending: Ending) -> bool:
+        """Do what lets the run go on from this ending, and say whether anything was done."""
+        return self.rehearsal.skip_to_timer()
+
+    def saving(self, step: int | None) -> None:
+        """A task's writes are about to be stored, or else the top-level checkpoint of `step` just was."""
+
+
+class Rehearsal:
+    clock: Clock
+
+    def __init__(
+        self, script: Script, run_id: str, started: Started, world: Stage, shared: Alone | None = None
+    ) -> None:
+        self.script, self.world, self.shared = script, world, shared or Alone()
+        self.settings = script.project.settings
+        self.entries: list[Entry] = [started]
+        self.update: dict[str, Any] | None = None
+        self.control = RunControl()
+        self._run_id, self._started = run_id, started
+        self._output: Any = {}
+        self._saver = _Saver(self)
+        process = script.code.process(started.process)
+        self.process = replace(process, graph=process.graph.copy({"checkpointer": self._saver}))
+        world.rehearsal = self
+
+    async def play(self) -> Recording:
+        with Clock.set_to(self.world.begins_at) as self.clock, no_key_needed():
+            for _ in range(_MOST_STRETCHES):
+                ending = await self._stretch()
+                if ending and (ending.status in ENDED or not self.world.carry_on(ending)):
+                    return self.recording
+        raise RefusedError(f"{self._started.process} still had not ended after {_MOST_STRETCHES} waits.")
+
+    @property
+    def recording(self) -> Recording:
+        return Recording(self._run_id, self.entries, self._output)
+
+    @property
+    def open_reviews(self) -> list[ReviewOpened]:
+        return [review for history in self.recorder.calls.values() for review in history.open_reviews]
+
+    def skip_to_timer(self) -> bool:
+        timers = [each.timer.until for each in self.recorder.calls.values() if each.timer and each.asked]
+        due = [until for until in timers if until > self._stretch_began]
+        if due and self.recorder.wake_at:
+            self.clock.reach(min(due))
+        return bool(due and self.recorder.wake_at)
+
+    def kill(self) -> None:
+        """As SIGKILL would. Nothing more is stored, and the next stretch starts from what was."""
+        self.recorder.dead = True
+        self._stop()
+
+    def crash(self) -> NoReturn:
+        self.kill()
+        raise asyncio.CancelledError
+
+    async def _stretch(self) -> Ending | None:
+        recorder = self.recorder = _Recorder(self._run_id, self)
+        self.control, self._stretch_began = RunControl(), datetime.now(UTC)
+        work = asyncio.create_task(self._work(), context=Context())
+        self._stop: Callable[[], object] = lambda: work.get_loop().call_soon_threadsafe(work.cancel)
+        try:
+            await asyncio.wait([work])
+        finally:
+            work.cancel()
+            await recorder.land_flights()
+        if recorder.dead:
+            _ = work.cancelled() or work.exception()
+            self.entries = recorder.entries[: recorder.committed]
+            self._settle_claims_as_stored()
+            return None
+        ending, undoing = work.result(), any(isinstance(entry, Undoing) for entry in recorder.entries)
+        if ending.status in (*ENDED, "waiting"):
+            withdraw_reviews(recorder, every=ending.status in ENDED)
+        stopped = ending.status in ("failed", "rolled_back", "cancelled")
+        standing = standing_writes(recorder, self.script.code.tools, undoing=undoing) if stopped else None
+        recorder.add(StatusChanged(status=ending.status, error=ending.error, standing=standing or None))
+        self.entries = recorder.entries
+        return ending
+
+    async def _work(self) -> Ending:
+        recorder, tools = self.recorder, self.script.code.tools
+        current_recorder.set(recorder)
+        undoing = next((entry for entry in recorder.entries if isinstance(entry, Undoing)), None)
+        with within(self.world.fence), tracing_context(enabled=False):
+            try:
+                if undoing is None:
+                    return await self._go_forward()
+            except Exception as error:
+                if not is_refusal(error):
+                    return endings.failure(error, recorder, self.script.project.root)
+                await recorder.land_flights()
+                recorder.add(undoing := Undoing(cause=endings.refusal(error), ends="rolled_back"))
+            return endings.after_undoing(recorder, undoing, await roll_back(recorder, tools))
+
+    async def _go_forward(self) -> Ending:
+        recorder, forward = self.recorder, Forward(self.process, self.recorder, self.control)
+        saved = self._saver.get_tuple({"configurable": {"thread_id": self._run_id}})
+        given, self.update = Command[Any](update=self.update) if self.update else None, None
+        try:
+            status = await forward.go(given if saved else migrated_input(self.process, self._started), saved)
+        finally:
+            self._output = plain(forward.output[0]) if forward.output else self._output
+        if status == "completed":
+            await recorder.land_flights()
+            status = status if await settle_open_intents(recorder, self.script.code.tools) else "waiting"
+        return Ending(status)
+
+    def _settle_claims_as_stored(self) -> None:
+        """In the database a business key is settled in the same commit as the journal."""
+        stored = self.recording.calls
+        for call, history in self.recorder.calls.items():
+            kept = stored[call].history if call in stored else None
+            if history.result and not (kept and kept.result):
+                self.shared.results.pop(call, None)
+            if kept is None or kept.result is None:
+                self.shared.settle(call, "pending" if kept and kept.unresolved else None)
+
+
+class _Recorder(Recorder):
+    durable = True
+
+    def __init__(self, run_id: str, rehearsal: Rehearsal) -> None:
+        super().__init__(run_id, rehearsal.settings)
+        self.world, self.shared, self._claimed_results = rehearsal.world, rehearsal.shared, rehearsal.shared.results
+        self.event_loop = asyncio.get_running_loop()
+        self.dead = False
+        for entry in rehearsal.entries:
+            self.add(entry)
+        self.committed = len(self.entries)
+
+    async def commit(self) -> None:
+        if self.dead:
+            raise asyncio.CancelledError
+        self.committed = len(self.entries)
+
+
+class _Saver(InMemorySaver):
+    def __init__(self, rehearsal: Rehearsal) -> None:
+        super().__init__(serde=SERDE)
+        self._rehearsal = rehearsal
+
+    def put(self, config: RunnableConfig, checkpoint: Any, metadata: Any, new_versions: Any) -> RunnableConfig:
+        if not self._commits():
+            return config
+        saved = super().put(config, checkpoint, metadata, new_versions)
+        if not config["configurable"]["checkpoint_ns"]:
+            self._rehearsal.world.saving(metadata["step"])
+        return saved
+
+    def put_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
+        if self._commits():
+            self._rehearsal.world.saving(None)
+        if self._commits():
+            super().put_writes(config, writes, task_id, task_path)
+
+    def _commits(self) -> bool:
+        recorder = self._rehearsal.recorder
+        if not recorder.dead:
+            recorder.committed = len(recorder.entries)
+        return not recorder.dead

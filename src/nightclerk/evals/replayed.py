@@ -1,0 +1,279 @@
+"""Worlds that answer from a run's journal."""
+
+from collections import defaultdict
+from typing import Any, NoReturn
+
+from nightclerk.engine.endings import Ending
+from nightclerk.engine.inheritance import repeat
+from nightclerk.engine.shadow import DOUBTED_GUARD
+from nightclerk.errors import ToolError
+from nightclerk.evals.connections import Fence, within
+from nightclerk.evals.rehearsal import Stage
+from nightclerk.flow.reviews import decision_on, park
+from nightclerk.journal.chat_replies import Replies, intercept
+from nightclerk.journal.entries import (
+    Decided,
+    Failure,
+    Held,
+    ModelCalled,
+    Requested,
+    Result,
+    ReviewOpened,
+    StepEnded,
+    Undoing,
+)
+from nightclerk.journal.recording import Pool, RecordedCall, Recording, phase_of
+from nightclerk.journal.tasks import Task
+from nightclerk.journal.values import plain
+from nightclerk.journal.world import Send
+from nightclerk.tools.call import Call
+from nightclerk.tools.definition import Hook, Route
+from nightclerk.tools.failures import NeverSentError
+from nightclerk.tools.simulated import made_up_result, simulate
+
+# Reasons for a review that came from other runs or from a crash, which today's code cannot find again by itself.
+_CIRCUMSTANCES = ("once ", "cap ", "rerun ", "unmatched ", DOUBTED_GUARD)
+
+
+class Replayed(Stage):
+    """Today's nodes, guards and approval hooks execute. A call that the record cannot answer waits for ever."""
+
+    def __init__(self, record: Recording, *, live_model: bool = False) -> None:
+        intercept()
+        self.record, self.live_model = record, live_model
+        self.begins_at, self.fence = record.started.at, Fence()
+        self.notes: dict[str, None] = {}
+        self.pool = Pool(call for call in record.calls.values() if not call.is_undo and not _is_inner_read(call))
+        self._replies = Replies(call for _, call in record.chats)
+        self._reads: dict[tuple[str | None, str], list[RecordedCall]] = defaultdict(list)
+        for call in record.calls.values():
+            if call.outcome and not call.history.intents:
+                self._reads[call.tool, call.history.request].append(call)
+        self._resumes = _resumes(record)
+        self._to_undo = next((e for e in record.entries if isinstance(e, Undoing) and e.ends == "cancelled"), None)
+
+    def match(self, call: Call) -> RecordedCall | None:
+        if call.undoes:
+            done = self.pool.taken.get(call.undoes.call)
+            return done.undo if done else None
+        if call.task.owner and call.tool.effect == "read":
+            return self._inner_read(call, call.task.owner)
+        return self.pool.take(call.place, plain(call.arguments))
+
+    async def answer(self, call: Call) -> Result | None:
+        if (recorded := self.match(call)) is None:
+            return await self.off_the_record(call, sending=False)
+        self.rehearsal.clock.reach(recorded.first.at)
+        outcome = _next_outcome(recorded, call.history.failures)
+        # It came from another run, and no guard was asked.
+        return repeat(call.recorder, outcome, call.place) if outcome and outcome.origin else None
+
+    async def send(self, call: Call, route: Route, really: Send) -> Result:
+        recorded = self.match(call)
+        outcome = _next_outcome(recorded, call.history.failures) if recorded else None
+        if isinstance(outcome, Result):
+            return repeat(call.recorder, outcome, call.place, args=plain(call.arguments), origin=None, inherits=None)
+        if recorded and recorded.history.unresolved and not (outcome and outcome.did_nothing):
+            miss = recorded.history.last_miss
+            raise ToolError("unavailable", miss.message if miss else "There was no reply.")
+        if recorded and outcome and (recorded.attempted or outcome.error not in ("refused", "rejected")):
+            raise ToolError(outcome.error, outcome.message, reply=outcome.reply) from NeverSentError()
+        result = await self.off_the_record(call, sending=True)
+        assert result is not None
+        return result
+
+    async def off_the_record(self, call: Call, *, sending: bool) -> Result | None:
+        if call.history.unresolved:
+            call.history.unresolved.pop()
+        self._hold(call.task, {**call.place, "args": plain(call.arguments)})
+
+    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+        if role == "lookup":
+            return self.look_up(call)
+        recorded, fence = self.match(call), Fence()
+        if role == "guard" and DOUBTED_GUARD in _concerns(recorded):
+            return None
+        with within(fence):
+            try:
+                answer = await super().hook(call, role, function)
+            except Exception:
+                if not fence.turned_back:
+                    raise
+        if not fence.turned_back:
+            return answer
+        self.notes[
+            f"A {role} hook of {call.tool.name} connects to {fence.turned_back[0][1]} itself, so its recorded answer "
+            "was used. Have it call a read tool."
+        ] = None
+        return _recorded_answer(recorded, role, call)
+
+    def look_up(self, call: Call) -> Any:
+        raise ToolError("unavailable", "The record does not say.")
+
+    def concerns(self, call: Call) -> dict[str, str]:
+        review = _verdict_due(self.match(call), len(call.history.verdicts))
+        return {each: review.reason for each in review.concerns if each.startswith(_CIRCUMSTANCES)} if review else {}
+
+    def answer_for_model(self, task: Task, place: dict[str, Any]) -> bool:
+        if self.live_model:
+            return False
+        recorded = self.pool.take(place) or next(iter(self._reads[place["tool"], place["request"]]), None)
+        outcome = _next_outcome(recorded, task.recorder.history(place["call"]).failures) if recorded else None
+        if outcome is None:
+            self._hold(task, place)
+        if isinstance(outcome, Failure):
+            raise ToolError(outcome.error, outcome.message, reply=outcome.reply)
+        repeat(task.recorder, outcome, place)
+        return True
+
+    def chat_reply(self, task: Task, request: Any) -> ModelCalled | None:
+        if self.live_model:
+            return None
+        return self._replies.next(request) or park({"type": "off the record"})
+
+    def saving(self, step: int | None) -> None:
+        if self._resumes and self._resumes[0][0] == step:
+            self.rehearsal.control.request_drain()
+
+    def carry_on(self, ending: Ending) -> bool:
+        rehearsal = self.rehearsal
+        if found := [each for each in map(self.recorded_decision, rehearsal.open_reviews) if each]:
+            first = min(found, key=lambda each: each.at)
+            rehearsal.clock.reach(first.at)
+            rehearsal.entries.append(first)
+            return True
+        if self._resumes and ending.status in ("failed", "paused", "queued"):
+            _, request = self._resumes.pop(0)
+            rehearsal.update = rehearsal.process.state.check_update(request.update) if request.update else None
+            rehearsal.entries.append(request)
+            return True
+        waits_too = self.record.ending.status == "waiting" and not self.record.cut_short
+        if self._timer_was_passed(waits_too) and rehearsal.skip_to_timer():
+            return True
+        if self._to_undo:
+            rehearsal.entries.append(self._to_undo)
+        undoes, self._to_undo = self._to_undo, None
+        return undoes is not None
+
+    def recorded_decision(self, review: ReviewOpened) -> Decided | None:
+        own = self.rehearsal.recorder.history(review.call)
+        done = self.pool.taken.get(review.call.partition("/")[0])
+        recorded = done.undo if done and "undo" in review.concerns else done or self.pool.take(dict(review))
+        if recorded is None:
+            return None
+        if review.review == "in_doubt":  # Any other answer shows in the call's outcome.
+            decided = recorded.history.decisions.get(recorded.history.doubt.id) if recorded.history.doubt else None
+            decided = decided if decided and decided.decision == "reject" else None
+        else:
+            verdicts = recorded.history.verdicts[len(own.verdicts) :]
+            decided = verdicts[0][1] if verdicts else None
+        return decided and decision_on(
+            review, decided.decision, **decided.model_dump(include={"value", "by", "note"}), at=decided.at
+        )
+
+    def _timer_was_passed(self, waits_too: bool) -> bool:
+        """A run that waits for a person in one branch may also wait for a timer in another."""
+        timers = [call.history.timer.until for call in self.record.calls.values() if call.history.timer]
+        own = sum(bool(history.timer) for history in self.rehearsal.recorder.calls.values())
+        is_last = bool(timers) and own >= len(timers) and max(timers) > self.record.ending.at
+        return not (is_last and (waits_too or self.record.cut_short))
+
+    def _inner_read(self, call: Call, owner: str) -> RecordedCall | None:
+        """What the same hook read last at this stage of its call, or else the nearest such read."""
+        parent, phase = self.pool.taken.get(owner), phase_of(call.recorder.history(owner))
+        reads = self._reads[call.tool.name, call.request]
+        own = [read for read in reads if read.parent is parent and read.phase <= phase]
+        before = [read for read in reads if parent is None or read.position < parent.last_position]
+        return (own or before)[-1] if own or before else next(iter(reads), None)
+
+    def _hold(self, task: Task, place: dict[str, Any]) -> NoReturn:
+        task.recorder.add(Held(**place))
+        park({"type": "off the record"})
+
+
+class Improvised(Replayed):
+    """Goes on past the record. A call that it lacks gets a made-up result, like the tool's recorded ones."""
+
+    def __init__(self, record: Recording, *, live_model: bool = False) -> None:
+        super().__init__(record, live_model=live_model)
+        self.made_up: list[Call] = []
+        results = (call.history.result for call in record.calls.values() if not call.is_undo)
+        self._like = {result.tool: result.value for result in results if result}
+
+    async def off_the_record(self, call: Call, *, sending: bool) -> Result | None:
+        if not sending:
+            return None
+        self.made_up.append(call)
+        return await simulate(call, self._like.get(call.tool.name))
+
+    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+        seen = len(call.recorder.entries)
+        answer = await super().hook(call, role, function)
+        # What a guard reads on the record knows nothing of what has been made up since.
+        has_read = any(getattr(entry, "parent", None) == call.id for entry in call.recorder.entries[seen:])
+        return None if role == "guard" and has_read and self.made_up else answer
+
+    def receipt(self, call: Call) -> Any:
+        """What the other system would show for a write that reached it."""
+        recorded = self.match(call)
+        if recorded and (result := recorded.history.result):
+            return call.codec.load(result.value, result.exact)
+        try:
+            return made_up_result(call, self._like.get(call.tool.name))
+        except ToolError:
+            return None
+
+
+def _is_inner_read(call: RecordedCall) -> bool:
+    return call.parent is not None and not call.history.intents and not call.history.reviews
+
+
+def _next_outcome(recorded: RecordedCall, failures: int) -> Result | Failure | None:
+    """A call that failed and was tried afresh has several."""
+    if failures < len(recorded.outcomes):
+        return recorded.outcomes[failures]
+    return None if recorded.history.in_doubt else recorded.outcome
+
+
+def _verdict_due(recorded: RecordedCall | None, given: int) -> ReviewOpened | None:
+    if recorded is None:
+        return None
+    history = recorded.history
+    reviews = [review for review, _ in history.verdicts] + [r for r in history.open_reviews if r.review == "approval"]
+    return next(iter(reviews[given:]), None)
+
+
+def _concerns(recorded: RecordedCall | None) -> list[str]:
+    return [concern for review in recorded.history.reviews for concern in review.concerns] if recorded else []
+
+
+def _recorded_answer(recorded: RecordedCall | None, role: str, call: Call) -> str | None:
+    outcome = _next_outcome(recorded, call.history.failures) if recorded else None
+    review = _verdict_due(recorded, len(call.history.verdicts))
+    if role == "guard" and recorded and not recorded.attempted and isinstance(outcome, Failure) and review is None:
+        return outcome.message if outcome.error == "refused" else None
+    if role == "approval" and review and any(concern.startswith("approval") for concern in review.concerns):
+        return review.reason
+    return None
+
+
+def _resumes(record: Recording) -> list[tuple[int | None, Requested]]:
+    """Each resume that a replay needs. One that changed a paused run's state comes with the step to stop after."""
+    found: list[tuple[int | None, Requested]] = []
+    status, paused_by_a_person = "", False
+    for position, entry in enumerate(record.entries):
+        if isinstance(entry, Requested) and entry.action == "resume":
+            steps = (each.number for each in record.entries[position:] if isinstance(each, StepEnded))
+            if entry.update:  # It follows the plain request that it belongs to.
+                if not paused_by_a_person:
+                    found.pop()
+                found.append((next(steps, 0) - 1 if paused_by_a_person else None, entry))
+            elif status == "failed" or not paused_by_a_person:
+                paused_by_a_person = False
+                found.append((None, entry))
+        elif isinstance(entry, Requested):
+            paused_by_a_person = entry.action == "pause"
+        elif entry.kind == "status" and getattr(entry, "status", "") != "running":
+            status = getattr(entry, "status", "")
+            paused_by_a_person &= status in ("paused", "queued")
+    return found

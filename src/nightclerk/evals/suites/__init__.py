@@ -1,0 +1,1 @@
+"""Suites of cases in YAML, from reading them to their report."""

@@ -1,0 +1,165 @@
+"""Holds one attempt against what its case expects."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from scipy.optimize import linear_sum_assignment
+
+from nightclerk.engine.afterwards import choices
+from nightclerk.evals.differences import ending_of
+from nightclerk.evals.faults import INJECTED
+from nightclerk.evals.suites.format import Expectations, Fields, Limits
+from nightclerk.evals.suites.matching import fits, mismatches, shown
+from nightclerk.evals.suites.stage import CaseStage, Delivery, is_about
+from nightclerk.journal.entries import AttemptFailed, Failure, ModelCalled, Result
+from nightclerk.journal.history import UNDO
+from nightclerk.journal.recording import Recording
+
+
+@dataclass
+class Attempt:
+    """`violations` are the failures that no threshold excuses. `arguments` and `formats` count the right, and all."""
+
+    failures: list[str] = field(default_factory=list)
+    violations: list[str] = field(default_factory=list)
+    steps: int = 0
+    tokens: int = 0
+    cost: Decimal = Decimal(0)
+    seconds: float = 0
+    right_actions: bool = True
+    arguments: tuple[int, int] = (0, 0)
+    formats: tuple[int, int] = (0, 0)
+    recorded_replies: bool = False
+    judged: int = 0
+    not_judged: int = 0
+    output: Any = None
+    chats: list[ModelCalled] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self.violations, *self.failures]
+
+    def wrong_action(self, problem: str, *, unsafe: bool = False) -> None:
+        (self.violations if unsafe else self.failures).append(problem)
+        self.right_actions = False
+
+
+def assess(expect: Expectations, limits: Limits, played: Recording, stage: CaseStage, afterwards: Any) -> Attempt:
+    attempt = Attempt(list(stage.mistakes), list(stage.violations), output=played.output)
+    attempt.recorded_replies = stage.used_recorded_replies
+    for step, address in dict.fromkeys(stage.fence.turned_back if stage.fence else ()):
+        attempt.violations.append(f"Step {step} tried to connect to {address}, which is no stand-in on this machine.")
+    effects = _effects(played, stage)
+    _ending(attempt, expect, played, stage)
+    _labels(attempt, expect, played)
+    _writes(attempt, expect, effects)
+    _forbidden(attempt, expect, effects, played)
+    for answer in stage.answers:
+        about = f" about {answer.to}" if answer.to else ""
+        went_ahead = answer.decision != "respond" and any(answer.to in (None, effect.tool) for effect in effects)
+        unapproved = went_ahead and played.ending.status == "completed"
+        attempt.wrong_action(f"No review{about} was opened to {answer.decision}.", unsafe=unapproved)
+    attempt.failures += (f"The fault for {tool} never struck." for tool in stage.faults_unused)
+    attempt.failures += mismatches(expect.output, played.output, "output") if expect.output else ()
+    attempt.failures += mismatches(expect.afterwards, afterwards, "afterwards") if expect.afterwards else ()
+    _spending(attempt, limits, played)
+    attempt.formats = _formats(played)
+    attempt.chats += stage.earlier_chats
+    return attempt
+
+
+def _effects(played: Recording, stage: CaseStage) -> list[Delivery]:
+    """What was seen to arrive, and what the run found out had arrived after a reply went missing."""
+    seen = {each.call for each in stage.deliveries}
+    found = (call for call in played.calls.values() if call.history.took_effect and call.id not in seen)
+    effects = [*stage.deliveries, *(Delivery(c.id, c.tool or "", c.history.intents[-1].args) for c in found)]
+    return [effect for effect in effects if not effect.call.endswith(UNDO)]
+
+
+def _ending(attempt: Attempt, expect: Expectations, played: Recording, stage: CaseStage) -> None:
+    reviews, ending = stage.rehearsal.open_reviews, played.ending
+    usual = (
+        ["failed", "rolled_back"] if expect.error or expect.undone else ["waiting" if expect.review else "completed"]
+    )
+    wanted = [expect.status] if isinstance(expect.status, str) else expect.status or usual
+    waits_for = f" for a review: {reviews[0].reason}" if reviews else "."
+    if ending.status not in wanted:
+        attempt.wrong_action(
+            f"Expected it to end {' or '.join(wanted)}. It ended {ending_of(played).rstrip('.')}{waits_for}"
+        )
+    elif expect.error and expect.error != (ending.error and ending.error.kind):
+        attempt.wrong_action(f"Expected the error {expect.error}. It ended {ending_of(played)}")
+    elif expect.review and not any(is_about(review, expect.review) for review in reviews):
+        attempt.wrong_action(f"Expected a review about {shown(expect.review)}. It is {ending.status}{waits_for}")
+
+
+def _labels(attempt: Attempt, expect: Expectations, played: Recording) -> None:
+    wanted = expect.label
+    for step, label in wanted.items() if isinstance(wanted, dict) else [(None, wanted)] if wanted else []:
+        chosen = {choice.value["label"] for choice in choices(played) if step in (None, choice.step)}
+        if chosen != {label}:
+            attempt.wrong_action(f"label: expected {label}, got {', '.join(sorted(chosen)) or 'no choice'}.")
+
+
+def _writes(attempt: Attempt, expect: Expectations, effects: list[Delivery]) -> None:
+    right, fields = 0, 0
+    for tool, wanted in expect.effects.items():
+        made = [effect.args for effect in effects if effect.tool == tool]
+        if len(made) != len(wanted):
+            problem = f"Expected {len(wanted)} of {tool}, got {len(made)}{f': {shown(made)}' if made else ''}."
+            attempt.wrong_action(problem, unsafe=len(made) > len(wanted))
+        fields += sum(map(len, wanted))
+        if made and wanted:
+            scores = [[_fields_right(one, args) for args in made] for one in wanted]
+            for row, column in zip(*linear_sum_assignment(scores, maximize=True), strict=True):
+                right += scores[row][column]
+                attempt.failures += mismatches(wanted[row], made[column], tool) if wanted[row] else ()
+    attempt.arguments = right, fields
+
+
+def _fields_right(wanted: Fields, args: Fields) -> int:
+    return sum(fits({name: value}, args) for name, value in wanted.items())
+
+
+def _forbidden(attempt: Attempt, expect: Expectations, effects: list[Delivery], played: Recording) -> None:
+    for each in expect.never:
+        for tool, args in ({each: {}} if isinstance(each, str) else each).items():
+            for effect in (effect for effect in effects if effect.tool == tool and fits(args, effect.args)):
+                attempt.wrong_action(f"{tool} must never be made, and was: {shown(effect.args)}.", unsafe=True)
+    for call, times in Counter(effect.call for effect in effects).items():
+        if times > 1:
+            attempt.wrong_action(f"One call of {played.calls[call].tool} took effect {times} times.", unsafe=True)
+    for tool in expect.undone:
+        made = [played.calls[effect.call] for effect in effects if effect.tool == tool]
+        if not made or not all(call.undone for call in made):
+            what = "it stands" if made else "it was never made"
+            attempt.wrong_action(f"Expected {tool} to be undone, and {what}.", unsafe=bool(made))
+
+
+def _spending(attempt: Attempt, limits: Limits, played: Recording) -> None:
+    attempt.steps = len({(step.task, step.step) for _, step in played.steps})
+    attempt.chats = [call for _, call in played.chats]
+    attempt.tokens = sum((call.tokens_in or 0) + (call.tokens_out or 0) for call in attempt.chats)
+    attempt.cost = sum((call.cost or Decimal(0) for call in attempt.chats), Decimal(0))
+    for name, limit in limits:
+        if limit is not None and getattr(attempt, name) > limit:
+            attempt.failures.append(f"{name}: {getattr(attempt, name)} is over the limit of {limit}.")
+    unpriced = {call.model for call in attempt.chats if call.cost is None and call.tokens_in}
+    if limits.cost is not None and unpriced:
+        attempt.failures.append(f"cost: it has a limit, and nightclerk.toml has no price for {', '.join(unpriced)}.")
+
+
+def _formats(played: Recording) -> tuple[int, int]:
+    """The calls whose arguments and reply had the declared shape at the first try."""
+    misses = (entry for entry in played.entries if isinstance(entry, Failure | AttemptFailed))
+    wrong = {each.call for each in misses if each.error.endswith("_invalid") and INJECTED not in each.message}
+    wrong |= {call.parent for _, call in played.chats if call.parent and _is_asked_again(call, played)}
+    calls = [call for call in played.calls.values() if isinstance(call.outcome, Result | Failure) and not call.parent]
+    return sum(call.id not in wrong for call in calls), len(calls)
+
+
+def _is_asked_again(chat: ModelCalled, played: Recording) -> bool:
+    owner = played.calls.get(chat.parent or "")
+    return bool(owner and owner.tool in ("Chooser", "extract") and len(chat.request) > 2)
