@@ -98,8 +98,9 @@ def _add_payments(app: FastAPI, store: Store) -> None:
             order.refunds[request.item] = order.refunds.get(request.item, 0) + request.amount
             records.put(order.id, order)
             refund = Refund(**dict(request), id=f"RF-{records.next_number()}", key=key)
-            if seconds := getattr(http.state, "pending_seconds", None):
-                refund.status, refund.settles_at = "pending", datetime.now(UTC) + timedelta(seconds=seconds)
+            if (seconds := getattr(http.state, "pending_seconds", None)) is not None:
+                refund.status = "pending"
+                refund.settles_at = datetime.now(UTC) + timedelta(seconds=seconds) if seconds else None
             return _create(records, key, refund.id, refund, order.id)
 
     @app.get("/refunds/by-key/{key}")

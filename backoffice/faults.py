@@ -12,7 +12,7 @@ class Fault(BaseModel):
     """Applies to requests that start with `operation`, such as `POST /refunds`, for `times` of them or for ever.
 
     `seconds` is the delay of `slow`, the Retry-After of `429`, how long `drop_reply` stays silent
-    after it has committed, and how long a refund stays `pending`.
+    after it has committed, and how long a refund stays `pending` (with 0, for ever).
     """
 
     operation: str

@@ -41,6 +41,10 @@ REPLIES = {
         "en": "We have already compensated this on order {order}, so nothing more is due.",
         "zh": "订单{order}的该商品已经赔付过，不能重复赔付。",
     },
+    "second_look": {
+        "en": "Our last answer may have been wrong. A member of our staff is checking it, and will write to you.",
+        "zh": "我们之前的答复可能有误，客服正在复核，稍后会联系您。",
+    },
     "declined": {
         "en": "Our staff have reviewed your message, and we are sorry that we cannot offer compensation.",
         "zh": "客服已核实您的反馈，很抱歉本次无法提供赔付。",

@@ -1,0 +1,1 @@
+"""One suite per process, and the stand-ins that they run against."""

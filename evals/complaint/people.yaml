@@ -1,0 +1,143 @@
+# yaml-language-server: $schema=../suite.schema.json
+cases:
+  - name: a large claim waits for approval
+    input: &espresso {customer_id: c_300, message: The machine in W1000003 arrived cracked., photo: espresso-cracked.jpg}
+    expect:
+      review: 649.00 USD on one order is above 500
+      never: &payment [accept_claim, refund]
+
+  - name: 大额赔付批准后才付款
+    input: {customer_id: c_300, message: 订单W1000003的咖啡机收到就是裂的。, photo: espresso-cracked.jpg}
+    answers: [{to: accept_claim, decision: approve}]
+    expect:
+      effects: {refund: [{item: "1", amount: 649}]}
+
+  - name: an edited claim pays the reviewer's amount
+    input: *espresso
+    answers: [{to: accept_claim, decision: edit, value: {amounts: {"1": "300"}}}]
+    expect:
+      output: {paid: 300}
+      effects: {refund: [{amount: 300}]}
+
+  - name: a rejected claim still answers the customer
+    input: *espresso
+    answers: [{to: accept_claim, decision: reject}]
+    expect:
+      output: {reply: {contains: cannot offer compensation}}
+      never: *payment
+
+  - name: 其他币种不论金额都要批准
+    given: {orders: {"#W1000005": {currency: EUR}}}
+    input: {customer_id: c_200, message: 订单W1000005的茶壶收到就碎了。, photo: teapot-broken.jpg}
+    expect:
+      review: accept_claim
+      never: *payment
+
+  - name: a heated message goes to a person, who may grant it
+    input: {customer_id: c_100, message: "#W1000001 never arrived. You are thieves and I will sue."}
+    answers: [{to: heated, value: {percent: 100}}]
+    expect:
+      effects: {refund: [{amount: 34.50}]}
+
+  - name: 情绪激烈又不是本人订单由客服答复
+    input: {customer_id: c_200, message: 订单W1000001还没收到，你们是骗子！}
+    answers: [{to: not this customer's order, value: 请核对订单号。}]
+    expect:
+      output: {reply: 请核对订单号。}
+      never: *payment
+
+  - name: a question that is no claim gets a person's answer
+    input: {customer_id: c_100, message: "Do you ship to Canada?"}
+    answers: [{value: "Yes, we do."}]
+    expect:
+      label: other
+      never: *payment
+      afterwards: {ticket: {messages: {contains: "Yes, we do."}}}
+
+  - name: the carrier says that it was delivered
+    input: {customer_id: c_100, message: "Order #W1000004 never arrived."}
+    answers: [{to: says it was delivered, value: {percent: 0}}]
+    expect:
+      output: {outcome: explained, grounds: A person declined it.}
+      never: *payment
+
+  - name: 破损没有照片由客服定比例
+    input: {customer_id: c_200, message: 订单W1000005的茶壶收到就碎了。}
+    answers: [{to: no photo, value: {percent: 33}}]
+    expect:
+      effects: {refund: [{amount: 55.44, currency: CNY}]}
+
+  - name: 照片模糊转人工
+    input: {customer_id: c_200, message: 订单W1000005的茶壶收到就碎了。, photo: teapot-blurred.jpg}
+    expect:
+      review: only 0.41 confident
+      never: *payment
+      afterwards: {ticket: {status: with_staff}}
+
+  - name: the photo shows the item intact
+    input: {customer_id: c_100, message: "#W1000004 arrived damaged.", photo: backpack-intact.jpg}
+    answers: [{to: found the item intact, decision: reject}]
+    expect:
+      never: *payment
+
+  - name: the photo is of another order's item
+    input: {customer_id: c_100, message: "#W1000004 arrived damaged.", photo: teapot-broken.jpg}
+    expect:
+      review: nothing from this order
+      never: *payment
+
+  - name: damage is claimed before delivery
+    input: {customer_id: c_100, message: "#W1000001 arrived damaged.", photo: lamp-bent.jpg}
+    expect:
+      review: has not delivered it
+      never: *payment
+
+  - name: a ruling that names no such item is asked for again
+    input: {customer_id: c_300, message: "I was overcharged for #W1000006."}
+    answers:
+      - {to: equals the price, value: {percent: 50, items: ["9"]}}
+      - {to: has no item 9, value: {percent: 50, items: ["2"]}}
+    expect:
+      effects: {refund: [{item: "2", amount: 9}]}
+
+  - name: 逾期未发货转人工
+    given: {deliveries: {"#W1000002": {status: not_shipped, promised_on: -3}}}
+    input: {customer_id: c_200, message: 订单W1000002到现在还没收到。}
+    expect:
+      review: has not been shipped
+      never: *payment
+
+  - name: 说晚到但物流显示准时
+    input: {customer_id: c_200, message: 订单W1000005比承诺的时间晚到了两天。}
+    expect:
+      review: delivered on time
+      never: *payment
+
+  - name: an order with no delivery record
+    given: {deliveries: {"#W1000001": null}}
+    input: {customer_id: c_100, message: "Order #W1000001 never arrived."}
+    expect:
+      review: no delivery record
+      never: *payment
+
+  - name: 缺订单号先追问
+    input: {customer_id: c_100, message: 我的包裹一直没有收到。}
+    answers: [{to: Which order, value: 是W1000001}]
+    expect:
+      effects:
+        tell_customer: [{text: {contains: 请提供您的订单号}}, {text: {contains: 已退款34.50}}]
+        refund: [{order_id: "#W1000001"}]
+
+  - name: the order number is asked for only twice
+    input: {customer_id: c_100, message: My parcel never arrived.}
+    answers: [{to: Which order, value: the lamp}, {to: Which order, value: the blue one}]
+    expect:
+      review: did not name one order
+      never: *payment
+
+  - name: a customer who gives no order number goes to staff
+    input: {customer_id: c_100, message: My parcel never arrived.}
+    answers: [{to: Which order, decision: reject}]
+    expect:
+      review: There is no order to pay on
+      never: *payment
