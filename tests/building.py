@@ -1,17 +1,23 @@
 """Small graphs and tools for tests."""
 
 import asyncio
+import io
+import json
 import operator
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
+from unittest.mock import patch
 
 import psycopg
 from langgraph.graph import START, StateGraph
 
 from nightclerk import Retry, idempotency_key, tool
+from nightclerk.cli import main
 from nightclerk.journal.chain import read_journal
 
 REPOSITORY = Path(__file__).parents[1]
@@ -89,3 +95,29 @@ async def until(condition):
 def nightclerk(*arguments, cwd, **options):
     command = [sys.executable, "-m", "nightclerk", *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+
+
+@dataclass
+class Said:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+async def command(project, *arguments):
+    """The command line inside this process, where it sees the graphs of `open_clerk`."""
+
+    def run():
+        argv = ["nightclerk", *map(str, arguments), "-C", str(project)]
+        out, err = io.StringIO(), io.StringIO()
+        with patch.object(sys, "argv", argv), redirect_stdout(out), redirect_stderr(err):
+            try:
+                main()
+            except SystemExit as stop:
+                return Said(stop.code, out.getvalue(), err.getvalue())
+
+    return await asyncio.to_thread(run)

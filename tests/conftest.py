@@ -4,6 +4,7 @@ import shutil
 import sys
 import tempfile
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -15,6 +16,8 @@ from nightclerk.journal.recorder import Recorder
 from nightclerk.store.cluster import Cluster
 from nightclerk.store.shared_in_memory import SharedInMemory
 from nightclerk.testing import scratch_database
+from tests.building import command
+from tests.chat_endpoint import ScriptedEndpoint
 from tests.target import Target
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -85,3 +88,18 @@ async def open_clerk(tmp_path, database, monkeypatch):
             return await stack.enter_async_context(Clerk.open(tmp_path))
 
         yield opened
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return partial(command, tmp_path)
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    with ScriptedEndpoint() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-not-a-real-key")
+        monkeypatch.setenv("NIGHTCLERK_MODEL", "scripted")
+        yield server
+        server.shutdown()

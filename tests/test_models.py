@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from nightclerk import Chooser, NightclerkError, ToolError, ask, extract
 from tests.building import in_turn, journal
-from tests.chat_endpoint import ScriptedEndpoint
 
 PRICES = "[prices.scripted]\ninput = 2\noutput = 10"
 OPTIONS = {"billing": "Charges, invoices and payments", "delivery": "Parcels, couriers and shipping"}
@@ -17,16 +16,6 @@ EXAMPLES = [("I was charged twice", "billing"), ("Where is my parcel?", "deliver
 
 class Claim(BaseModel):
     amount: Decimal
-
-
-@pytest.fixture
-def endpoint(monkeypatch):
-    with ScriptedEndpoint() as server:
-        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        monkeypatch.setenv("OPENAI_API_KEY", "sk-not-a-real-key")
-        monkeypatch.setenv("NIGHTCLERK_MODEL", "scripted")
-        yield server
-        server.shutdown()
 
 
 @pytest.mark.parametrize("examples", [EXAMPLES, ()])

@@ -1,10 +1,11 @@
 """One effect for a business key, across runs."""
 
 import asyncio
+from unittest.mock import patch
 
 import pytest
 
-from nightclerk import ToolError, ask
+from nightclerk import NightclerkError, ToolError, ask
 from tests.building import amounts, in_turn, paying, payment_tool
 
 
@@ -113,3 +114,17 @@ async def test_a_person_who_answers_in_the_tools_place_uses_up_the_key(open_cler
     first = await clerk.run("p", {"amount": 500})
     await clerk.decide(first.reviews[0].id, "respond", value={"id": "by hand"}, by="ops")
     assert ((await clerk.run("p", {"amount": 50})).status, target.requests) == ("waiting", [])
+
+
+async def test_a_node_that_changes_its_mind_does_not_wait_for_its_own_unsettled_key(open_clerk, target):
+    pay, asked = payment_tool(target, effect="idempotent"), iter([1, 2])
+    pay.once_per(lambda amount: "order 1")
+
+    async def settle(state):
+        return {"result": await pay(next(asked))}
+
+    clerk = await open_clerk(in_turn(settle), pay)
+    with patch("nightclerk.tools.attempt._send", side_effect=NightclerkError("Stopped after the intent.")):
+        run = await clerk.run("p", {})
+    run = await clerk.resume(run.id)
+    assert (run.status, "allowed once" in run.reviews[0].reason, target.requests) == ("waiting", True, [])

@@ -112,7 +112,10 @@ def print_review(review: "Review") -> None:
         "question": "respond|reject --by NAME [--value JSON]",
         "in_doubt": "respond|approve|reject --by NAME [--value JSON]",
     }
-    say(" " * 10, text(f"nightclerk decide {review.id} {choices[review.kind]}", "cyan"))
+    offered = choices[review.kind]
+    if review.kind == "question" and '"const": true' in json.dumps(review.value_schema):
+        offered = f"approve|{offered}"
+    say(" " * 10, text(f"nightclerk decide {review.id} {offered}", "cyan"))
 
 
 def _jsonable(value: Any) -> Any:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Coroutine
 from contextlib import redirect_stdout
 from dataclasses import asdict
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -114,13 +115,16 @@ def diff(first: Target, second: Target, project: ProjectFolder = None, as_json: 
     elif not differences:
         say("The two runs did the same.")
     else:
-        before = differences[: differences.index(parting)] if parting else differences
-        for each in before if len(before) <= 12 else [*before[:6], *before[-6:]]:
+        before = list(takewhile(lambda each: each is not parting, differences))
+        # A value that differs comes back in many later calls.
+        before = list({brief([each.first, each.second]): each for each in reversed(before)}.values())
+        before = sorted(before) if len(before) <= 8 else [*sorted(before)[:4], *sorted(before)[-4:]]
+        for each in before:
             print_difference(each, one.run_id, other.run_id)
         if parting:
             say(text("They part here:", "bold"))
             print_difference(parting, one.run_id, other.run_id)
-        if hidden := len(differences) - min(len(before), 12) - bool(parting):
+        if hidden := len(differences) - len(before) - bool(parting):
             say(text(f"{hidden} more with --json.", "dim"))
     raise typer.Exit(1 if differences else 0)
 

@@ -72,15 +72,17 @@ class Inheritance(World):
             and results[taker].asked < task.tick
             and not task.owner
         ]
-        return {
+        reasons = {
             f"rerun {effect.id}": (
                 f"Run {effect.run_id} {'made' if effect.history.result else 'may have made'} {effect.tool} with "
-                f"{to_json(effect.history.intents[-1].args)}, and its rerun asks for {call.tool.name} with "
-                f"{to_json(plain(call.arguments))}. Approve only if both should happen."
+                f"{to_json(effect.history.intents[-1].args)}."
             )
             for effect in [*self.not_asked_again(), *passed_over]
             if effect.tool == call.tool.name or effect.first.step == call.task.step or effect.tool not in self._tools
         }
+        for last in list(reasons)[-1:]:
+            reasons[last] += " Its rerun asks for this instead. Approve only if it should happen as well."
+        return reasons
 
     def not_asked_again(self) -> list[RecordedCall]:
         effects = self._effects.values()

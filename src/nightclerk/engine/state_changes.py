@@ -56,13 +56,18 @@ def stage_migration(lease: Lease, saver: Saver, position: Position) -> None:
 
 def stage_update(lease: Lease, saver: Saver, graph: Graph, saved: CheckpointTuple, update: dict[str, Any]) -> None:
     """Stage the writes that `Command(update=...)` would make, so that they commit with their journal entry."""
-    replaced = {name for name in update if isinstance(graph.channels[name], LastValue)}
     _drop_writes(lease, saved, NO_TASK)
-    kept = [(name, value) for name, value in earlier_updates(saved) if name not in replaced and name in graph.channels]
-    for idx, (channel, value) in enumerate([*kept, *update.items()]):
+    for idx, (channel, value) in enumerate(update_writes(graph, saved, update)):
         kind, blob = saver.serde.dumps_typed(value)
         write = {"idx": idx, "channel": channel, "type": kind, "blob": blob}
         lease.staged.statements.append(("put_write", {**_place(lease, saved, NO_TASK), **write}))
+
+
+def update_writes(graph: Graph, saved: CheckpointTuple, update: dict[str, Any]) -> list[tuple[str, Any]]:
+    """This change, after what is left of earlier ones to the same checkpoint."""
+    replaced = {name for name in update if isinstance(graph.channels[name], LastValue)}
+    kept = [(name, value) for name, value in earlier_updates(saved) if name not in replaced and name in graph.channels]
+    return [*kept, *update.items()]
 
 
 def _drop_writes(lease: Lease, saved: CheckpointTuple, task: str | None) -> None:

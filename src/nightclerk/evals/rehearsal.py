@@ -14,15 +14,15 @@ from unittest.mock import patch
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.runtime import RunControl
-from langgraph.types import Command
 from langsmith import tracing_context
 
 from nightclerk.engine import endings
-from nightclerk.engine.compatibility import migrated_input
+from nightclerk.engine.compatibility import NO_TASK, migrated_input
 from nightclerk.engine.endings import ENDED, Ending
 from nightclerk.engine.forward import Forward
 from nightclerk.engine.loading import Code, load_code
 from nightclerk.engine.project import Project
+from nightclerk.engine.state_changes import update_writes
 from nightclerk.errors import RefusedError
 from nightclerk.evals.clock import Clock
 from nightclerk.evals.connections import Fence, within
@@ -187,9 +187,11 @@ class Rehearsal:
     async def _go_forward(self) -> Ending:
         recorder, forward = self.recorder, Forward(self.process, self.recorder, self.control)
         saved = self._saver.get_tuple({"configurable": {"thread_id": self._run_id}})
-        given, self.update = Command[Any](update=self.update) if self.update else None, None
+        if saved and self.update:
+            self._saver.replace_updates(saved.config, update_writes(self.process.graph, saved, self.update))
+        self.update = None
         try:
-            status = await forward.go(given if saved else migrated_input(self.process, self._started), saved)
+            status = await forward.go(None if saved else migrated_input(self.process, self._started), saved)
         finally:
             self._output = plain(forward.output[0]) if forward.output else self._output
         if status == "completed":
@@ -244,6 +246,12 @@ class _Saver(InMemorySaver):
             self._rehearsal.world.saving(None)
         if self._commits():
             super().put_writes(config, writes, task_id, task_path)
+
+    def replace_updates(self, config: RunnableConfig, writes: list[tuple[str, Any]]) -> None:
+        stored = self.writes[config["configurable"]["thread_id"], "", config["configurable"]["checkpoint_id"]]
+        for key in [key for key in stored if key[0] == NO_TASK]:
+            del stored[key]
+        super().put_writes(config, writes, NO_TASK)
 
     def _commits(self) -> bool:
         recorder = self._rehearsal.recorder

@@ -132,7 +132,7 @@ class Replayed(Stage):
         return self._replies.next(request) or park({"type": "off the record"})
 
     def saving(self, step: int | None) -> None:
-        if self._resumes and self._resumes[0][0] == step:
+        if step is not None and self._resumes and self._resumes[0][0] == step:
             self.rehearsal.control.request_drain()
 
     def carry_on(self, ending: Ending) -> bool:
