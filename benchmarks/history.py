@@ -57,9 +57,7 @@ def main(data, folder):
         runs = nightclerk("run", "complaint", "--input", folder / "rows.json", office=office)["runs"]
         before, stopped = office.get("/ledger").json(), str(office.base_url)
     same = sum(each["same"] for each in nightclerk("replay", *(run["id"] for run in runs)))
-    print(
-        f"{len(runs)} runs: {dict(Counter(map(outcome, runs)))}. With the back office stopped, {same} replay unchanged."
-    )
+    print(f"{len(runs)} runs: {dict(Counter(map(outcome, runs)))}. With no back office, {same} replay the same.")
 
     policy = folder / "shop" / "nodes" / "complaint" / "policy.py"
     for old, new in CHANGES.items():

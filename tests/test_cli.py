@@ -112,9 +112,9 @@ def test_the_demo_pays_each_refund_once_from_any_folder(tmp_path):
     assert ("SIGKILL" in done.stdout, list(tmp_path.iterdir())) == (True, [])
 
 
-def test_init_gives_a_project_with_a_passing_test_and_overwrites_nothing(tmp_path):
+def test_init_gives_a_project_whose_tests_and_evals_pass_and_overwrites_nothing(tmp_path):
     assert [nightclerk("init", "shop", cwd=tmp_path).returncode for _ in range(2)] == [0, 2]
     tested = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path / "shop", capture_output=True, text=True
     )
-    assert "1 passed" in tested.stdout, tested.stdout
+    assert (tested.returncode, int(tested.stdout.split(" passed")[0].split()[-1]) > 50) == (0, True), tested.stdout

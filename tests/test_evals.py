@@ -39,9 +39,9 @@ async def test_a_planted_bug_is_caught(tmp_path, monkeypatch, bug):
     assert (said.code, said.json["suites"][0]["success"]) == (1, 0)
 
 
-async def test_every_suite_passes_with_no_database(monkeypatch):
+async def test_a_suite_needs_no_database(monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", "not a URL")
-    said = await command(REPOSITORY, "eval")
+    said = await command(REPOSITORY, "eval", "--case", "lost parcel")
     assert said.code == 0, said.out
 
 

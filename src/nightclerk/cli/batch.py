@@ -30,14 +30,19 @@ class _Input:
 
 @dataclass
 class Outcome:
-    by_line: list[tuple[int, Run]] = field(default_factory=list)
+    by_position: dict[int, tuple[int, Run]] = field(default_factory=dict)
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     repeats: int = 0
     only_run: Run | None = None
 
     @property
+    def by_line(self) -> list[tuple[int, Run]]:
+        """In the file's order, also when one line holds them all."""
+        return [self.by_position[position] for position in sorted(self.by_position)]
+
+    @property
     def runs(self) -> list[Run]:
-        return [run for _, run in sorted(self.by_line, key=lambda pair: pair[0])]
+        return [run for _, run in self.by_line]
 
     def print(self, as_json: bool) -> None:
         for line, problem in sorted(self.bad_rows):
@@ -48,7 +53,7 @@ class Outcome:
             bad = [{"line": line, "message": problem} for line, problem in sorted(self.bad_rows)]
             summary = {"rows": rows, **statuses, "bad": len(bad), "seen_before": self.repeats}
             return print_json({"runs": self.runs, "bad_rows": bad, "summary": summary})
-        for line, run in sorted(self.by_line, key=lambda pair: pair[0]):
+        for line, run in self.by_line:
             if run.error:
                 say(f"line {line}: {run.id} {run.status}. {run.error.message}")
         counts = [f"{count} {status}" for status, count in sorted(statuses.items())]
@@ -79,13 +84,13 @@ class Batch:
         fields = self._fields_by_column(shape, mapped, found.rows)
 
         outcome = Outcome()
-        pending = self._inputs(shape, fields, found.rows, outcome)
+        pending = enumerate(self._inputs(shape, fields, found.rows, outcome))
         with progress_bar(self.graph, len(found.rows)) as show_done:
 
             async def work() -> None:
-                for each in pending:
-                    await self._run_row(runner, each, outcome)
-                    show_done(len(outcome.by_line) + len(outcome.bad_rows))
+                for position, each in pending:
+                    await self._run_row(runner, position, each, outcome)
+                    show_done(len(outcome.by_position) + len(outcome.bad_rows))
 
             workers = [asyncio.create_task(work()) for _ in range(self.concurrency)]
             try:
@@ -100,7 +105,7 @@ class Batch:
             outcome.only_run = outcome.runs[0]
         return outcome
 
-    async def _run_row(self, runner: Runner, row: _Input, outcome: Outcome) -> None:
+    async def _run_row(self, runner: Runner, position: int, row: _Input, outcome: Outcome) -> None:
         line, terms = row.line, replace(self.terms, key=row.key)
         try:
             created = await runner.create(self.graph, row.given, terms, hold=not self.detach, beside=row.other_cells)
@@ -118,7 +123,7 @@ class Batch:
             return
         outcome.repeats += created.created_at is None
         run = await get_run(runner.database, created.run_id)
-        outcome.by_line.append((line, run))
+        outcome.by_position[position] = line, run
 
     def _mapped(self, shape: InputShape) -> dict[str, str]:
         mapped = {}

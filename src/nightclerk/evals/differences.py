@@ -44,7 +44,9 @@ def between_runs(first: Recording, second: Recording) -> list[Difference]:
     return sorted(found)
 
 
-def from_the_record(record: Recording, replay: Recording, *, models: bool, ignore: Collection[str]) -> list[Difference]:
+def from_the_record(
+    record: Recording, replay: Recording, *, models: bool, ignore: Collection[str], unordered: Collection[str]
+) -> list[Difference]:
     """A record that was cut short says nothing against what a replay does after its last entry."""
     pairs = _pairs(record, replay, models=models)
     chats = list(_in_chats(record, replay, replies=False)) if models else []
@@ -52,7 +54,8 @@ def from_the_record(record: Recording, replay: Recording, *, models: bool, ignor
         pairs = [(then, now) for then, now in pairs if then and (then.outcome or then.history.reviews or now)]
         chats = [each for each in chats if each.first != NOTHING]
     ending = () if record.cut_short else _in_ending(record, replay, ignore)
-    return sorted([*_in_calls(pairs, results=False), *chats, *_in_order(pairs), *ending])
+    in_turn: list[Pair] = [(then, now) for then, now in pairs if now and now.id not in unordered]
+    return sorted([*_in_calls(pairs, results=False), *chats, *_in_order(in_turn), *ending])
 
 
 def values_apart(first: Any, second: Any, path: str) -> Iterator[tuple[str, Any, Any]]:

@@ -25,7 +25,7 @@ async def replay(
         return Replay(record, [Difference(0, "", "process", process, NOTHING)], [])
     world = Replayed(record, live_model=live_model)
     replayed = await rehearsal_of(script, world).play()
-    differences = from_the_record(record, replayed, models=not live_model, ignore=ignore)
+    differences = from_the_record(record, replayed, models=not live_model, ignore=ignore, unordered=world.unordered)
     notes = list(world.notes)
     if world.fence and (contact := next(iter(world.fence.turned_back), None)):
         notes.append(f"Step {contact[0]} connects to {contact[1]} itself, which a replay refuses. Do that in a tool.")

@@ -43,6 +43,8 @@ class Replayed(Stage):
         self.record, self.live_model = record, live_model
         self.begins_at, self.fence = record.started.at, Fence()
         self.notes: dict[str, None] = {}
+        # Calls that a node made together, so that their order means nothing.
+        self.unordered: set[str] = set()
         self.pool = Pool(call for call in record.calls.values() if not call.is_undo and not _is_inner_read(call))
         self._replies = Replies(call for _, call in record.chats)
         self._reads: dict[tuple[str | None, str], list[RecordedCall]] = defaultdict(list)
@@ -53,6 +55,8 @@ class Replayed(Stage):
         self._to_undo = next((e for e in record.entries if isinstance(e, Undoing) and e.ends == "cancelled"), None)
 
     def match(self, call: Call) -> RecordedCall | None:
+        if call.task.calls_in_flight > 1:
+            self.unordered.add(call.id)
         if call.undoes:
             done = self.pool.taken.get(call.undoes.call)
             return done.undo if done else None

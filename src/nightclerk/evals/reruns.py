@@ -77,7 +77,7 @@ async def preview(clerk: Clerk, script: Script, record: Recording, terms: Rerun,
     world = _AsIfApplied(await lineage(clerk._database, clerk._office.key, record.run_id), terms, script)
     played = await Rehearsal(script, record.run_id, record.started, world).play()
     if terms.live_reads:
-        differences = from_the_record(record, played, models=not terms.live_model, ignore=())
+        differences = from_the_record(record, played, models=not terms.live_model, ignore=(), unordered=played.calls)
         if (difference := next(iter(differences), None)) is None and not (retry and record.ending.error):
             return None
     new = []
