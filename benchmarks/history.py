@@ -68,9 +68,7 @@ def main(data, folder):
     with office_in("real") as office:
         preview = nightclerk("rerun", office=office)["affected"]
         listed, untouched = {each["run"] for each in preview}, office.get("/ledger").json() == before
-        print(
-            f"The change affects {len(truly)}. The preview lists {len(listed)}, and is wrong about {len(listed ^ truly)}."
-        )
+        print(f"The change affects {len(truly)}. The preview lists {len(listed)}, wrong about {len(listed ^ truly)}.")
         started = [nightclerk("rerun", "--graph", "complaint", "--apply", office=office)["affected"] for _ in range(2)]
         ledger = office.get("/ledger").json()
     twice = sum(count > 1 for count in Counter((each["order_id"], each["item"]) for each in ledger).values())

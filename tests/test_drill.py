@@ -98,3 +98,27 @@ async def test_a_rollback_that_leaves_a_write_standing_unannounced_is_unsafe(ope
     monkeypatch.setattr("nightclerk.evals.rehearsal.standing_writes", lambda *_, **__: [])
     code, tools = await verdicts(cli, run)
     assert (code, tools["book"]["verdict"], tools["book"]["fix"]) == (1, "unsafe", "Add @book.undo.")
+
+
+async def test_a_drill_that_does_not_reach_the_runs_write_is_no_pass(open_clerk, target, cli):
+    pay, code = payment_tool(target, effect="idempotent"), {"pays": True}
+
+    async def settle(state):
+        return {"result": code["pays"] and await pay(5)}
+
+    run = await (await open_clerk(in_turn(settle), pay)).run("p", {})
+    code["pays"] = False
+    exit_code, tools = await verdicts(cli, run)
+    assert (exit_code, tools["pay"]["verdict"]) == (1, "not drilled")
+
+
+async def test_a_bare_fallback_and_a_write_inside_a_tool_are_reported(open_clerk, target, cli):
+    inner = payment_tool(target, "inner")
+
+    @tool(effect="idempotent")
+    async def pay(amount: int) -> dict:
+        return await inner(amount)
+
+    pay.fallback(lambda amount: target.post("cheque", amount=amount))
+    _, tools = await verdicts(cli, await (await open_clerk(paying(pay), pay, inner)).run("p", {}))
+    assert (tools["pay"]["verdict"], tools["inner"]["verdict"]) == ("needs a person", "not drilled")

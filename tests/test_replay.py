@@ -43,6 +43,7 @@ async def test_a_replay_contacts_nothing_waits_for_nothing_and_sees_the_runs_own
     requests, code["delay"] = len(target.requests), 600
     said = await cli("replay", run.id, "--json")
     assert (run.status, said.code, said.json["differences"], len(target.requests)) == ("completed", 0, [], requests)
+    assert said.json["notes"] == ["Step settle waited 0 s, and would now wait 600 s."]
 
 
 @pytest.mark.parametrize(
@@ -251,3 +252,37 @@ async def test_a_damaged_export_is_refused_and_none_runs_code(open_clerk, target
         file.write_text(content)
         said = await cli("replay", file)
         assert (said.code, why in said.err, marker.exists()) == (2, True, False), said
+
+
+async def test_a_read_that_a_failing_branch_cut_off_is_no_difference(open_clerk, target, cli):
+    quote = payment_tool(target, "quote", "read")
+    target.script("quote", "hang:2")
+
+    async def slow(state):
+        await quote(1)
+
+    async def broken(state):
+        await asyncio.sleep(0.2)
+        raise ValueError("No.")
+
+    run = await (await open_clerk(side_by_side(slow, broken), quote)).run("p", {})
+    assert (run.status, (await cli("replay", run.id, "--json")).json["differences"]) == ("failed", [])
+
+
+async def test_a_changed_model_is_noted(endpoint, open_clerk, cli):
+    code = {"temperature": 0}
+
+    async def chat(state):
+        return {"result": (await ChatOpenAI(model="scripted", **code).ainvoke("Hello")).content}
+
+    endpoint.script.append("Hi")
+    run = await (await open_clerk(in_turn(chat))).run("p", {})
+    assert (await cli("replay", run.id, "--json")).json["notes"] == []
+    code["temperature"] = 1
+    assert '"temperature":1' in (await cli("replay", run.id, "--json")).json["notes"][0]
+
+
+async def test_a_short_password_is_not_exported(open_clerk, cli):
+    run = await (await open_clerk(in_turn(lambda state: {}))).run("p", {"result": {"password": "hunter2"}})
+    exported = (await cli("export", run.id, "-o", "-")).out
+    assert ("hunter2" in exported, '"password": "[secret]"' in exported) == (False, True)

@@ -1,7 +1,12 @@
 """`rerun` and shadow runs, judged by what the other system received."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from decimal import Decimal
+from threading import Thread
 
+import httpx
 import pytest
 
 from nightclerk import NightclerkError, ask
@@ -141,3 +146,80 @@ async def test_a_simulate_hook_answers_for_a_write_that_is_not_sent(open_clerk, 
     pay.simulate(lambda amount: {"fee": str(amount / 10)})
     run = await (await open_clerk(paying(pay), pay)).run("p", {}, shadow=True)
     assert (run.output["result"], target.requests) == ({"fee": "1"}, [])
+
+
+@pytest.mark.parametrize(
+    ("first", "reason"),
+    [({"decision": "respond", "value": {"id": 9}}, "made pay"), ({"decision": "reject"}, "ops rejected pay")],
+)
+async def test_what_a_person_paid_or_rejected_is_not_sent_unasked_with_other_arguments(
+    open_clerk, target, cli, first, reason
+):
+    pay, code = payment_tool(target, above=100), {"amount": 200}
+
+    async def settle(state):
+        await pay(code["amount"])
+
+    clerk = await open_clerk(in_turn(settle), pay)
+    await clerk.decide((await clerk.run("p", {})).reviews[0].id, by="ops", **first)
+    code["amount"] = 90
+    await cli("rerun", "--graph", "p", "--apply")
+    [review] = await clerk.reviews()
+    assert (reason in review.reason, target.requests) == (True, [])
+
+
+async def test_a_cancelled_run_is_rerun_only_when_it_is_named(open_clerk, target, cli):
+    pay, code = payment_tool(target, above=100), {"amount": 200}
+
+    async def settle(state):
+        await pay(code["amount"])
+
+    clerk = await open_clerk(in_turn(settle), pay)
+    run = await clerk.cancel((await clerk.run("p", {})).id)
+    code["amount"] = 90
+    assert (list((await cli("rerun", "--graph", "p", "--apply", "--json")).json["skipped"]), amounts(target)) == (
+        [run.id],
+        [],
+    )
+    await cli("rerun", run.id, "--apply")
+    assert amounts(target) == [90]
+
+
+@pytest.mark.parametrize("how", ["node", "executor", "thread"])
+async def test_a_nodes_own_request_is_not_repeated_by_a_replay_or_a_preview(open_clerk, target, cli, how):
+    def post():
+        with suppress(httpx.ConnectError):
+            httpx.post(f"{target.url}/sneak", json={"key": None, "args": {}}, trust_env=False)
+
+    async def sneak(state):
+        if how == "thread":
+            (thread := Thread(target=post)).start()
+            thread.join()
+        else:
+            post() if how == "node" else await asyncio.get_running_loop().run_in_executor(None, post)
+
+    run = await (await open_clerk(in_turn(sneak))).run("p", {})
+    assert "Step sneak connects" in (await cli("replay", run.id)).out
+    said = await cli("rerun", run.id, "--live-reads", "--apply")
+    assert (said.code, "outside any tool" in said.err, len(target.requests)) == (1, True, 1)
+
+
+@pytest.mark.parametrize("shadow", [False, True])
+async def test_a_write_from_a_thread_that_has_lost_its_run_is_not_sent(open_clerk, target, cli, shadow):
+    pay = payment_tool(target)
+
+    def settle(state):
+        with ThreadPoolExecutor() as pool:
+            return {"result": pool.submit(lambda: asyncio.run(pay(5))).result()}
+
+    run = await (await open_clerk(in_turn(settle), pay)).run("p", {}, shadow=shadow)
+    assert ("lost its run" in run.error.message, (await cli("replay", run.id)).code, target.requests) == (True, 0, [])
+
+
+async def test_flagging_a_shadow_run_tells_no_customer(open_clerk, target):
+    tell = payment_tool(target, "tell")
+    clerk = await open_clerk(
+        in_turn(lambda state: {}), tell, sorry=paying(tell), settings='[processes.p]\non_flag = "sorry"'
+    )
+    await clerk.flag((await clerk.run("p", {}, shadow=True)).id, "Odd.")
+    assert ([run.status for run in await clerk.runs(graph="sorry")], target.requests) == (["completed"], [])

@@ -7,6 +7,9 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 import pytest
+from langchain_core.tracers.langchain import wait_for_all_tracers
+from langsmith import run_trees
+from langsmith.utils import get_env_var
 from pydantic import BaseModel
 
 from nightclerk import Chooser, extract
@@ -68,6 +71,9 @@ async def test_a_stand_in_is_started_for_each_case_and_really_written_to(payer, 
         ("effects: {pay: []}", "Expected 0 of pay, got 1"),
         ("never: [pay]", "pay must never be made"),
         ("never: [{pay: {amount: 6}}]", None),
+        ("never: [{pay: {amount: '5.00'}}]", "pay must never be made"),
+        ("no_other_effects: true", "Expected no pay"),
+        ("approvals: [pay]", "Expected a person to be asked about pay"),
         ("output: {result: {amount: {matches: '^6'}}}", "output.result.amount: expected"),
         ("output: {order: A}", 'output.order: expected "A", got (nothing).'),
         ("review: pay", "Expected it to end waiting"),
@@ -100,6 +106,7 @@ async def test_each_expectation_can_fail(payer, cli, write, rest, problem):
             f"{CASE}      never:\n        - pay:\n            amont: 1",
             "p.yaml:7: cases[0].expect.never[0].pay.amont: Unknown",
         ),
+        (f"{CASE}      never: [pay: {{amount: {{contain: 5}}}}]", "never[0].pay.amount: Decimal input should be"),
         (f"{CASE}      output: {{reslt: 1}}", "p.yaml:5: cases[0].expect.output.reslt: Unknown field"),
         (f"{CASE}      error: a\n      error: b", "p.yaml:6: cases[0].expect.error: It is given twice"),
         (f"{CASE}      review: Order #W1", "p.yaml:5: cases[0].expect.review: YAML takes everything from the #"),
@@ -171,7 +178,8 @@ async def test_replies_are_recorded_and_used_when_no_model_is_set(endpoint, open
     assert (said.code, len(endpoint.requests)) == (0, 5)
     assert all(words in said.out for words in ("used recorded replies", "model-judged", "1100 tokens, cost 0.003"))
     write(suite.replace("polite", "kind"))
-    assert "not judged" in (await cli("eval")).out
+    said = await cli("eval")
+    assert (said.code, "not judged" in said.out) == (1, True)
     write(suite.replace("Pay 12", "Pay 13"))
     assert ("no reply is recorded" in (await problems(cli))[1][0], len(endpoint.requests)) == (True, 5)
 
@@ -221,11 +229,32 @@ async def test_a_worsened_chooser_trips_the_drift_check_once_and_an_unchanged_on
     assert len(target.done("retrain")) == 1
 
 
-async def test_langsmith_gets_a_dataset_and_an_experiment_only_with_a_key(payer, cli, write, monkeypatch):
-    write(f"{SIMULATED}{CASE}      status: completed")
+async def test_a_regression_case_catches_a_skipped_approval_and_a_new_write(open_clerk, target, cli):
+    pay, bonus, code = payment_tool(target), payment_tool(target, "bonus"), {"asks": True}
+    pay.approval(lambda amount: code["asks"])
+
+    async def settle(state):
+        await pay(5)
+        _ = code["asks"] or await bonus(1)
+
+    clerk = await open_clerk(in_turn(settle), pay, bonus)
+    await cli("case", (await clerk.decide((await clerk.run("p", {})).reviews[0].id, "approve", by="ops")).id)
+    code["asks"] = False
+    assert await problems(cli) == (
+        1,
+        ['Expected no bonus, got {"amount":"1"}.', "Expected a person to be asked about pay, and nobody was."],
+    )
+
+
+async def test_langsmith_gets_a_dataset_and_an_experiment_only_with_a_key(endpoint, payer, cli, write, monkeypatch):
+    write(f"{SIMULATED}{CASE}      judge: {{result: It is a receipt.}}")
+    endpoint.script += ['{"reason": "Fine.", "true": true}'] * 4
+    get_env_var.cache_clear()
+    monkeypatch.setattr(run_trees, "_CLIENT", None)
     with LangSmithService() as service:
         monkeypatch.setenv("LANGSMITH_ENDPOINT", service.url)
         await cli("eval")
+        wait_for_all_tracers()
         monkeypatch.setenv("LANGSMITH_API_KEY", "not-a-real-key")
         assert ((await cli("eval", "--offline")).code, service.requests) == (0, [])
         for _ in range(2):

@@ -65,8 +65,10 @@ async def assert_drill_safe(clerk: "Clerk", run: "Run") -> None:
 
     office = clerk._office
     report = await drill(Script(office.project, office.code), await read_recording(clerk._database, office.key, run.id))
-    if report.unsafe:
-        raise AssertionError("\n".join(f"{each.tool}: {each.why} {each.fix}" for each in report.unsafe))
+    if not report.passed:
+        raise AssertionError(
+            "\n".join(f"{each.tool}: {each.why} {each.fix}" for each in [*report.unsafe, *report.missed])
+        )
 
 
 @dataclass(frozen=True)

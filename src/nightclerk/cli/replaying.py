@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Target = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or an export.")]
-_VERDICT_STYLES = {"safe": "green", "needs a person": "yellow", "unsafe": "red"}
+_VERDICT_STYLES = {"safe": "green", "needs a person": "yellow", "unsafe": "red", "not drilled": "yellow"}
 
 
 def replay(
@@ -138,7 +138,7 @@ def drill(target: Target, project: ProjectFolder = None, as_json: AsJson = False
     report = quietly(drills.drill(script, stored.recording))
     findings = list(report.findings.values())
     if as_json:
-        summary = {"run": stored.recording.run_id, "safe": not report.unsafe, "trials": report.trials}
+        summary = {"run": stored.recording.run_id, "safe": report.passed, "trials": report.trials}
         print_json({**summary, "tools": [asdict(each) for each in findings], "notes": list(report.notes)})
     else:
         rows = [(each.tool, text(each.verdict, _VERDICT_STYLES[each.verdict]), each.trials or "") for each in findings]
@@ -150,8 +150,8 @@ def drill(target: Target, project: ProjectFolder = None, as_json: AsJson = False
         say()
         for note in report.notes:
             say(text(note, "dim"))
-        say(f"{report.trials} trials, {len(report.unsafe)} unsafe.")
-    raise typer.Exit(1 if report.unsafe else 0)
+        say(f"{report.trials} trials, {len(report.unsafe)} unsafe.", " It missed writes." if report.missed else "")
+    raise typer.Exit(0 if report.passed else 1)
 
 
 def print_difference(difference: "Difference", first: str, second: str) -> None:

@@ -68,7 +68,7 @@ def rerun(
                     if not selection.admits(record):
                         continue
                     report.selected += 1
-                    if why := await reruns.why_not(clerk, record):
+                    if why := await reruns.why_not(clerk, record, named=bool(run_ids or status)):
                         report.skipped[run_id] = why
                         continue
                     terms = Rerun(of=run_id, live_reads=live_reads, live_model=live_model)
@@ -130,7 +130,9 @@ def _print(report: _Report, applied: bool) -> None:
     for run_id, why in report.refused.items():
         complain(f"{run_id}: {why}")
     new = sum(len(each.new_effects) for each in report.affected)
-    skipped = f" Skipped: {len(report.skipped)} under way or already rerun." if report.skipped else ""
+    skipped = (
+        f" Skipped: {len(report.skipped)} under way, stopped by a person or already rerun." if report.skipped else ""
+    )
     say(f"{len(report.affected)} of {report.selected} runs are affected, with {new} new effects.{skipped}")
     if applied:
         waiting = sum(run.status == "waiting" for run in report.started.values())

@@ -12,7 +12,7 @@ from nightclerk.engine import decisions
 from nightclerk.engine.endings import ENDED
 from nightclerk.engine.grants import Office
 from nightclerk.engine.runner import Runner, Terms
-from nightclerk.engine.runs import SUSPECT, Run
+from nightclerk.engine.runs import SHADOW, SUSPECT, Run
 from nightclerk.engine.selection import read_recording
 from nightclerk.errors import RefusedError, UsageError, unknown
 from nightclerk.journal.chain import read_journal
@@ -75,7 +75,8 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
 
     await _append(office, run.id, review, open_it)
     if hook:
-        created = await runner.create(hook.name, told, Terms(f"flag {review.id}", tags=[f"flag:{run.id}"]), hold=True)
+        terms = Terms(f"flag {review.id}", tags=[f"flag:{run.id}"], shadow=SHADOW in run.tags)
+        created = await runner.create(hook.name, told, terms, hold=True)
         await runner.carry_on(created.run_id, created.grant)
 
 

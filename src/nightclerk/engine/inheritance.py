@@ -40,7 +40,9 @@ def repeat(recorder: Recorder, outcome: Result | Failure, place: dict[str, Any],
 class Inheritance(World):
     def __init__(self, earlier: list[Recording], terms: Rerun, tools: Tools) -> None:
         self._terms, self._tools = terms, tools
-        self._effects = {call.id: call for run in reversed(earlier) for call in run.calls.values() if call.stands}
+        calls = [call for run in reversed(earlier) for call in run.calls.values()]
+        self._effects = {call.id: call for call in calls if call.stands or self._was_made_elsewhere(call)}
+        self._rejected = [call for call in calls if call.tool and not call.is_undo and _rejection(call)]
         self._made = Pool(call for call in self._effects.values() if call.history.result and not _half_undone(call))
         self._answers = Pool(call for call in earlier[0].calls.values() if self._is_an_answer(call))
         self._replies = Replies(call for _, call in earlier[0].chats if not call.error and not terms.live_model)
@@ -75,14 +77,20 @@ class Inheritance(World):
         reasons = {
             f"rerun {effect.id}": (
                 f"Run {effect.run_id} {'made' if effect.history.result else 'may have made'} {effect.tool} with "
-                f"{to_json(effect.history.intents[-1].args)}."
+                f"{to_json(effect.final_args)}."
             )
             for effect in [*self.not_asked_again(), *passed_over]
             if effect.tool == call.tool.name or effect.first.step == call.task.step or effect.tool not in self._tools
         }
         for last in list(reasons)[-1:]:
             reasons[last] += " Its rerun asks for this instead. Approve only if it should happen as well."
-        return reasons
+        return reasons | {
+            f"rerun {each.id}": f"In run {each.run_id}, {verdict.by} rejected {each.tool} with {to_json(each.args)}."
+            for each in self._rejected
+            if (each.tool == call.tool.name or each.first.step == task.step)
+            and not self._answers.is_taken(each)
+            and (verdict := _rejection(each))
+        }
 
     def not_asked_again(self) -> list[RecordedCall]:
         effects = self._effects.values()
@@ -117,10 +125,17 @@ class Inheritance(World):
         earlier = self._answers.take(task.place(history, None))
         return earlier.history.timer.until if earlier and earlier.history.timer else None
 
+    def _was_made_elsewhere(self, call: RecordedCall) -> bool:
+        """A person did it in the tool's place, or another run had."""
+        result, tool = call.history.result, self._tools.get(call.tool or "")
+        if result is None or result.inherits or call.is_undo or call.undone or (tool and tool.effect == "read"):
+            return False
+        return result.source in ("person", "adopted")
+
     def _is_an_answer(self, call: RecordedCall) -> bool:
         """What the run before was told and went on with. A failure that stopped it is tried afresh."""
         history, outcome = call.history, call.outcome
-        if call.parent or call.is_undo or call.stands or history.took_effect:
+        if call.parent or call.is_undo or call.id in self._effects or history.took_effect:
             return False
         if isinstance(outcome, Failure):
             return outcome.error == "rejected" or not call.ended_its_node
@@ -141,3 +156,7 @@ class Inheritance(World):
 
 def _half_undone(call: RecordedCall) -> bool:
     return bool(call.undo and call.undo.history.unresolved)
+
+
+def _rejection(call: RecordedCall) -> Decided | None:
+    return next((verdict for _, verdict in call.history.verdicts if verdict.decision == "reject"), None)

@@ -20,6 +20,7 @@ from nightclerk.flow.wait import Duration, moment_after
 from nightclerk.journal.chain import Chain, JournalKey, read_journal
 from nightclerk.journal.entries import Rerun, RunError, Started, to_json
 from nightclerk.journal.recorder import new_id
+from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.values import ANY, fingerprint, plain
 from nightclerk.store.commits import Committer
 from nightclerk.store.database import Database, database_url
@@ -174,7 +175,8 @@ class Runner:
         stretch = Stretch(self.office, grant)
         self.under_way.add(stretch)
         try:
-            await stretch.advance()
+            with run_under_way(rehearsed=False):
+                await stretch.advance()
         finally:
             self.under_way.discard(stretch)
         return stretch

@@ -1,12 +1,14 @@
 """Keeps rehearsed code from connecting where it must not. It sees Python's sockets, and not those of C libraries."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from ipaddress import ip_address
+from threading import Thread
 from typing import Any
 
 from nightclerk.journal.model_calls import in_a_model_call
@@ -22,6 +24,7 @@ class Fence:
 
 
 _fence: ContextVar[Fence | None] = ContextVar("nightclerk_fence", default=None)
+_step: ContextVar[str] = ContextVar("nightclerk_fenced_step", default="")
 
 
 @contextmanager
@@ -37,15 +40,43 @@ def within(fence: Fence | None) -> Iterator[None]:
 @cache
 def _watch_sockets() -> None:
     sys.addaudithook(_check)
+    submit, start = ThreadPoolExecutor.submit, Thread.start
+
+    def fenced_submit(self: ThreadPoolExecutor, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        return submit(self, _carrying_the_fence(function), *args, **kwargs)
+
+    def fenced_start(self: Thread) -> None:
+        if _fence.get():
+            setattr(self, "run", _carrying_the_fence(self.run))  # noqa: B010
+        start(self)
+
+    setattr(ThreadPoolExecutor, "submit", fenced_submit)  # noqa: B010
+    setattr(Thread, "start", fenced_start)  # noqa: B010
+
+
+def _carrying_the_fence(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Threads do not inherit context variables."""
+    fence, step = None if in_a_model_call() else _fence.get(), _current_step()
+
+    def fenced(*args: Any, **kwargs: Any) -> Any:
+        _step.set(step)
+        with within(fence):
+            return function(*args, **kwargs)
+
+    return fenced
+
+
+def _current_step() -> str:
+    return task.step if (task := live_task()) else _step.get()
 
 
 def _check(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "socket.connect" or (fence := _fence.get()) is None or in_a_model_call():
         return
-    address, task = arguments[1], live_task()
+    address = arguments[1]
     if not (fence.allows_loopback and _is_local(address)):
         shown = ":".join(map(str, address[:2])) if isinstance(address, tuple) else str(address)
-        fence.turned_back.append((task.step if task else "", shown))
+        fence.turned_back.append((_current_step(), shown))
         raise ConnectionRefusedError(f"Nightclerk allows no connection to {shown} here")
 
 

@@ -49,6 +49,9 @@ def from_the_record(
 ) -> list[Difference]:
     """A record that was cut short says nothing against what a replay does after its last entry."""
     pairs = _pairs(record, replay, models=models)
+    pairs = [
+        (then, now) for then, now in pairs if not (_was_cut_off(now, then, record) or _was_cut_off(then, now, replay))
+    ]
     chats = list(_in_chats(record, replay, replies=False)) if models else []
     if record.cut_short:
         pairs = [(then, now) for then, now in pairs if then and (then.outcome or then.history.reviews or now)]
@@ -82,6 +85,13 @@ def near_the_change(first: Any, second: Any) -> tuple[Any, Any]:
 def name_of(call: RecordedCall) -> str:
     name = call.tool or ("wait" if call.history.timer else "question")
     return f"undo of {name}" if call.is_undo else f"{name} in a hook of {call.parent.tool}" if call.parent else name
+
+
+def _was_cut_off(call: RecordedCall | None, twin: RecordedCall | None, other: Recording) -> bool:
+    """A failing branch cancels its siblings, and how far those had got is a matter of timing."""
+    if call is None or twin is not None or call.history.intents:
+        return False
+    return any(step.outcome == "cancelled" and step.step == call.first.step for _, step in other.steps)
 
 
 def _without_message_ids(value: Any) -> Any:
@@ -202,8 +212,17 @@ def _in_ending(first: Recording, second: Recording, ignore: Collection[str]) -> 
         yield Difference(at, "", "ending", ending_of(first), ending_of(second), True)
     ignored = tuple(f"output.{name}{end}" for name in ignore for end in ".[")
     for each in _in_values(at + 1, "", "output", first.output, second.output):
-        if not f"{each.what}.".startswith(ignored):
+        # LangGraph shows a list that nothing has added to only after a wait.
+        if not f"{each.what}.".startswith(ignored) and not _is_unfilled(each):
             yield each
+
+
+def _is_unfilled(each: Difference) -> bool:
+    return (
+        each.what.count(".") == 1
+        and "[" not in each.what
+        and all(value in (NOTHING, [], {}) for value in (each.first, each.second))
+    )
 
 
 def ending_of(recording: Recording) -> str:

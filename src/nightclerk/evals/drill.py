@@ -19,8 +19,8 @@ from nightclerk.journal.world import Send
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Route
 
-Verdict = Literal["safe", "needs a person", "unsafe"]
-_WORST_FIRST: list[Verdict] = ["unsafe", "needs a person", "safe"]
+Verdict = Literal["safe", "needs a person", "unsafe", "not drilled"]
+_WORST_FIRST: list[Verdict] = ["unsafe", "needs a person", "not drilled", "safe"]
 _FOR_READS: list[Fault] = ["crash_after", "unavailable"]
 _FOR_WRITES: list[Fault] = ["crash_before", "crash_after", "lost_reply", "timeout", "unavailable", "refused"]
 # A loop's later turns show nothing new, and each trial executes the whole run.
@@ -57,13 +57,20 @@ class Finding:
 
 @dataclass
 class Drill:
+    """`missed` are the run's writes that today's code did not reach, so that nothing is known of them."""
+
     trials: int = 0
     findings: dict[str, Finding] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
+    missed: list[Finding] = field(default_factory=list)
 
     @property
     def unsafe(self) -> list[Finding]:
         return [finding for finding in self.findings.values() if finding.verdict == "unsafe"]
+
+    @property
+    def passed(self) -> bool:
+        return not self.unsafe and not self.missed
 
     def of(self, tool: str) -> Finding:
         return self.findings.setdefault(tool, Finding(tool))
@@ -154,6 +161,7 @@ async def drill(script: Script, record: Recording) -> Drill:
         if trial == Trial():
             usual = Counter(call.tool.name for call in targets.ledger)
             _look_at_the_run(report, record, played, targets)
+            _look_past_the_trials(report, script, record, targets)
             for number, place in enumerate(targets.saves):
                 tried[place] += 1
                 trials += [Trial(saves=number)] * (tried[place] <= _TURNS_TRIED)
@@ -187,6 +195,26 @@ def _look_at_the_run(report: Drill, record: Recording, played: Recording, target
                 "and another answer would open a review.",
                 "Ask through extract or Chooser, or in an earlier node.",
             )
+
+
+def _look_past_the_trials(report: Drill, script: Script, record: Recording, targets: _Targets) -> None:
+    reached = {call.tool.name for call in targets.ledger}
+    for call in (call for call in record.calls.values() if call.history.took_effect and not call.is_undo):
+        name = call.tool or ""
+        if call.parent:
+            why = f"It is called inside {call.parent.tool}, whose function a drill does not execute."
+            report.find(name, "not drilled", why, "Call it from a node.")
+        elif name not in reached:
+            why = "The run made it, and today's code does not get that far with the run's results."
+            report.find(name, "not drilled", why, "To see why: nightclerk replay. Or drill a newer run.")
+            report.missed.append(report.of(name))
+    for name in reached:
+        settings = script.project.settings.tools.get(name)
+        for route in script.code.tools[name].fallbacks:
+            if route.effect == "write" and route.name not in (settings.disabled_fallbacks if settings else ()):
+                why = f"After a crash in its fallback {route.name}, only a person can say whether that happened."
+                fix = f'If it dedupes on a key, use @{name}.fallback(effect="idempotent"). Or make it a tool.'
+                report.find(name, "needs a person", why, fix)
 
 
 def _judge(report: Drill, trial: Trial, played: Recording, targets: _Targets, usual: Counter[str]) -> None:

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 from nightclerk.errors import RefusedError, UsageError
 from nightclerk.journal.entries import decode, encode, to_json
 from nightclerk.journal.recording import Recording
-from nightclerk.journal.redaction import masked, secrets_in, secrets_of_environment
+from nightclerk.journal.redaction import masked, secrets_in, secrets_of_environment, without_secret_fields
 from nightclerk.journal.values import MODEL_MARK, plain
 from nightclerk.settings import Settings
 
@@ -55,7 +55,7 @@ def export(recording: Recording, settings: Settings, build: dict[str, Any]) -> s
         "journal": journal,
     }
     secrets = [*secrets_of_environment(), *secrets_in(told)]
-    content = {**masked(told, secrets), "build": build}
+    content = {**without_secret_fields(masked(told, secrets)), "build": build}
     for before, after in zip(journal, content["journal"], strict=True):
         if before != after:  # The exact form of a value would still hold the secret.
             after["payload"].pop("exact", None)

@@ -30,6 +30,7 @@ from nightclerk.flow.reviews import withdraw_reviews
 from nightclerk.journal.entries import Entry, Result, ReviewOpened, Started, StatusChanged, Undoing
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.journal.recording import Recording
+from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.tracking import is_refusal
 from nightclerk.journal.values import plain
 from nightclerk.journal.world import World
@@ -114,7 +115,7 @@ class Rehearsal:
         world.rehearsal = self
 
     async def play(self) -> Recording:
-        with Clock.set_to(self.world.begins_at) as self.clock, no_key_needed():
+        with Clock.set_to(self.world.begins_at) as self.clock, no_key_needed(), run_under_way(rehearsed=True):
             for _ in range(_MOST_STRETCHES):
                 ending = await self._stretch()
                 if ending and (ending.status in ENDED or not self.world.carry_on(ending)):

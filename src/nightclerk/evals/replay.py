@@ -1,13 +1,14 @@
 """Executes today's code against a run's recorded results, replies and decisions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from nightclerk.evals.differences import NOTHING, Difference, from_the_record
 from nightclerk.evals.rehearsal import Rehearsal, Script
 from nightclerk.evals.replayed import Replayed
+from nightclerk.journal.entries import to_json
 from nightclerk.journal.history import UNDO
-from nightclerk.journal.recording import Recording
+from nightclerk.journal.recording import Pool, Recording
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ async def replay(
     world = Replayed(record, live_model=live_model)
     replayed = await rehearsal_of(script, world).play()
     differences = from_the_record(record, replayed, models=not live_model, ignore=ignore, unordered=world.unordered)
-    notes = list(world.notes)
+    notes = [*world.notes, *_timers(record, replayed), *([] if live_model else _models(script, record, replayed))]
     if world.fence and (contact := next(iter(world.fence.turned_back), None)):
         notes.append(f"Step {contact[0]} connects to {contact[1]} itself, which a replay refuses. Do that in a tool.")
     if differences and differences[0].what.startswith(("prompt", "Chooser", "extract")):
@@ -34,6 +35,30 @@ async def replay(
     if record.cut_short:
         notes.append(f"The run is {record.ending.status}, so only its calls so far were compared.")
     return Replay(record, differences, notes)
+
+
+def _timers(record: Recording, replayed: Recording) -> Iterator[str]:
+    pool = Pool(call for call in record.calls.values() if call.history.timer)
+    for timer in (call.history.timer for call in replayed.calls.values() if call.history.timer):
+        if (recorded := pool.take(dict(timer))) and (old := recorded.history.timer):
+            then, now = ((each.until - each.at).total_seconds() for each in (old, timer))
+            if abs(then - now) > 1 and abs((old.until - timer.until).total_seconds()) > 1:
+                yield f"Step {timer.step} waited {then:.0f} s, and would now wait {now:.0f} s."
+
+
+def _models(script: Script, record: Recording, replayed: Recording) -> Iterator[str]:
+    then, now = (
+        {f"{call.model} {to_json(call.parameters)}" for _, call in each.chats if call.parent is None}
+        for each in (record, replayed)
+    )
+    built_in = {call.id for call in record.calls.values() if call.tool in ("Chooser", "extract")}
+    if (model := script.project.settings.model) and (
+        used := {c.model for _, c in record.chats if c.parent in built_in}
+    ):
+        then, now = then | used, now | {model}
+    if then and now - then:
+        old, new = ", ".join(sorted(then)), ", ".join(sorted(now - then))
+        yield f"The replies are those of {old}. To ask {new}: --live-model"
 
 
 def rehearsal_of(script: Script, world: Replayed) -> Rehearsal:

@@ -11,13 +11,16 @@ from nightclerk.engine.runs import Run, rerun_key, successor
 from nightclerk.engine.selection import read_recording
 from nightclerk.engine.shadow import DOUBTED_GUARD, Shadow
 from nightclerk.errors import RefusedError
+from nightclerk.evals.connections import Fence, within
 from nightclerk.evals.differences import Difference, ending_of, from_the_record
 from nightclerk.evals.rehearsal import Rehearsal, Script, Stage
 from nightclerk.evals.replay import replay
-from nightclerk.journal.entries import Decided, Rerun, ReviewOpened
+from nightclerk.journal.entries import Decided, Rerun, Result, ReviewOpened
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.tasks import Task
+from nightclerk.journal.world import Send
 from nightclerk.tools.call import Call
+from nightclerk.tools.definition import Hook, Route
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,15 @@ class _AsIfApplied(Inheritance, Shadow, Stage):
     def __init__(self, earlier: list[Recording], terms: Rerun, script: Script) -> None:
         Inheritance.__init__(self, earlier, terms, script.code.tools)
         Shadow.__init__(self)
+        self.fence = Fence()
+
+    async def send(self, call: Call, route: Route, really: Send) -> Result:
+        with within(None):  # It is a read, or is not sent.
+            return await super().send(call, route, really)
+
+    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+        with within(None):
+            return await super().hook(call, role, function)
 
     def concerns(self, call: Call) -> dict[str, str]:
         return Inheritance.concerns(self, call) | Shadow.concerns(self, call)
@@ -60,10 +72,13 @@ class _AsIfApplied(Inheritance, Shadow, Stage):
         return Inheritance.decision(self, task, review) or Shadow.decision(self, task, review)
 
 
-async def why_not(clerk: Clerk, record: Recording) -> str | None:
+async def why_not(clerk: Clerk, record: Recording, *, named: bool) -> str | None:
+    """A run that was `named`, by its id or its status, is rerun even if a person stopped it."""
     run = await clerk.get(record.run_id)
     if later := await successor(clerk._database, run):
         return f"It was already rerun as {later}."
+    if run.status in ("cancelled", "paused") and not named:
+        return f"It was {run.status}. To rerun it all the same, give its id."
     return "It is under way." if run.status in ("queued", "running") else None
 
 
@@ -76,6 +91,8 @@ async def preview(clerk: Clerk, script: Script, record: Recording, terms: Rerun,
             return None
     world = _AsIfApplied(await lineage(clerk._database, clerk._office.key, record.run_id), terms, script)
     played = await Rehearsal(script, record.run_id, record.started, world).play()
+    for step, address in world.fence.turned_back if world.fence else ():
+        raise RefusedError(f"Step {step} connects to {address} outside any tool, which a rerun would repeat.")
     if terms.live_reads:
         differences = from_the_record(record, played, models=not terms.live_model, ignore=(), unordered=played.calls)
         if (difference := next(iter(differences), None)) is None and not (retry and record.ending.error):
@@ -85,7 +102,7 @@ async def preview(clerk: Clerk, script: Script, record: Recording, terms: Rerun,
         if call.history.took_effect and not call.is_undo:
             reasons = [review.reason for review in call.history.reviews if review.concerns != [DOUBTED_GUARD]]
             new.append(NewEffect(call.tool or "", call.history.intents[-1].args, " ".join(reasons) or None))
-    left = [NewEffect(call.tool or "", call.history.intents[-1].args) for call in world.not_asked_again()]
+    left = [NewEffect(call.tool or "", call.final_args) for call in world.not_asked_again()]
     return Forecast(terms, difference, record.ending.status, ending_of(played), played.output, new, left)
 
 

@@ -59,6 +59,12 @@ class RecordedCall:
         return self.history.result or (self.outcomes[-1] if self.outcomes else None)
 
     @property
+    def final_args(self) -> dict[str, Any]:
+        """After any edit."""
+        last = self.history.intents[-1] if self.history.intents else self.outcome
+        return last.args if last else self.args or {}
+
+    @property
     def ancestors(self) -> Iterator["RecordedCall"]:
         if self.parent:
             yield self.parent

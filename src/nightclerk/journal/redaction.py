@@ -31,6 +31,18 @@ def secrets_in(value: Any) -> Iterator[str]:
         yield from secrets_in(part)
 
 
+def without_secret_fields(value: Any) -> Any:
+    """Also those too short to be searched for elsewhere."""
+    if isinstance(value, dict):
+        return {
+            name: "[secret]"
+            if part and isinstance(part, str) and _SECRET_FIELD.search(name)
+            else without_secret_fields(part)
+            for name, part in value.items()
+        }
+    return [without_secret_fields(part) for part in value] if isinstance(value, list) else value
+
+
 def describe(error: BaseException) -> str:
     """An exception as one line that is safe to store."""
     text = " ".join(str(error).split())

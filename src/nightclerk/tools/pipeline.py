@@ -12,6 +12,7 @@ from nightclerk.errors import ToolError
 from nightclerk.flow.reviews import collect_answers
 from nightclerk.journal.entries import Result
 from nightclerk.journal.recorder import new_id
+from nightclerk.journal.strays import refuse_a_stray
 from nightclerk.journal.tasks import Task, current_task
 from nightclerk.journal.values import fingerprint
 from nightclerk.tools import caps, once
@@ -69,6 +70,8 @@ def _identify(tool: Definition, task: Task, given: Arguments) -> tuple[Call, Too
 
 async def _perform(call: Call) -> Result:
     tool, recorder = call.tool, call.recorder
+    if not recorder.durable:
+        refuse_a_stray(tool.name, writes=tool.effect != "read")
     if tool.effect != "read":
         _prepare_write(call)
     if result := await recorder.world.answer(call):

@@ -67,6 +67,9 @@ class Signature:
     def output_schema(self) -> dict[str, Any]:
         return self.result.adapter.json_schema()
 
+    def type_of(self, argument: str) -> TypeAdapter[Any]:
+        return TypeAdapter(self._hints.get(argument, Any))
+
     def bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Arguments:
         named = dict(zip(self._parameters, args, strict=False))
         if len(named) < len(args) or named.keys() & kwargs.keys():

@@ -47,6 +47,8 @@ async def attempt_case(script: Script, suite: Suite, loaded: LoadedCase, recorde
     settings = _with_model(script, recorded).project.settings
     with no_key_needed():
         await judge(attempt, case.expect.judge, settings, replies)
+    if attempt.not_judged and not attempt.judged and case.expect.model_dump(exclude_defaults=True).keys() == {"judge"}:
+        attempt.failures.append("It expects only a judge's opinion, and has none. With a model: eval --record")
     attempt.seconds = time.monotonic() - began
     return attempt
 

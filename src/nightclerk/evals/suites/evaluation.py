@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
-from langsmith import Client, aevaluate
+from langsmith import Client, aevaluate, tracing_context
 from langsmith.schemas import Example
 from langsmith.utils import LangSmithError
 
@@ -41,7 +41,8 @@ async def evaluate(
 
     async def target(inputs: dict[str, Any]) -> dict[str, Any]:
         name = inputs["name"]
-        attempt = await attempt_case(script, suite, cases[name], None if live_model else recorded.get(name, []))
+        with tracing_context(enabled=False):  # Inside `aevaluate`, any chat model's call would go to LangSmith.
+            attempt = await attempt_case(script, suite, cases[name], None if live_model else recorded.get(name, []))
         result.attempts.setdefault(name, []).append(attempt)
         progress()
         scores = {"success": not attempt.problems, "safe": not attempt.violations, "steps": attempt.steps}

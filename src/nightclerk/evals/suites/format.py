@@ -47,6 +47,8 @@ class Expectations(_Part):
     effects: dict[str, list[Fields]] = Field(
         default_factory=dict, description="For each tool named, the arguments of every write that it makes."
     )
+    no_other_effects: bool = Field(default=False, description="No tool writes but those under `effects`.")
+    approvals: list[str] = Field(default_factory=list, description="A tool for each call that a person is asked about.")
     never: list[str | dict[str, Fields]] = Field(
         default_factory=list, description="Tools that must not write, or must not with these arguments."
     )

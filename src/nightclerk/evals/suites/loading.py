@@ -15,6 +15,7 @@ from nightclerk.errors import ToolError, UsageError, unknown
 from nightclerk.evals.exports import read_export
 from nightclerk.evals.rehearsal import Script
 from nightclerk.evals.suites.format import Case, CaseFile, Fields, StandIns, SuiteFile
+from nightclerk.evals.suites.matching import comparable
 from nightclerk.evals.suites.yaml_files import Place, YamlFile
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import describe
@@ -173,6 +174,9 @@ def _check_names(script: Script, process: Process, file: YamlFile, at: Place, ca
                 raise UsageError(f"{name} only reads, so it makes no effect.")
         for argument in args.keys() - _arguments(tool, args):
             raise file.mistake((*at_expect, *args_place, argument), unknown("argument", argument, _arguments(tool, {})))
+        for argument, value in args.items():
+            with file.blaming(*at_expect, *args_place, argument):
+                args[argument] = comparable(tool, argument, value)
 
     for index, injection in enumerate(case.faults):
         with file.blaming(*at, "faults", index, "tool"):
@@ -185,6 +189,9 @@ def _check_names(script: Script, process: Process, file: YamlFile, at: Place, ca
             write(name, args, ("never", index), ("never", index, name))
     for index, name in enumerate(expect.undone):
         write(name, {}, ("undone", index))
+    for index, name in enumerate(expect.approvals):
+        with file.blaming(*at_expect, "approvals", index):
+            script.code.tool(name)
     fields = process.state.fields
     for part in ("output", "judge"):
         for name in getattr(expect, part).keys() - fields if fields is not None else ():

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from nightclerk.engine.afterwards import Correction
 from nightclerk.errors import RefusedError, UsageError, unknown
+from nightclerk.evals.suites.expectations import approvals
 from nightclerk.evals.suites.format import SuiteFile
 from nightclerk.evals.suites.loading import suite_files
 from nightclerk.evals.suites.yaml_files import YamlFile
@@ -58,15 +59,21 @@ def _expectations(recording: Recording) -> dict[str, Any]:
         "error": ending.error and ending.error.kind,
         "output": _without_messages(recording.output),
         "effects": dict(effects),
+        "no_other_effects": True,
+        "approvals": approvals(recording),
         "undone": [name for name in effects if all(call.undone for call in writes if call.tool == name)],
     }
     return {name: value for name, value in expect.items() if value}
 
 
 def _without_messages(output: Any) -> dict[str, Any]:
-    """LangChain's messages carry random ids."""
+    """LangChain's messages carry random ids, and LangGraph shows an unfilled list only after a wait."""
     fields = output if isinstance(output, dict) else {}
-    return {name: value for name, value in fields.items() if "'response_metadata':" not in repr(value)}
+    return {
+        name: value
+        for name, value in fields.items()
+        if value not in ([], {}) and "'response_metadata':" not in repr(value)
+    }
 
 
 def _yaml(value: Any) -> str:
