@@ -87,7 +87,9 @@ def test_bad_input_gets_one_line_and_exit_2_and_stores_nothing(payments, databas
         assert sql(database, "SELECT id FROM nightclerk_runs") == []
 
 
-@pytest.mark.parametrize("url", [f"postgresql://me:hunter2@127.0.0.1:{closed_port()}/db", "mysql://me:hunter2@db"])
+@pytest.mark.parametrize(
+    "url", [f"postgresql://me:hunter2@127.0.0.1:{closed_port()}/db", "mysql://me:hunter2@db"], ids=["closed", "other"]
+)
 def test_an_unusable_database_gets_one_line_without_its_password(payments, url):
     done = nightclerk(
         "run", "write", "--input", REFUND, cwd=payments, env={**os.environ, "NIGHTCLERK_DATABASE_URL": url}
