@@ -55,6 +55,6 @@ def test_a_run_through_langgraph_dev_stops_for_approval_and_resumes(studio):
     assert run(command={"resume": {"type": "approve"}})["outcome"] == "paid"
     assert [payment["amount"] for payment in office.get("/ledger").json()] == ["649.00"]
 
-    [assistant] = client.post("/assistants/search", json={}).json()
+    [assistant] = client.post("/assistants/search", json={"graph_id": "complaint"}).json()
     schemas = client.get(f"/assistants/{assistant['assistant_id']}/schemas").json()
     assert (schemas["input_schema"]["required"], bool(schemas["state_schema"])) == (["customer_id", "message"], True)
