@@ -1,6 +1,6 @@
 """Every error that Nightclerk raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from pydantic import ValidationError
@@ -26,8 +26,16 @@ class UsageError(NightclerkError, ValueError):
     """The request, its input or the project's set-up is wrong. Nothing was stored."""
 
 
+class NotFoundError(UsageError):
+    """There is no run, review or user of that name."""
+
+
 class RefusedError(NightclerkError):
     """The request is well formed, but the stored state does not allow it."""
+
+
+class ForbiddenError(RefusedError):
+    """Someone else would have to ask."""
 
 
 class StorageError(NightclerkError):
@@ -70,8 +78,12 @@ def unknown(what: str, name: str, valid: Iterable[str]) -> str:
 
 def describe_invalid(error: ValidationError) -> str:
     """Name each wrong field, what was expected and what came, on one line."""
+    return describe_problems(error.errors(include_url=False))
+
+
+def describe_problems(found: Sequence[Mapping[str, Any]]) -> str:
     problems = []
-    for problem in error.errors(include_url=False)[:5]:
+    for problem in found[:5]:
         field = ".".join(map(str, problem["loc"])) or "value"
         if problem["type"].startswith("missing"):
             problems.append(f"{field} is missing")

@@ -1,14 +1,27 @@
 """A project's settings: `nightclerk.toml`, and the environment."""
 
 import os
+import re
 import tomllib
+from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from nightclerk.errors import UsageError, describe_invalid
+
+Event = Literal["waiting", "completed", "failed", "rolled_back", "cancelled"]
 
 
 class _Section(BaseModel):
@@ -28,6 +41,7 @@ class ProcessSettings(_Section):
     concurrency: PositiveInt | None = None
     context: dict[str, Any] = Field(default_factory=dict)
     on_flag: str | None = None
+    audit: float = Field(default=0, ge=0, le=1)
 
 
 class Schedule(_Section):
@@ -62,6 +76,54 @@ class Price(_Section):
     output: Decimal
 
 
+class Role(_Section):
+    """`notify` holds Apprise URLs. The times are seconds since a review opened, and 0 is never."""
+
+    includes: tuple[str, ...] = ()
+    notify: tuple[str, ...] = ()
+    language: Literal["en", "zh"] = "en"
+    remind_after: NonNegativeFloat = 3600
+    escalate_after: NonNegativeFloat = 4 * 3600
+    escalate_to: str = "admin"
+
+
+class Webhook(_Section):
+    url: str
+    secret: str
+    events: tuple[Event, ...] = get_args(Event)
+    processes: tuple[str, ...] | None = None
+
+
+class Server(_Section):
+    """`url` is where people reach the console. `photos` is a folder of the project's."""
+
+    url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")
+    requests_per_minute: PositiveInt = 3000
+    proxies: tuple[str, ...] = ()
+    photos: str | None = None
+
+
+class Incidents(_Section):
+    """`rise` is in percent. In `query`, `$tool` and `$kind` stand for the incident's."""
+
+    per_hour: PositiveInt = 10
+    rise: PositiveFloat = 300
+    prometheus: str | None = Field(default=None, exclude=True)
+    query: str | None = None
+
+
+class Playbooks(_Section):
+    """The process that each kind of trouble starts."""
+
+    incident: str | None = None
+    alert: str | None = None
+    rollback: str | None = None
+    drift: str | None = None
+
+
+_BUILT_IN_ROLES = {"viewer": (), "operator": ("viewer",), "reviewer": ("viewer",), "admin": ()}
+
+
 class Settings(_Section):
     production: bool = False
     step_limit: PositiveInt = 1000
@@ -77,6 +139,42 @@ class Settings(_Section):
     schedules: dict[str, Schedule] = Field(default_factory=dict)
     experiments: dict[str, Experiment] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
+    server: Server = Server()
+    incidents: Incidents = Incidents()
+    playbooks: Playbooks = Playbooks()
+    # Their URLs are secrets, so they stay out of exports.
+    roles: dict[str, Role] = Field(default_factory=dict, exclude=True)
+    webhooks: dict[str, Webhook] = Field(default_factory=dict, exclude=True)
+
+    @property
+    def role_names(self) -> list[str]:
+        return list({**_BUILT_IN_ROLES, **self.roles})
+
+    def role(self, name: str) -> Role:
+        return self.roles.get(name) or Role()
+
+    def roles_within(self, held: Iterable[str]) -> set[str]:
+        """These roles and all that they include. A project's own role includes `reviewer`."""
+        found, pending = set(), list(held)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += [*_BUILT_IN_ROLES.get(name, ("reviewer",)), *self.role(name).includes]
+        return found
+
+    def allows(self, held: Iterable[str], wanted: str) -> bool:
+        return not self.roles_within(held).isdisjoint(("admin", wanted))
+
+
+def expanded(setting: str) -> str:
+    """With each `${NAME}` taken from the environment, so that the file holds no secret."""
+
+    def value(found: re.Match[str]) -> str:
+        if not os.environ.get(found[1]):
+            raise UsageError(f"nightclerk.toml uses {found[1]}, which is not set in the environment.")
+        return os.environ[found[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, setting)
 
 
 _FROM_ENVIRONMENT = ("lease_seconds", "model", "embedding_model", "embedding_url")

@@ -6,7 +6,18 @@ from io import TextIOWrapper
 
 import typer
 
-from nightclerk.cli import control, evaluating, inspection, operations, replaying, reports, rerunning, setup
+from nightclerk.cli import (
+    control,
+    evaluating,
+    inspection,
+    operations,
+    replaying,
+    reports,
+    rerunning,
+    serving,
+    setup,
+    users,
+)
 from nightclerk.cli.printing import complain
 from nightclerk.errors import NightclerkError, StorageError, UsageError
 
@@ -40,7 +51,8 @@ for _command in (
     reports.examples,
     reports.experiment,
     evaluating.case,
-    operations.worker,
+    serving.worker,
+    serving.serve,
     operations.check,
     inspection.tools,
     operations.hold,
@@ -50,6 +62,7 @@ for _command in (
 ):
     app.command()(_command)
 app.command("eval")(evaluating.evaluate)
+app.add_typer(users.users, name="user")
 app.add_typer(setup.database, name="db")
 
 

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from dateutil import parser
 
-from nightclerk.cli.exact_json import EXACT_JSON
+from nightclerk.engine.exact_json import EXACT_JSON
 from nightclerk.errors import UsageError, shorten
 
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from nightclerk.cli.exact_json import EXACT_JSON
 from nightclerk.cli.options import AsJson, By, ProjectFolder, RunId, system_user
 from nightclerk.cli.printing import print_json, print_run, say
+from nightclerk.engine.exact_json import EXACT_JSON
 from nightclerk.errors import UsageError, shorten
 
 if TYPE_CHECKING:

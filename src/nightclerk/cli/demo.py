@@ -10,8 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
+import typer
 
 from nightclerk.cli.printing import brief, print_table, say, status_text, text
+from nightclerk.cli.serving import stop_on_signal
 from nightclerk.cli.template import create_project
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.runs import Run
@@ -27,9 +29,18 @@ _APPROVAL = {
 }
 _ROLLBACK = {"customer_id": "c_100", "message": "I was charged twice for order #W1000004."}
 _CRASH = {"customer_id": "c_200", "message": "订单W1000005的茶壶收到就碎了。", "photo": "teapot-broken.jpg"}
+_LEFT_WAITING = (
+    {
+        **_APPROVAL,
+        "customer_id": "c_100",
+        "message": "My espresso machine from order #W1000009 arrived cracked, and it leaks.",
+    },
+    {"customer_id": "c_100", "message": "订单W1000007晚了五天才到，我要投诉到消协！"},
+    {"customer_id": "c_300", "message": "My parcel never arrived."},
+)
 
 
-async def run_demo() -> bool:
+async def run_demo(console: bool | None) -> bool:
     """Return whether each complaint ended as it should, with nobody paid twice."""
     with TemporaryDirectory(prefix="nightclerk-demo-") as folder, scratch_database():
         root = Path(folder).resolve() / "project"
@@ -39,7 +50,19 @@ async def run_demo() -> bool:
         async with Clerk.open(root) as clerk:
             with import_module("backoffice").launched(Path(folder)) as office:
                 os.environ["BACKOFFICE_URL"] = str(office.base_url)
-                return await _Demo(clerk, office, root).play()
+                demo = _Demo(clerk, office, root)
+                as_planned = await demo.play()
+                if console or (console is None and _wants_the_console()):
+                    await demo.open_the_console()
+                return as_planned
+
+
+def _wants_the_console() -> bool:
+    say()
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        return typer.confirm("Leave the console open on these runs?", default=True)
+    say("To see these runs in the console: nightclerk demo --console")
+    return False
 
 
 @dataclass
@@ -70,6 +93,19 @@ class _Demo:
         else:
             say(text("This is not how the demo should end.", "bold red"))
         return as_planned and paid_once
+
+    async def open_the_console(self) -> None:
+        from nightclerk.server.serving import listen, serving
+
+        for complaint in _LEFT_WAITING:
+            await self.clerk.run("complaint", complaint)
+        stop = stop_on_signal()
+        with listen("127.0.0.1", 0) as listener:
+            async with serving(self.clerk._runner, listener) as desk:
+                issued = await desk.users.add("demo", ["admin"], ["admin"])
+                _heading("The console, with reviews left for you. Ctrl-C closes it, and removes the runs.")
+                say(text(f"{desk.url}/login#{issued.token}", "cyan"))
+                await stop.wait()
 
     async def _complain(self, title: str, complaint: dict[str, str]) -> Run:
         _introduce(title, complaint)

@@ -16,7 +16,6 @@ from nightclerk.errors import UsageError, shorten, unknown
 if TYPE_CHECKING:
     from nightclerk.engine.project import Project
     from nightclerk.store.database import Database
-    from nightclerk.tools.definition import Definition
 
 T = TypeVar("T")
 
@@ -103,6 +102,8 @@ def tools(
     as_json: AsJson = False,
 ) -> None:
     """List the project's tools with their policies and breakers."""
+    from nightclerk.engine import upkeep
+    from nightclerk.engine.catalogue import describe_tools
     from nightclerk.engine.loading import load_code
 
     if reset and not name:
@@ -112,13 +113,8 @@ def tools(
         code = load_code(found)
         chosen = [code.tool(name)] if name else code.tools.values()
         if reset:
-            await database.all("close_breaker", tool=name)
-        open_until = {row["tool"]: row["open_until"] for row in await database.all("breakers")}
-        held = {row.pop("tool"): row for row in await database.all("holds")}
-        return [
-            {**_described(tool), "breaker_open_until": open_until.get(tool.name), "held": held.get(tool.name)}
-            for tool in chosen
-        ]
+            await upkeep.close_breaker(database, name or "")
+        return await describe_tools(database, chosen)
 
     described = with_database(project, read)
     if as_json:
@@ -171,34 +167,3 @@ def with_database(folder: Path | None, work: Callable[["Project", "Database"], A
             return await work(project, database)
 
     return asyncio.run(connected())
-
-
-def _described(tool: "Definition") -> dict[str, Any]:
-    hooks = {
-        "guard": tool.guards,
-        "approval": tool.approvals,
-        "cap": tool.caps,
-        "once_per": tool.business_key,
-        "lookup": tool.lookup,
-        "fallback": tool.fallbacks,
-        "undo": tool.undo,
-        "simulate": tool.simulation,
-    }
-    return {
-        "name": tool.name,
-        "description": tool.description,
-        "version": tool.version,
-        "effect": tool.effect,
-        "timeout": tool.timeout,
-        "retry": asdict(tool.retry),
-        "breaker": asdict(tool.breaker) if tool.breaker else None,
-        "concurrency": tool.gate.concurrency,
-        "rate": tool.rate,
-        "cache": tool.cache.fresh,
-        "stale": tool.cache.stale,
-        "key_lifetime": tool.key_lifetime,
-        "hooks": [role for role, present in hooks.items() if present],
-        "fallbacks": [route.name for route in tool.fallbacks],
-        "input_schema": tool.signature.input_schema,
-        "output_schema": tool.signature.output_schema,
-    }

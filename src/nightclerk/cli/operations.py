@@ -1,9 +1,6 @@
 """Commands for running a deployment."""
 
 import asyncio
-import gc
-import logging
-import signal
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,28 +16,6 @@ if TYPE_CHECKING:
     from nightclerk.store.database import Database
 
 ToolName = Annotated[str, typer.Argument(metavar="TOOL")]
-
-
-def worker(project: ProjectFolder = None) -> None:
-    """Take queued, woken and abandoned runs. SIGTERM or Ctrl-C hands them back at the end of their step."""
-    from nightclerk.engine.runner import Runner
-    from nightclerk.engine.worker import Worker
-    from nightclerk.tools import overdue
-
-    async def serve() -> None:
-        stop = asyncio.Event()
-        for each in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(each, stop.set)
-        async with Runner.open(project) as runner:
-            # Collections that walk every imported library would pause all of its runs at once.
-            gc.freeze()
-            gc.set_threshold(20_000)
-            await Worker(runner).serve(stop)
-
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("nightclerk").setLevel(logging.INFO)
-    with overdue.watching():
-        asyncio.run(serve())
 
 
 def check(project: ProjectFolder = None, as_json: AsJson = False) -> None:

@@ -1,6 +1,5 @@
 """Options that several commands take."""
 
-import getpass
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -25,10 +24,9 @@ LiveModel = Annotated[bool, typer.Option("--live-model", help="Ask the models an
 
 
 def system_user() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return None
+    from nightclerk.journal import callers
+
+    return callers.system_user()
 
 
 def moment(written: str | None, option: str) -> datetime | None:

@@ -105,7 +105,8 @@ def print_run_details(run: "Run") -> None:
 
 def print_review(review: "Review") -> None:
     call = f"  {review.tool} {brief(review.args, 2000)}" if review.tool else ""
-    say(text("review    ", "dim"), text(review.id, "bold"), f"  {review.kind}{call}")
+    role = "" if review.role == "reviewer" else f" for {review.role}"
+    say(text("review    ", "dim"), text(review.id, "bold"), f"  {review.kind}{role}{call}")
     say(" " * 10, review.reason)
     choices = {
         "approval": "approve|reject|edit --by NAME [--value JSON]",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nightclerk.cli.exact_json import EXACT_JSON
+from nightclerk.engine.exact_json import EXACT_JSON
 from nightclerk.engine.inputs import LARGEST_INPUT_BYTES
 from nightclerk.errors import UsageError, shorten
 

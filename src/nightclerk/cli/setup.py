@@ -12,11 +12,15 @@ from nightclerk.cli.printing import print_json, say
 database = typer.Typer(help="The private local PostgreSQL.", no_args_is_help=True)
 
 
-def demo() -> None:
+def demo(
+    console: Annotated[
+        bool | None, typer.Option(help="Leave the console open on its runs. By default, it asks.")
+    ] = None,
+) -> None:
     """Watch complaints being settled, one across a crash. It needs no set-up and leaves no runs behind."""
     from nightclerk.cli.demo import run_demo
 
-    raise typer.Exit(0 if asyncio.run(run_demo()) else 1)
+    raise typer.Exit(0 if asyncio.run(run_demo(console)) else 1)
 
 
 def init(

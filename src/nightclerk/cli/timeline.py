@@ -59,6 +59,8 @@ def _lines(entry: e.Entry, width: int) -> Iterator[Line]:
             tokens = f", {entry.tokens_in} tokens in and {entry.tokens_out} out" if entry.tokens_in else ""
             cost = f", cost {entry.cost:f}" if entry.cost else ""
             yield f"model {entry.model}{tokens}{cost}{f': {entry.error}' if entry.error else ''}", "dim"
+        case e.Unparsed():
+            yield f"the reply of {entry.model} did not fit: {entry.problem}", "yellow"
         case e.CallEntry():
             inside = "  " if entry.parent else ""
             yield from ((inside + words, style) for words, style in _call_lines(entry, width))
@@ -102,4 +104,10 @@ def _call_lines(entry: e.CallEntry, width: int) -> Iterator[Line]:
         case e.Decided():
             value = f" {brief(entry.value, width)}" if entry.value is not None else ""
             note = f": {entry.note}" if entry.note else ""
-            yield f"{entry.decision}{value} by {entry.by}{note}", "green"
+            yield f"{entry.decision}{value} by {entry.by}{_whence(entry.caller)}{note}", "green"
+
+
+def _whence(caller: e.Caller | None) -> str:
+    if caller is None:
+        return ""
+    return f" (from {caller.address})" if caller.name else f" (as {caller.system_user} on {caller.address})"

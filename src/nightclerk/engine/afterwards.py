@@ -1,9 +1,10 @@
-"""What is added to a run's journal while nobody is advancing it: a flag, its review, and later outcomes."""
+"""What is added to a run's journal while nobody is advancing it: a flag or an audit, its review, and later outcomes."""
 
 import asyncio
 import math
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -12,12 +13,13 @@ from nightclerk.engine import decisions
 from nightclerk.engine.endings import ENDED
 from nightclerk.engine.grants import Office
 from nightclerk.engine.runner import Runner, Terms
-from nightclerk.engine.runs import SHADOW, SUSPECT, Run
+from nightclerk.engine.runs import AUDIT, SHADOW, SUSPECT, Run
 from nightclerk.engine.selection import read_recording
 from nightclerk.errors import RefusedError, UsageError, unknown
+from nightclerk.journal.callers import current_caller
 from nightclerk.journal.chain import read_journal
 from nightclerk.journal.entries import Decided, Entry, Observed, Result, ReviewOpened
-from nightclerk.journal.recorder import new_id
+from nightclerk.journal.recorder import new_id, review_row
 from nightclerk.journal.recording import Recording
 from nightclerk.models.chooser import OPTIONS
 from nightclerk.store.database import Session
@@ -50,15 +52,7 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
         raise RefusedError(f"Run {run.id} is {run.status}. Only a finished run can be flagged.")
     if not isinstance(reason, str) or not 0 < len(reason.strip()) <= _LONGEST_REASON:
         raise UsageError(f"A flag needs a reason of 1 to {_LONGEST_REASON} characters.")
-    review = ReviewOpened(
-        call=new_id("flag"),
-        tool=None,
-        id=new_id("v"),
-        review="question",
-        reason=f"Flagged by {by or 'a caller'}: {reason} Approve if the run was right, or respond with a correction.",
-        answer_schema=TypeAdapter(Literal[True] | Correction).json_schema(),
-        concerns=["flag"],
-    )
+    review = _was_it_right(f"Flagged by {by or 'a caller'}: {reason}", caller=current_caller(), concerns=["flag"])
     settings = office.project.settings.processes.get(run.graph)
     hook = office.code.process(settings.on_flag) if settings and settings.on_flag else None
     if hook:
@@ -69,8 +63,9 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
     async def open_it(session: Session, before: Recording) -> None:
         for earlier, decided in before.flags.values():
             if decided is None:
-                raise RefusedError(f"Run {run.id} is already flagged. Decide its review, {earlier.id}.")
-        await session.all("open_review", id=review.id, run_id=run.id, seq=len(before.entries))
+                state = "being audited" if AUDIT in earlier.concerns else "already flagged"
+                raise RefusedError(f"Run {run.id} is {state}. Decide its review, {earlier.id}.")
+        await session.all("open_review", **review_row(review, run.id, len(before.entries)))
         await session.all("retag", id=run.id, tag=SUSPECT, added=[SUSPECT])
 
     await _append(office, run.id, review, open_it)
@@ -78,6 +73,32 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
         terms = Terms(f"flag {review.id}", tags=[f"flag:{run.id}"], shadow=SHADOW in run.tags)
         created = await runner.create(hook.name, told, terms, hold=True)
         await runner.carry_on(created.run_id, created.grant)
+
+
+async def audit(office: Office, run_id: str) -> None:
+    """Put a completed run before a reviewer, unless it has been there."""
+    review = _was_it_right("Drawn by lot for audit.", concerns=["flag", AUDIT])
+
+    async def open_it(session: Session, before: Recording) -> None:
+        if before.flags:
+            raise RefusedError(f"Run {run_id} has been before a reviewer.")
+        await session.all("open_review", **review_row(review, run_id, len(before.entries)))
+        await session.all("retag", id=run_id, tag=AUDIT, added=[AUDIT])
+
+    with suppress(RefusedError):
+        await _append(office, run_id, review, open_it)
+
+
+def _was_it_right(why: str, **details: Any) -> ReviewOpened:
+    return ReviewOpened(
+        call=new_id("flag"),
+        tool=None,
+        id=new_id("v"),
+        review="question",
+        reason=f"{why} Approve if the run was right, or respond with a correction.",
+        answer_schema=TypeAdapter(Literal[True] | Correction).json_schema(),
+        **details,
+    )
 
 
 async def settle_flag(office: Office, run_id: str, decided: Decided) -> None:
@@ -88,7 +109,8 @@ async def settle_flag(office: Office, run_id: str, decided: Decided) -> None:
             _check(Correction.model_validate(decided.value), before, office)
         if not await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by):
             await decisions.find_open_review(office.committer.database, decided.review)  # Raises, naming who was first.
-        await session.all("retag", id=run_id, tag=SUSPECT, added=[])
+        for tag in (SUSPECT, AUDIT):
+            await session.all("retag", id=run_id, tag=tag, added=[])
         await session.all("retag", id=run_id, tag="corrected", added=["corrected"] * corrected)
 
     await _append(office, run_id, decided, close_it)
@@ -99,7 +121,11 @@ async def observe(office: Office, run_id: str, name: str, value: float, by: str 
         raise UsageError(f"An outcome's name is up to 100 letters, digits, spaces, _ or -; not {name!r}.")
     if not (isinstance(value, int | float) and math.isfinite(value)):
         raise UsageError(f"An outcome's value must be a number, not {value!r}.")
-    await _append(office, run_id, Observed(name=re.sub("[ -]", "_", name.strip()).casefold(), value=value, by=by))
+    await _append(
+        office,
+        run_id,
+        Observed(name=re.sub("[ -]", "_", name.strip()).casefold(), value=value, by=by, caller=current_caller()),
+    )
 
 
 def choices(recording: Recording) -> list[Result]:

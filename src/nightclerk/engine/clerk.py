@@ -14,6 +14,7 @@ from nightclerk.engine.selection import read_recording
 from nightclerk.engine.state_changes import vet_update
 from nightclerk.errors import RefusedError
 from nightclerk.flow.wait import Duration
+from nightclerk.journal.callers import current_caller
 from nightclerk.journal.entries import Requested, Status, Verdict
 
 
@@ -95,6 +96,7 @@ class Clerk:
         office = self._office
         run_id, review = await decisions.find_open_review(self._database, review_id)
         decided = await decisions.vet(review, decision, value, by, note, office.code.tools, office.project.settings)
+        await decisions.refuse_the_starter(self._database, run_id, review, by)
         if review.is_flag:
             await afterwards.settle_flag(office, run_id, decided)
         else:
@@ -113,7 +115,7 @@ class Clerk:
 
     async def pause(self, run_id: str, *, by: str | None = None) -> Run:
         """Stop a run before its next write or step, until it is resumed. Its reviews can still be decided."""
-        run = await self._request(run_id, Requested(action="pause", by=by), idle=["waiting"])
+        run = await self._request(run_id, Requested(action="pause", by=by, caller=current_caller()), idle=["waiting"])
         if run.status in ENDED or run.status == "failed":
             raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be paused.")
         return run
@@ -132,7 +134,7 @@ class Clerk:
             await vet_update(self._office, run_id, process, update)
         grant = await self._runner.acquire(run_id, ["failed", "paused"]) if run.status in ("failed", "paused") else None
         if grant:
-            grant.request, grant.update = Requested(action="resume", by=by), update
+            grant.request, grant.update = Requested(action="resume", by=by, caller=current_caller()), update
         elif update:
             raise RefusedError(f"Someone else has just resumed run {run_id}, so its state was not changed.")
         await self._runner.carry_on(run_id, grant, wait_for_others=False)
@@ -143,7 +145,7 @@ class Clerk:
         if undo and (rerun := await successor(self._database, await self.get(run_id))):
             raise RefusedError(f"Run {rerun} is a rerun of {run_id} and relies on its writes, so they are not undone.")
         idle = ["waiting", "paused", "failed", *(["cancelled"] if undo else [])]
-        run = await self._request(run_id, Requested(action="cancel", undo=undo, by=by), idle)
+        run = await self._request(run_id, Requested(action="cancel", undo=undo, by=by, caller=current_caller()), idle)
         if run.status in ("completed", "rolled_back"):
             raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be cancelled.")
         return run

@@ -2,15 +2,18 @@
 
 import json
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from nightclerk.engine import interrupts
 from nightclerk.engine.inputs import check_storable
-from nightclerk.errors import RefusedError, ToolError, UsageError, shorten
+from nightclerk.engine.runs import started_entries
+from nightclerk.errors import ForbiddenError, NotFoundError, RefusedError, ToolError, UsageError, shorten
 from nightclerk.flow.reviews import checked_decision
+from nightclerk.journal.callers import current_caller
 from nightclerk.journal.chain import JournalKey
-from nightclerk.journal.entries import Decided, ReviewOpened
+from nightclerk.journal.entries import Decided, ReviewOpened, Started
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.tasks import Task
 from nightclerk.settings import Settings
@@ -23,15 +26,29 @@ from nightclerk.tools.rollback import Tools
 UNFINISHED = ["queued", "running", "waiting", "paused", "failed"]
 
 
-async def find_open_review(database: Database, review_id: str) -> tuple[str, ReviewOpened]:
+@dataclass(frozen=True)
+class StoredReview:
+    run_id: str
+    review: ReviewOpened
+    decision: str | None
+    decided_by: str | None
+
+
+async def find_review(database: Database, review_id: str) -> StoredReview:
     row = await database.one("review", id=review_id) if review_id.isascii() and review_id.isprintable() else None
     if row is None:
-        raise UsageError(f"There is no review {shorten(review_id, 60)!r}. To list them: nightclerk reviews")
-    if row["decision"] == "withdrawn":
-        raise RefusedError(f"Review {review_id} was withdrawn: run {row['run_id']} no longer waits for it.")
-    if row["decision"]:
-        raise RefusedError(f"Review {review_id} was already decided: {row['decision']}, by {row['decided_by']}.")
-    return row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))
+        raise NotFoundError(f"There is no review {shorten(review_id, 60)!r}. To list them: nightclerk reviews")
+    review = ReviewOpened.model_validate({**json.loads(row["payload"]), "at": row["opened_at"]})
+    return StoredReview(row["run_id"], review, row["decision"], row["decided_by"])
+
+
+async def find_open_review(database: Database, review_id: str) -> tuple[str, ReviewOpened]:
+    found = await find_review(database, review_id)
+    if found.decision == "withdrawn":
+        raise RefusedError(f"Review {review_id} was withdrawn: run {found.run_id} no longer waits for it.")
+    if found.decision:
+        raise RefusedError(f"Review {review_id} was already decided: {found.decision}, by {found.decided_by}.")
+    return found.run_id, found.review
 
 
 async def vet(
@@ -61,7 +78,16 @@ async def vet(
                 await _check_edit(tool, tool.signature.check_arguments(decided.value), settings)
         except ToolError as error:
             raise UsageError(f"That value does not fit {tool.name}. {error.message}") from None
-    return decided
+    return decided.model_copy(update={"caller": current_caller()})
+
+
+async def refuse_the_starter(database: Database, run_id: str, review: ReviewOpened, by: str) -> None:
+    if review.not_starter and is_the_starter((await started_entries(database, [run_id]))[run_id], by):
+        raise ForbiddenError(f"{by} started run {run_id}, so someone else must decide review {review.id}.")
+
+
+def is_the_starter(started: Started, name: str) -> bool:
+    return bool(started.caller and (started.caller.who or "").casefold() == name.strip().casefold())
 
 
 async def record(database: Database, key: JournalKey, run_id: str, decided: Decided) -> None:

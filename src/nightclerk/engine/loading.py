@@ -148,6 +148,8 @@ def _check_settings(project: Project, code: Code) -> None:
         for name, process in project.settings.processes.items():
             code.process(name)
             code.process(process.on_flag or name)
+        for playbook in filter(None, dict(project.settings.playbooks).values()):
+            code.process(playbook)
         _check_experiments(project, code)
         for name, settings in project.settings.tools.items():
             fallbacks = [STALE, *(route.name for route in code.tool(name).fallbacks)]

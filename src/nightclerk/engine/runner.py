@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from nightclerk import tracing
 from nightclerk.engine import builds
 from nightclerk.engine.experiments import assign
 from nightclerk.engine.grants import Grant, Office
@@ -17,6 +18,7 @@ from nightclerk.engine.runs import SHADOW
 from nightclerk.engine.stretch import Stretch
 from nightclerk.errors import LeaseLostError, RefusedError, StorageError, UsageError
 from nightclerk.flow.wait import Duration, moment_after
+from nightclerk.journal.callers import current_caller, current_traceparent
 from nightclerk.journal.chain import Chain, JournalKey, read_journal
 from nightclerk.journal.entries import Rerun, RunError, Started, to_json
 from nightclerk.journal.recorder import new_id
@@ -80,6 +82,7 @@ class Runner:
     @asynccontextmanager
     async def open(cls, path: str | Path | None) -> AsyncIterator["Runner"]:
         project = Project.find(path)
+        tracing.switch_on()
         code = load_code(project)
         url = await asyncio.to_thread(database_url, project.root)
         async with Database.open(url, project.settings.lease_seconds) as database:
@@ -99,6 +102,13 @@ class Runner:
 
         What is `beside` the input is not stored, but must match too when the key is used again.
         """
+        with tracing.span(f"run {graph}", process=graph) as span:
+            created = await self._store(graph, given, terms, hold, beside)
+            if span:
+                span.set_attribute("nightclerk.run", created.run_id)
+            return created
+
+    async def _store(self, graph: str, given: Any, terms: Terms, hold: bool, beside: Any) -> Created:
         office, key, deadline, tags = self.office, terms.key, terms.deadline, list(terms.tags)
         checked = office.code.process(graph).input.check(given)
         deadline = deadline if deadline is None or isinstance(deadline, datetime) else moment_after(deadline)
@@ -109,6 +119,7 @@ class Runner:
             variant, tags = side.variant, [*tags, side.tag]
             accepted = office.code.process(variant).input.check(given) if variant else checked
         shown, exact = ANY.dump(accepted)
+        trace = current_traceparent()
         started = Started(
             graph=graph,
             input=shown,
@@ -120,6 +131,8 @@ class Runner:
             shadow=terms.shadow,
             rerun=terms.rerun,
             code=office.build,
+            caller=current_caller(trace),
+            trace=trace,
         )
         chain = Chain(office.key, new_id("r"))
         run_id, _, at, kind, _, payload, digest, mac = chain.append(started)

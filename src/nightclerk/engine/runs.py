@@ -7,12 +7,14 @@ from typing import Any
 from psycopg.rows import DictRow
 from pydantic import BaseModel, ConfigDict, Field
 
-from nightclerk.errors import UsageError, shorten
-from nightclerk.journal.entries import ReviewKind, ReviewOpened, RunError, Standing, Status
+from nightclerk.errors import NotFoundError, shorten
+from nightclerk.journal.entries import REVIEWER, ReviewKind, ReviewOpened, RunError, Standing, Started, Status
 from nightclerk.store.database import Database
 
 SHADOW = "shadow"
 SUSPECT = "suspect"
+AUDIT = "audit"
+PLAYBOOK = "playbook"
 
 
 class Review(BaseModel):
@@ -28,6 +30,8 @@ class Review(BaseModel):
     run: str
     value_schema: dict[str, Any] | None = None
     expires_at: datetime | None = None
+    role: str = REVIEWER
+    not_starter: bool = False
 
     @classmethod
     def of(cls, run_id: str, entry: ReviewOpened) -> "Review":
@@ -40,6 +44,8 @@ class Review(BaseModel):
             run=run_id,
             value_schema=entry.answer_schema,
             expires_at=entry.expiry.at if entry.expiry else None,
+            role=entry.role,
+            not_starter=entry.not_starter,
         )
 
 
@@ -66,8 +72,8 @@ class Run(BaseModel):
 async def get_run(database: Database, run_id: str) -> Run:
     rows = await database.all("run", id=run_id) if run_id.isascii() and run_id.isprintable() else []
     if not rows:
-        raise UsageError(f"There is no run {shorten(run_id, 60)!r}. To list them: nightclerk runs")
-    return (await _with_reviews(database, rows))[0]
+        raise NotFoundError(f"There is no run {shorten(run_id, 60)!r}. To list them: nightclerk runs")
+    return (await with_reviews(database, rows))[0]
 
 
 async def list_runs(
@@ -79,7 +85,7 @@ async def list_runs(
     tag: str | None = None,
     limit: int,
 ) -> list[Run]:
-    return await _with_reviews(
+    return await with_reviews(
         database, await database.all("runs", graph=graph, status=status, key=key, tag=tag, limit=limit)
     )
 
@@ -87,6 +93,11 @@ async def list_runs(
 async def list_reviews(database: Database, *, runs: list[str] | None = None, limit: int | None = None) -> list[Review]:
     rows = await database.all("open_reviews", runs=runs, limit=limit)
     return [Review.of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows]
+
+
+async def started_entries(database: Database, run_ids: list[str]) -> dict[str, Started]:
+    rows = await database.all("started_entries", runs=run_ids)
+    return {row["run_id"]: Started.model_validate({**json.loads(row["payload"]), "at": row["at"]}) for row in rows}
 
 
 def rerun_key(run_id: str) -> str:
@@ -99,10 +110,10 @@ async def successor(database: Database, run: Run) -> str | None:
     return row["id"] if row else None
 
 
-async def _with_reviews(database: Database, rows: list[DictRow]) -> list[Run]:
+async def with_reviews(database: Database, rows: list[DictRow]) -> list[Run]:
     runs = {row["id"]: Run(**json.loads(row.pop("summary")), **row) for row in rows}
     ended = ("completed", "rolled_back", "cancelled")
-    unfinished = [run.id for run in runs.values() if run.status not in ended or SUSPECT in run.tags]
+    unfinished = [run.id for run in runs.values() if run.status not in ended or {SUSPECT, AUDIT} & {*run.tags}]
     for review in await list_reviews(database, runs=unfinished) if unfinished else ():
         runs[review.run].reviews.append(review)
     return list(runs.values())

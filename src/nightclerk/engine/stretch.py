@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.runtime import RunControl
 
+from nightclerk import tracing
 from nightclerk.engine import decisions, endings
 from nightclerk.engine.compatibility import IncompatibleError
 from nightclerk.engine.endings import ENDED, Ending
@@ -44,11 +45,22 @@ class Stretch:
         self._recorder = DurableRecorder(
             office.committer, grant.lease, grant.chain, grant.entries, office.project.settings
         )
+        self._recorder.watchers = office.watchers
         self._control = RunControl()
         self._time_limit: asyncio.Timeout | None = None
 
     async def advance(self) -> None:
         """Raises StorageError if the lease was lost or the database is gone. The run then stays runnable."""
+        started, recorder = self._grant.started, self._recorder
+        about = {"run": recorder.run_id, "process": started.graph}
+        with tracing.span(f"advance {started.graph}", under=started.trace, **about) as recorder.span:
+            await self._advance()
+            if recorder.span:
+                recorder.span.set_attribute("nightclerk.status", self._lease.status)
+                if error := self.summary.get("error"):
+                    tracing.mark_failed(recorder.span, error["kind"], error["message"])
+
+    async def _advance(self) -> None:
         work = asyncio.create_task(self._work())
         self._lease.on_broken = work.cancel
         self._lease.on_letters = self._notice

@@ -1,23 +1,46 @@
 """An operator's levers that need no graph: holding a tool, and retention."""
 
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from typing import Literal
 
+from nightclerk.engine.actions import record_action
 from nightclerk.store.database import Database
 
 
-async def hold(database: Database, tool: str, by: str | None) -> None:
-    await database.all("hold", tool=tool, by=by)
+async def hold(database: Database, tool: str, by: str | None, owner: str = "") -> None:
+    """Each `owner`, which is a playbook's run, has a hold of its own. People share one."""
+    await database.all("hold", tool=tool, by=by, owner=owner)
+    await record_action(database, "hold", tool, by)
 
 
-async def release(database: Database, tool: str) -> int:
-    """Return how many runs were waiting for it."""
+async def release(database: Database, tool: str, by: str | None = None, owner: str | None = None) -> int:
+    """End one owner's hold, or else all of them. Return how many runs were waiting for it.
+
+    The breaker closes too, or it would fail the very runs that waited.
+    """
 
     async def once() -> int:
         async with database.transaction() as session:
-            await session.all("end_hold", tool=tool)
+            if await session.all("end_hold", tool=tool, owner=owner):
+                await session.all("close_breaker", tool=tool)
+                await record_action(session, "release", tool, by)
             return len(await session.all("wake_held_runs", tool=tool))
 
     return await database.patiently(once)
+
+
+async def close_breaker(database: Database, tool: str, by: str | None = None) -> None:
+    await database.all("close_breaker", tool=tool)
+    await record_action(database, "reset", tool, by)
+
+
+Lever = Literal["hold", "release", "reset"]
+LEVERS: dict[Lever, Callable[[Database, str, str], Awaitable[object]]] = {
+    "hold": hold,
+    "release": release,
+    "reset": close_breaker,
+}
 
 
 async def prune(database: Database, days: float, *, dry_run: bool = False) -> int:

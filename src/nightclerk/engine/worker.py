@@ -5,13 +5,15 @@ import logging
 import socket
 import sys
 from asyncio.subprocess import PIPE, STDOUT
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import Context
 from datetime import UTC, datetime
 from typing import Any
 
 from psycopg import AsyncConnection
 
+from nightclerk.engine.chores import repeat
+from nightclerk.engine.grants import Grant
 from nightclerk.engine.queues import Queues
 from nightclerk.engine.runner import RUNNABLE, Runner, Terms
 from nightclerk.engine.schedules import check_schedules, tick_input
@@ -34,6 +36,7 @@ class Worker:
         self._office = runner.office
         self._database = runner.database
         self._queues = Queues(self.id, runner.database, runner.office.project.settings)
+        self.ready = asyncio.Event()
         self._news = asyncio.Event()
         self._stopping = False
         self._tidies = False
@@ -48,15 +51,16 @@ class Worker:
         check_schedules(self._office.project, self._office.code)
         lease = self._database.lease_seconds
         await self._heartbeat()
-        chores = [asyncio.create_task(self._repeat(self._heartbeat, lease / 4))]
+        chores = [asyncio.create_task(repeat(self._heartbeat, lease / 4))]
         try:
             await self._queues.launch(self._advance, self._tick)
             chores += [
-                asyncio.create_task(self._repeat(self._dispatch, min(lease / 5, 0.5), self._news)),
-                asyncio.create_task(self._repeat(self._tidy, lease / 4)),
-                asyncio.create_task(self._repeat(self._listen, 0.5)),
+                asyncio.create_task(repeat(self._dispatch, min(lease / 5, 0.5), self._news)),
+                asyncio.create_task(repeat(self._tidy, lease / 4)),
+                asyncio.create_task(repeat(self._listen, 0.5)),
             ]
             log.info("Worker %s is ready.", self.id)
+            self.ready.set()
             await stop.wait()
             log.info("Draining %d runs.", len(self._advancing))
             await self._drain()
@@ -66,15 +70,19 @@ class Worker:
             await asyncio.wait(chores)
         await self._database.all("sign_off", id=self.id)
 
-    async def _advance(self, run_id: str) -> None:
+    def take(self, grant: Grant) -> None:
+        """Advance a run whose lease this process already holds, apart from whoever took it."""
+        self._advancing.add(asyncio.create_task(self._advance(grant.chain.run_id, grant), context=Context()))
+
+    async def _advance(self, run_id: str, grant: Grant | None = None) -> None:
         task = asyncio.current_task()
         assert task is not None
-        if self._stopping:
+        if self._stopping and not grant:
             return None
         self._advancing.add(task)
         try:
-            if grant := await self._runner.acquire(run_id, RUNNABLE):
-                if self._stopping:
+            if grant := grant or await self._runner.acquire(run_id, RUNNABLE):
+                if self._stopping and not grant.request:
                     return await grant.lease.release("queued", None)
                 await self._runner.advance(grant)
                 log.info("%s %s %s", run_id, grant.started.graph, grant.lease.status)
@@ -147,19 +155,3 @@ class Worker:
                 async for notice in connection.notifies():
                     if notice.payload == self._database.schema:
                         self._news.set() if notice.channel == "nightclerk_runnable" else self._queues.wake()
-
-    async def _repeat(
-        self, chore: Callable[[], Awaitable[None]], seconds: float, sooner: asyncio.Event | None = None
-    ) -> None:
-        sooner, last_trouble = sooner or asyncio.Event(), None
-        while True:
-            try:
-                await chore()
-                last_trouble = None
-            except Exception as error:  # Whatever it was, a worker that stopped its chores would strand runs.
-                if str(error) != last_trouble:
-                    log.warning("%s", last_trouble := str(error))
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await sooner.wait()
-            sooner.clear()

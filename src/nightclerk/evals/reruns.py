@@ -119,7 +119,7 @@ async def apply(clerk: Clerk, forecast: Forecast, *, by: str | None, detach: boo
         if run.status in ("queued", "running"):
             raise RefusedError(f"Run {run.id} is under way. Try again once it has stopped.")
         await clerk.cancel(run.id, by=f"{by or 'a caller'}, for a rerun")
-    own = [tag for tag in run.tags if not tag.startswith(("rerun", "experiment:", "suspect", "corrected"))]
+    own = [tag for tag in run.tags if not tag.startswith(("rerun", "experiment:", "suspect", "audit", "corrected"))]
     linked = Terms(rerun_key(run.id), tags=[*own[:48], "rerun", f"rerun:{run.id}"], rerun=terms)
     created = await runner.create(started.graph, given, linked, hold=not detach)
     if not detach:

@@ -5,9 +5,9 @@ from typing import Any, TypeVar, overload
 from pydantic import TypeAdapter, ValidationError
 
 from nightclerk.errors import ToolError, UsageError, describe_invalid
-from nightclerk.flow.reviews import await_decision, collect_answers, open_review
+from nightclerk.flow.reviews import await_decision, checked_role, collect_answers, open_review
 from nightclerk.flow.wait import Duration, moment_after
-from nightclerk.journal.entries import Decided, Expiry
+from nightclerk.journal.entries import REVIEWER, Decided, Expiry
 from nightclerk.journal.tasks import current_task
 from nightclerk.journal.values import fingerprint, plain
 
@@ -18,11 +18,22 @@ _NO_DEFAULT: Any = object()
 
 
 @overload
-async def ask(question: str, schema: type[T], *, expires: Duration | None = None, default: T = ...) -> T: ...
+async def ask(
+    question: str, schema: type[T], *, role: str = REVIEWER, expires: Duration | None = None, default: T = ...
+) -> T: ...
 @overload
-async def ask(question: str, schema: Any = None, *, expires: Duration | None = None, default: Any = ...) -> Any: ...
-async def ask(question: str, schema: Any = None, *, expires: Duration | None = None, default: Any = _NO_DEFAULT) -> Any:
-    """Wait for a person's answer. `schema` is a type that pydantic understands, or a JSON Schema.
+async def ask(
+    question: str, schema: Any = None, *, role: str = REVIEWER, expires: Duration | None = None, default: Any = ...
+) -> Any: ...
+async def ask(
+    question: str,
+    schema: Any = None,
+    *,
+    role: str = REVIEWER,
+    expires: Duration | None = None,
+    default: Any = _NO_DEFAULT,
+) -> Any:
+    """Wait for the answer of a person with the `role`. `schema` is a type that pydantic understands, or a JSON Schema.
 
     Raises a `rejected` ToolError if the person rejects the question, or if it `expires` and has no `default`.
     """
@@ -45,7 +56,14 @@ async def ask(question: str, schema: Any = None, *, expires: Duration | None = N
         review = history.reviews[-1] if history.reviews else None
         while True:
             review = review or open_review(
-                task, history, None, "question", reason=reason, answer_schema=shown, expiry=expiry
+                task,
+                history,
+                None,
+                "question",
+                reason=reason,
+                answer_schema=shown,
+                expiry=expiry,
+                role=checked_role(role),
             )
             decided, review = await_decision(task, review), None
             if decided.decision == "reject":

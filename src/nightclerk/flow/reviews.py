@@ -4,6 +4,7 @@ Under a Clerk a decision reaches the journal under its call's identity. Without 
 as LangGraph's positional resume value, and is copied into the journal from there.
 """
 
+import re
 from hashlib import sha256
 from typing import Any, NoReturn
 
@@ -28,6 +29,12 @@ _ALLOWED: dict[ReviewKind, tuple[str, ...]] = {
     "question": ("respond", "reject", "approve"),
     "in_doubt": ("respond", "approve", "reject"),
 }
+
+
+def checked_role(role: str) -> str:
+    if not (isinstance(role, str) and re.fullmatch(r"[\w-]{1,64}", role)):
+        raise UsageError(f"A role's name is up to 64 letters, digits, _ or -; not {role!r}.")
+    return role
 
 
 def open_review(task: Task, history: History, tool: str | None, kind: ReviewKind, **details: Any) -> ReviewOpened:

@@ -15,6 +15,8 @@ ReviewKind = Literal["approval", "question", "in_doubt"]
 Verdict = Literal["approve", "reject", "edit", "respond"]
 Source = Literal["tool", "cache", "fallback", "lookup", "person", "adopted", "repeat", "model", "simulated"]
 
+REVIEWER = "reviewer"
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -41,13 +43,27 @@ class Rerun(_Record):
     live_model: bool = False
 
 
+class Caller(_Record):
+    """`name` is a user whose token was checked. Without one, `system_user` held the database's credentials."""
+
+    name: str | None = None
+    system_user: str | None = None
+    address: str | None = None
+    client: str | None = None
+    trace_id: str | None = None
+
+    @property
+    def who(self) -> str | None:
+        return self.name or self.system_user
+
+
 class Entry(_Record):
     kind: ClassVar[str]
     at: datetime = Field(default_factory=lambda: datetime.now(UTC), exclude=True)
 
 
 class Started(Entry):
-    """`variant` is the process that an experiment runs in the graph's place."""
+    """`variant` is the process that an experiment runs in the graph's place. `trace` is a traceparent."""
 
     kind = "started"
     graph: str
@@ -60,6 +76,8 @@ class Started(Entry):
     shadow: bool = False
     rerun: Rerun | None = None
     code: str | None = None
+    caller: Caller | None = None
+    trace: str | None = None
 
     @property
     def process(self) -> str:
@@ -90,6 +108,7 @@ class Requested(Entry):
     undo: bool = False
     update: dict[str, Any] | None = None
     by: str | None = None
+    caller: Caller | None = None
 
 
 class Undoing(Entry):
@@ -137,6 +156,7 @@ class Observed(Entry):
     name: str
     value: float = 1
     by: str | None = None
+    caller: Caller | None = None
 
 
 class ModelCalled(Entry):
@@ -155,6 +175,15 @@ class ModelCalled(Entry):
     tokens_out: int | None = None
     cost: Decimal | None = None
     seconds: float
+
+
+class Unparsed(Entry):
+    """The model's last reply did not fit the schema that was asked for."""
+
+    kind = "unparsed"
+    step: str
+    model: str
+    problem: str
 
 
 class CallEntry(Entry):
@@ -187,12 +216,16 @@ class Intent(CallEntry):
 
 
 class AttemptFailed(CallEntry):
+    """One with no `seconds` was called off, and says nothing about the tool."""
+
     kind = "attempt_failed"
     route: str = ""
     error: ErrorKind
     message: str
     reply: Any = None
     did_nothing: bool
+    seconds: float | None = None
+    timed_out: bool = False
 
 
 class FoundAbsent(CallEntry):
@@ -217,6 +250,7 @@ class Result(CallEntry):
     age: float | None = None
     origin: str | None = None
     inherits: str | None = None
+    seconds: float | None = None
 
 
 class Failure(CallEntry):
@@ -256,7 +290,7 @@ class Expiry(_Record):
 
 
 class ReviewOpened(CallEntry):
-    """`concerns` names what an approval would cover."""
+    """`concerns` names what an approval would cover. With `not_starter`, whoever started the run cannot decide."""
 
     kind = "review"
     id: str
@@ -266,11 +300,19 @@ class ReviewOpened(CallEntry):
     answer_schema: dict[str, Any] | None = None
     concerns: list[str] = Field(default_factory=list)
     expiry: Expiry | None = None
+    role: str = REVIEWER
+    not_starter: bool = False
+    caller: Caller | None = None
 
     @property
     def is_flag(self) -> bool:
         """It asks whether the finished run was right, and no node waits for it."""
         return "flag" in self.concerns
+
+    @property
+    def incident(self) -> str | None:
+        """The incident whose end approves it."""
+        return next((each.removeprefix("incident ") for each in self.concerns if each.startswith("incident ")), None)
 
 
 class Decided(CallEntry):
@@ -282,6 +324,7 @@ class Decided(CallEntry):
     value: Any = None
     by: str | None = None
     note: str | None = None
+    caller: Caller | None = None
 
 
 _KINDS = {cls.kind: cls for cls in (*Entry.__subclasses__(), *CallEntry.__subclasses__()) if cls is not CallEntry}

@@ -29,6 +29,7 @@ class History:
     # The sends that may have taken effect, with nothing yet to say that they did.
     unresolved: list[Intent] = field(default_factory=list)
     certain_misses: int = 0
+    failed_attempts: int = 0
     last_miss: AttemptFailed | None = None
     result: Result | None = None
     failure: Failure | None = None
@@ -54,6 +55,7 @@ class History:
                 self.failure, self.afresh, self.doubt, self.last_miss = None, False, None, None
             case AttemptFailed():
                 self.last_miss = entry
+                self.failed_attempts += entry.seconds is not None
                 if entry.did_nothing and self.unresolved and self.unresolved[-1].route == entry.route:
                     self.unresolved.pop()
                     self.certain_misses += 1

@@ -13,6 +13,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 
+from nightclerk import tracing
 from nightclerk.journal.entries import ModelCalled
 from nightclerk.journal.redaction import describe, redact
 from nightclerk.journal.tasks import Task, live_task
@@ -95,17 +96,19 @@ def _record(pending: _Pending, tokens_in: int | None, tokens_out: int | None, **
     cost = None
     if price and tokens_in is not None:
         cost = (price.input * tokens_in + price.output * (tokens_out or 0)) / Decimal(1_000_000)
-    recorder.add(
-        ModelCalled(
-            **pending.about,
-            request=pending.request,
-            tokens_in=tokens_in,
-            tokens_out=tokens_out,
-            cost=cost,
-            seconds=round(time.monotonic() - pending.started, 4),
-            **outcome,
-        )
-    )
+    seconds, model = round(time.monotonic() - pending.started, 4), pending.about["model"]
+    usage: dict[str, Any] = {"tokens_in": tokens_in, "tokens_out": tokens_out, "cost": cost, "seconds": seconds}
+    recorder.add(ModelCalled(**pending.about, request=pending.request, **usage, **outcome))
+    told = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.request.model": model,
+        "gen_ai.usage.input_tokens": tokens_in,
+        "gen_ai.usage.output_tokens": tokens_out,
+    }
+    if recorder.span and (span := tracing.begin(f"chat {model}", under=pending.task.span, ago=seconds, **told)):
+        if error := outcome.get("error"):
+            tracing.mark_failed(span, "failed", error)
+        span.end()
 
 
 def _shown(message: BaseMessage) -> Any:

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from datetime import datetime
 from hashlib import sha256
 from itertools import count
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from nightclerk.journal.chain import Chain, read_journal
 from nightclerk.journal.entries import (
@@ -22,19 +22,30 @@ from nightclerk.journal.entries import (
     Result,
     ReviewOpened,
     Spawned,
+    Started,
     StepEnded,
 )
 from nightclerk.journal.history import History
 from nightclerk.journal.world import World
 from nightclerk.settings import Settings
 from nightclerk.store.commits import Committer, Lease
+from nightclerk.store.database import Database
 from nightclerk.store.shared import Claim, Shared
 from nightclerk.store.shared_in_database import SharedInDatabase
 from nightclerk.store.shared_in_memory import SharedInMemory
 
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span
+
+Watcher = Callable[["Recorder", Entry], None]
+
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{b32encode(secrets.token_bytes(10)).decode().lower()[:12]}"
+
+
+def review_row(review: ReviewOpened, run_id: str, seq: int) -> dict[str, object]:
+    return {"id": review.id, "run_id": run_id, "seq": seq, "role": review.role, "incident": review.incident}
 
 
 class Recorder:
@@ -43,6 +54,7 @@ class Recorder:
     durable: ClassVar[bool] = False
     shared: Shared = SharedInMemory()
     world: World = World()
+    database: Database | None = None
     _claimed_results: dict[str, Result] = {}  # noqa: RUF012  (Shared by the runs of this process.)
 
     def __init__(self, run_id: str | None = None, settings: Settings | None = None) -> None:
@@ -65,9 +77,17 @@ class Recorder:
         self.called_tools: dict[str, object] = {}
         self.step_limit: int | None = None
         self.stopping = False
+        self.span: Span | None = None
+        self.watchers: list[Watcher] = []
         self.wake_at: datetime | None = None
         self.event_loop: asyncio.AbstractEventLoop | None = None
         self.on_refusal: Callable[[], Awaitable[object]] | None = None
+
+    @property
+    def started(self) -> Started:
+        """Only a stored run has one."""
+        assert isinstance(self.entries[0], Started)
+        return self.entries[0]
 
     def history(self, call: str) -> History:
         if call not in self.calls:
@@ -133,6 +153,7 @@ class DurableRecorder(Recorder):
     """A journal in PostgreSQL, written under a lease."""
 
     durable = True
+    database: Database
 
     def __init__(
         self, committer: Committer, lease: Lease, chain: Chain, entries: list[Entry], settings: Settings
@@ -140,7 +161,7 @@ class DurableRecorder(Recorder):
         super().__init__(chain.run_id, settings)
         self.shared = SharedInDatabase(committer, lease)
         self.event_loop = asyncio.get_running_loop()
-        self._database = committer.database
+        self.database = committer.database
         self._lease = lease
         self._chain = chain
         lease.seal = lambda: chain.seal
@@ -153,8 +174,10 @@ class DurableRecorder(Recorder):
             staged = self._lease.staged
             staged.entries.append(row)
             if isinstance(entry, ReviewOpened):
-                staged.statements.append(("open_review", {"id": entry.id, "run_id": row[0], "seq": row[1]}))
+                staged.statements.append(("open_review", review_row(entry, self.run_id, row[1])))
             super().add(entry)
+        for watcher in self.watchers:
+            watcher(self, entry)
 
     def add_own_decision(self, decided: Decided) -> None:
         self.add(decided)
@@ -174,7 +197,7 @@ class DurableRecorder(Recorder):
         """Later runs read it from this run's journal."""
 
     async def result_of(self, claim: Claim) -> Result | None:
-        journal = await read_journal(self._database, self._chain.key, claim.run_id)
+        journal = await read_journal(self.database, self._chain.key, claim.run_id)
         results = (entry for entry in journal.entries if isinstance(entry, Result))
         return next((result for result in results if result.call == claim.call), None)
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from langgraph.errors import GraphInterrupt
@@ -18,6 +18,9 @@ from nightclerk.errors import UsageError
 from nightclerk.journal.history import History
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span
 
 # Calls that a node starts together do not begin in the same instant: ToolNode hops through threads.
 _SIBLING_MOMENT = 0.03
@@ -45,6 +48,7 @@ class Task:
     subgraphs: dict[UUID, str] = field(default_factory=dict)
     ordinals: Counter[str] = field(default_factory=Counter)
     calls_in_flight: int = 0
+    span: "Span | None" = None
 
     def __post_init__(self) -> None:
         self.tick = next(self.recorder.clock)

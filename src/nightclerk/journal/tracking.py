@@ -18,6 +18,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 
+from nightclerk import tracing
 from nightclerk.errors import StepLimitError, ToolError
 from nightclerk.journal.entries import Spawned, StepEnded
 from nightclerk.journal.model_calls import ModelCallRecording
@@ -101,6 +102,11 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             attempts.first_call[namespace] = attempts.next_call.get(namespace, 0)
         self._tasks[run_id] = task
         executing.set(task)
+        if recorder.span and node != "__start__":
+            # Not under the current span, which may be that of the node before.
+            outer = None if parent else recorder.span
+            task.span = tracing.begin(f"step {task.step}", under=outer, run=recorder.run_id, step=task.step)
+            tracing.make_current(task.span)
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
         if task := self._tasks.pop(run_id, None):
@@ -186,6 +192,14 @@ def _end(
     call: str | None = None,
 ) -> None:
     task.ended = True
+    if task.span:
+        task.span.set_attribute("nightclerk.outcome", outcome)
+        if error:
+            tracing.mark_failed(task.span, "failed", error)
+        task.span.end()
+        tracing.make_current(
+            next(filter(None, (each.span for each in task.lineage if each is not task)), task.recorder.span)
+        )
     if task.parked and task.parent:
         task.parent.parked = task.parent.parked or task.parked
     if not task.step.endswith("__start__"):

@@ -10,7 +10,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from pydantic import BaseModel, ValidationError
 
 from nightclerk.errors import ToolError, describe_invalid
+from nightclerk.journal.entries import Unparsed
 from nightclerk.journal.redaction import describe, redact
+from nightclerk.journal.tasks import live_task
 from nightclerk.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,14 +43,21 @@ async def typed_answer(settings: Settings, schema: type[M], instructions: str, t
     for _ in range(_TRIES):
         reply = await _reply(model, messages, shape)
         if reply.response_metadata.get("finish_reason") == "length":
+            _note_unparsed(settings.model, "it was cut off")
             raise ToolError("output_invalid", "The model's reply was cut off.", reply=reply.text)
         answer = reply.text.rpartition("</think>")[2]
         try:
             return schema.model_validate_json(answer[answer.find("{") : answer.rfind("}") + 1] or answer)
         except ValidationError as error:
             problem = describe_invalid(error)
+        _note_unparsed(settings.model, problem)
         messages += [AIMessage(reply.text), HumanMessage(f"That is not valid: {problem}. Answer again.")]
     raise ToolError("output_invalid", f"The model's reply was wrong {_TRIES} times: {problem}.", reply=reply.text)
+
+
+def _note_unparsed(model: str, problem: str) -> None:
+    if task := live_task():
+        task.recorder.add(Unparsed(step=task.step, model=model, problem=redact(problem)))
 
 
 async def _reply(model: "ChatOpenAI", messages: list[BaseMessage], shape: dict[str, Any]) -> AIMessage:

@@ -13,7 +13,7 @@ import orjson
 from psycopg.rows import DictRow
 
 from nightclerk.errors import LeaseLostError, StorageError
-from nightclerk.store.database import Database, is_transient
+from nightclerk.store.database import Database, is_transient, sql_span
 
 Row = tuple[Any, ...]
 
@@ -67,7 +67,8 @@ class Lease:
         done = asyncio.get_running_loop().create_future()
         self.staged.waiters.append(done)
         self._committer.schedule(self, urgent=urgent)
-        await done
+        with sql_span("commit"):
+            await done
 
     def commit_soon(self) -> None:
         self._committer.schedule(self, urgent=False)
@@ -84,6 +85,7 @@ class Committer:
         self.database = database
         self.failing_tools: list[str] = []
         self.held_tools: list[str] = []
+        self.commits = self.failed_commits = 0
         self._held: set[Lease] = set()
         self._due: dict[Lease, None] = {}
         self._wake = asyncio.Event()
@@ -139,7 +141,7 @@ class Committer:
 
     async def _commit(self, batch: dict[Lease, Staged]) -> None:
         try:
-            held = await self.database.patiently(lambda: self._write(batch))
+            held = await self.database.patiently(lambda: self._counted(batch))
         except Exception as error:
             failure = error if isinstance(error, StorageError) else StorageError(f"Cannot store: {error}.")
             for lease, staged in batch.items():
@@ -162,6 +164,14 @@ class Committer:
             _finish(staged.waiters, None)
             if staged.status:
                 self.drop(lease)
+
+    async def _counted(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
+        self.commits += len(batch)
+        try:
+            return await self._write(batch)
+        except Exception:
+            self.failed_commits += len(batch)
+            raise
 
     async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
         alone = not any(staged.statements for staged in batch.values())

@@ -1,4 +1,4 @@
-"""A pool of connections that runs the named queries of `queries.sql`."""
+"""A pool of connections that runs the named queries of the `.sql` files."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
+from nightclerk import tracing
 from nightclerk.errors import StorageError, UsageError
 from nightclerk.store.cluster import Cluster
 from nightclerk.store.migrate import migrate
@@ -30,7 +31,8 @@ def _named_queries(*names: str) -> dict[str, bytes]:
     return {name: query.encode() for name, query in zip(parts[::2], parts[1::2], strict=True)}
 
 
-_QUERIES = _named_queries("dispatch.sql", "queries.sql")
+_QUERIES = _named_queries("dispatch.sql", "queries.sql", "server.sql", "watch.sql")
+_WITH_OPTIONAL_FILTERS = {"runs", "selected_runs", "open_reviews", "inbox", "search_runs", "search_terms"}
 
 # The pool warns of each connection that it replaces. A caller that cannot get one is told anyway.
 logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
@@ -50,6 +52,10 @@ def connection_options(url: str) -> dict[str, Any]:
         ) from None
 
 
+def sql_span(query: str) -> AbstractContextManager[object]:
+    return tracing.inner_span(f"sql {query}", **{"db.system.name": "postgresql", "db.query.summary": query})
+
+
 class Session:
     """Named queries on one connection."""
 
@@ -59,8 +65,9 @@ class Session:
 
     async def all(self, query: str, /, **values: Any) -> list[DictRow]:
         # A plan that was made once for any filter cannot use the index that suits this one.
-        prepare = False if query in ("runs", "selected_runs", "open_reviews") else None
-        cursor = await self._connection.execute(self._queries[query], values, binary=True, prepare=prepare)
+        prepare = False if query in _WITH_OPTIONAL_FILTERS else None
+        with sql_span(query):
+            cursor = await self._connection.execute(self._queries[query], values, binary=True, prepare=prepare)
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.ntuples else []
 
     async def one(self, query: str, /, **values: Any) -> DictRow | None:

@@ -59,7 +59,7 @@ WITH entry AS (
     INSERT INTO nightclerk_journal
     VALUES (%(run_id)s, %(seq)s, %(at)s, %(kind)s, %(tool)s, %(payload)s, %(digest)s, %(mac)s)
 )
-UPDATE nightclerk_runs SET seal = %(seal)s WHERE id = %(run_id)s;
+UPDATE nightclerk_runs SET seal = %(seal)s, news = true WHERE id = %(run_id)s;
 
 -- name: retag
 UPDATE nightclerk_runs
@@ -103,6 +103,15 @@ SELECT run.seal, entry.seq, entry.at, entry.kind, entry.tool, entry.payload, ent
 FROM nightclerk_runs AS run LEFT JOIN nightclerk_journal AS entry ON entry.run_id = run.id
 WHERE run.id = %(id)s ORDER BY entry.seq;
 
+-- name: started_entries
+SELECT run_id, at, payload FROM nightclerk_journal WHERE run_id = ANY(%(runs)s) AND seq = 0;
+
+-- name: record_action
+INSERT INTO nightclerk_actions (action, subject, by, caller) VALUES (%(action)s, %(subject)s, %(by)s, %(caller)s::jsonb);
+
+-- name: actions
+SELECT * FROM nightclerk_actions WHERE id < coalesce(%(before)s, 9223372036854775807) ORDER BY id DESC LIMIT %(limit)s;
+
 -- name: post
 -- Leave a letter for the run's next holder, and make the run runnable if nobody has it.
 UPDATE nightclerk_runs
@@ -132,7 +141,8 @@ SELECT DISTINCT checkpoint_ns FROM checkpoints
 WHERE thread_id = %(run_id)s AND checkpoint_ns <> '' AND metadata -> 'parents' ->> '' = %(checkpoint)s;
 
 -- name: open_review
-INSERT INTO nightclerk_reviews (id, run_id, seq) VALUES (%(id)s, %(run_id)s, %(seq)s) ON CONFLICT DO NOTHING;
+INSERT INTO nightclerk_reviews (id, run_id, seq, role, incident)
+VALUES (%(id)s, %(run_id)s, %(seq)s, %(role)s, %(incident)s) ON CONFLICT DO NOTHING;
 
 -- name: close_review
 UPDATE nightclerk_reviews SET decision = %(decision)s, decided_by = %(by)s
@@ -140,7 +150,7 @@ WHERE id = %(id)s AND decision IS NULL
 RETURNING id;
 
 -- name: review
-SELECT review.run_id, review.decision, review.decided_by, entry.payload
+SELECT review.run_id, review.decision, review.decided_by, review.opened_at, entry.payload
 FROM nightclerk_reviews AS review JOIN nightclerk_journal AS entry USING (run_id, seq)
 WHERE review.id = %(id)s;
 
@@ -243,7 +253,7 @@ ON CONFLICT (call, bucket) DO UPDATE SET amount = excluded.amount, at = excluded
 DELETE FROM nightclerk_spending WHERE call = %(call)s;
 
 -- name: hold
-INSERT INTO nightclerk_holds (tool, by) VALUES (%(tool)s, %(by)s) ON CONFLICT DO NOTHING;
+INSERT INTO nightclerk_holds (tool, owner, by) VALUES (%(tool)s, %(owner)s, %(by)s) ON CONFLICT DO NOTHING;
 
 -- name: holds
 SELECT tool, by, at FROM nightclerk_holds;
@@ -258,7 +268,7 @@ WITH hold AS (
 SELECT by FROM hold;
 
 -- name: end_hold
-DELETE FROM nightclerk_holds WHERE tool = %(tool)s;
+DELETE FROM nightclerk_holds WHERE tool = %(tool)s AND owner = coalesce(%(owner)s, owner) RETURNING tool;
 
 -- name: wake_held_runs
 WITH held AS (DELETE FROM nightclerk_held_runs WHERE tool = %(tool)s RETURNING run_id)

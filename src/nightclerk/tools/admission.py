@@ -7,7 +7,7 @@ from nightclerk.errors import ToolError
 from nightclerk.flow.ask import rejection
 from nightclerk.flow.reviews import await_decision, open_review
 from nightclerk.flow.wait import moment_after
-from nightclerk.journal.entries import Decided, Expiry, Result, to_json
+from nightclerk.journal.entries import REVIEWER, Decided, Expiry, Result, to_json
 from nightclerk.journal.history import History
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.values import plain
@@ -33,7 +33,7 @@ async def admit(call: Call) -> Result | None:
         if key and (adopted := await once.adopt(call, key)):
             return adopted
         concerns = await once.conflicts(call, key) if key else {}
-        asking: list[tuple[Approval, str]] = []
+        asking: dict[str, Approval] = {}
         if not vetted:
             try:
                 await check_guards(call)
@@ -41,26 +41,51 @@ async def admit(call: Call) -> Result | None:
                 if key and key != await once.business_key(call):  # They saw another run's effect, just made.
                     continue
                 raise
-            asking = await _approvals(call)
-            concerns = {f"approval {call.tool.approvals.index(each)}": reason for each, reason in asking} | concerns
+            answers = {
+                f"approval {call.tool.approvals.index(each)}": (each, why) for each, why in await _approvals(call)
+            }
+            asking = {name: each for name, (each, _) in answers.items()}
+            concerns = {name: why for name, (_, why) in answers.items()} | concerns
             concerns |= await _unmatched_writes(call)
             concerns |= call.recorder.world.concerns(call)
-        covered = {concern for review, _ in call.history.verdicts for concern in review.concerns}
+        covered = _covered(call.history)
         concerns |= await caps.spend(call, covered, only_look=bool(concerns.keys() - covered))
         if concerns.keys() - covered:
-            open_review(
-                call.task,
-                call.history,
-                call.tool.name,
-                "approval",
-                args=plain(call.arguments),
-                reason=" ".join(concerns.values()),
-                answer_schema=call.tool.signature.input_schema,
-                concerns=list(concerns),
-                expiry=_expiry([approval for approval, _ in asking], concerns),
-            )
+            _ask(call, concerns, covered, asking)
         elif key is None or await once.claim(call, key):
             return None
+
+
+def _covered(history: History) -> set[str]:
+    """An approval is of the arguments shown, so another reviewer's edit voids it."""
+    covered: set[str] = set()
+    for review, verdict in history.verdicts:
+        changed = verdict.decision == "edit" and verdict.value != review.args
+        covered = {*(() if changed else covered), *review.concerns}
+    return covered
+
+
+def _ask(call: Call, concerns: dict[str, str], covered: set[str], asking: dict[str, Approval]) -> None:
+    """One role at a time, the highest first. Its review also covers the concerns of the roles that it includes."""
+    settings = call.task.settings
+    needs = {name: asking[name].role if name in asking else REVIEWER for name in concerns}
+    wanted = [needs[name] for name in concerns if name not in covered]
+    role = max(wanted, key=lambda each: sum(settings.allows([each], other) for other in wanted))
+    shown = {name: reason for name, reason in concerns.items() if settings.allows([role], needs[name])}
+    hooks = [approval for name, approval in asking.items() if name in shown]
+    open_review(
+        call.task,
+        call.history,
+        call.tool.name,
+        "approval",
+        args=plain(call.arguments),
+        reason=" ".join(shown.values()),
+        answer_schema=call.tool.signature.input_schema,
+        concerns=list(shown),
+        expiry=_expiry(hooks, shown),
+        role=role,
+        not_starter=any(each.not_starter for each in hooks),
+    )
 
 
 async def check_guards(call: Call) -> None:

@@ -4,13 +4,14 @@ import asyncio
 import time
 import uuid
 from collections.abc import Coroutine
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any, NoReturn, TypeVar
 
 from langgraph.errors import GraphBubbleUp
 
+from nightclerk import tracing
 from nightclerk.errors import NightclerkError, ToolError, UsageError
 from nightclerk.flow.reviews import park
 from nightclerk.journal.entries import AttemptFailed, Held, Intent, Result
@@ -107,11 +108,16 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
             with overdue.watched(deadline) if route.effect == "write" else nullcontext():
                 reply = await with_key(call, route, call.run("send", route.function, check_deadline))
         source = "fallback" if route.name and not call.undoes else "tool"
-        return call.succeed(reply, source=source, route=route.name, degraded=degraded)
+        return call.succeed(reply, source=source, route=route.name, degraded=degraded, seconds=seconds())
 
+    def seconds() -> float:
+        return round(time.monotonic() - began, 4)
+
+    began = time.monotonic()
     timeout = asyncio.timeout(None if route.delegates else deadline - time.time())
     try:
-        return await (really() if route.delegates else call.recorder.world.send(call, route, really))
+        with _span(call, route):
+            return await (really() if route.delegates else call.recorder.world.send(call, route, really))
     except GraphBubbleUp:
         if route.effect != "read":
             _note_wait(call, route)
@@ -129,11 +135,19 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
                 message=redact(str(failure)),
                 reply=kept_reply(failure),
                 did_nothing=route.effect == "read" or (not timeout.expired() and _missed(call, route, error)),
+                seconds=seconds(),
+                timed_out=timeout.expired(),
             )
         )
         if failure is error:
             raise
         raise failure from error
+
+
+def _span(call: Call, route: Route) -> AbstractContextManager[object]:
+    tool, attempts = call.tool, call.history.failed_attempts + 1
+    about = {"tool": tool.name, "version": tool.version, "effect": route.effect, "route": route.name or None}
+    return tracing.inner_span(f"tool {tool.name}", run=call.recorder.run_id, call=call.id, attempt=attempts, **about)
 
 
 def _wait_for_release(call: Call) -> NoReturn:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from nightclerk.flow.wait import Duration
-from nightclerk.journal.entries import Effect
+from nightclerk.journal.entries import REVIEWER, Effect
 from nightclerk.tools.limits import Cache, Gate
 from nightclerk.tools.policy import Breaker, Retry
 from nightclerk.tools.signature import Signature
@@ -32,6 +32,8 @@ class Approval:
     hook: Hook
     expires: Duration | None = None
     then: Literal["approve", "reject"] = "reject"
+    role: str = REVIEWER
+    not_starter: bool = False
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ async def _pass_breaker(call: Call, route: Route) -> None:
     tool = call.tool
     if tool.breaker and not route.name:
         trial = min(tool.timeout * tool.retry.attempts, tool.breaker.cooldown)
-        if seconds := await call.recorder.shared.breaker_wait(tool.name, trial):
+        shared = call.recorder.shared
+        # A call of a held tool goes on, to wait for its release rather than fail.
+        if not await shared.await_hold(tool.name) and (seconds := await shared.breaker_wait(tool.name, trial)):
             raise ToolError(
                 "unavailable",
                 f"Its breaker is open for another {seconds:.0f} s, after {tool.breaker.failures} failures in "

@@ -1,13 +1,14 @@
 """Finding out whether a send that gave no clear answer took effect: the lookup, then a person."""
 
 import time
+from typing import Any
 
 from langgraph.errors import GraphBubbleUp
 
 from nightclerk.errors import NightclerkError, ToolError
 from nightclerk.flow.ask import rejection
 from nightclerk.flow.reviews import await_decision, open_review
-from nightclerk.journal.entries import FoundAbsent, Result
+from nightclerk.journal.entries import REVIEWER, FoundAbsent, Result
 from nightclerk.journal.redaction import describe
 from nightclerk.journal.values import plain
 from nightclerk.tools.attempt import with_key
@@ -45,6 +46,7 @@ async def resolve(call: Call, route: Route) -> Result | None:
             reason=_reason(call, route, why),
             answer_schema=None if call.undoes else call.tool.signature.output_schema,
             concerns=["undo"] if call.undoes else [],
+            **_who_decides(call),
         )
         decided = await_decision(call.task, review)
         if decided.decision == "approve":
@@ -57,6 +59,13 @@ async def resolve(call: Call, route: Route) -> Result | None:
                 return call.succeed(decided.value, source="person", route=route.name)
             except ToolError as error:
                 why = f"The last answer was not valid. {error}"
+
+
+def _who_decides(call: Call) -> dict[str, Any]:
+    """To send it once more takes what it took to send it."""
+    approvals = [review for review, _ in call.history.verdicts]
+    role = next((each.role for each in approvals if each.role != REVIEWER), REVIEWER)
+    return {"role": role, "not_starter": any(each.not_starter for each in approvals)}
 
 
 async def _look_up(call: Call, route: Route, lookup: Hook) -> Result | None:

@@ -9,8 +9,9 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, Protocol, TypeVar, get_args, overload
 
 from nightclerk.errors import UsageError, unknown
+from nightclerk.flow.reviews import checked_role
 from nightclerk.flow.wait import Duration
-from nightclerk.journal.entries import Effect, Source
+from nightclerk.journal.entries import REVIEWER, Effect, Source
 from nightclerk.tools import registry
 from nightclerk.tools.definition import Approval, Cap, Definition, Hook, Route
 from nightclerk.tools.delivery import STALE
@@ -74,21 +75,36 @@ class Tool(Generic[P, R]):
     @overload
     def approval(self, hook: H, /) -> H: ...
     @overload
-    def approval(self, /, *, expires: Duration, then: Literal["approve", "reject"] = ...) -> Callable[[H], H]: ...
+    def approval(
+        self,
+        /,
+        *,
+        role: str = ...,
+        not_starter: bool = ...,
+        expires: Duration | None = ...,
+        then: Literal["approve", "reject"] = ...,
+    ) -> Callable[[H], H]: ...
     def approval(
         self,
         hook: Hook | None = None,
         /,
         *,
+        role: str = REVIEWER,
+        not_starter: bool = False,
         expires: Duration | None = None,
         then: Literal["approve", "reject"] = "reject",
     ) -> Any:
-        """Takes the tool's arguments. Returning a reason asks a person; if the review `expires`, `then` decides."""
+        """Takes the tool's arguments. Returning a reason asks a person with the `role`.
+
+        With `not_starter`, it must be someone other than whoever started the run. If it `expires`, `then` decides.
+        """
         if then not in ("approve", "reject"):
             raise UsageError(unknown("outcome of an expired approval,", then, ("approve", "reject")))
         if hook is None:
-            return functools.partial(self.approval, expires=expires, then=then)
-        self._definition.approvals.append(Approval(hook, expires, then))
+            return functools.partial(
+                self.approval, role=checked_role(role), not_starter=not_starter, expires=expires, then=then
+            )
+        self._definition.approvals.append(Approval(hook, expires, then, checked_role(role), not_starter))
         return hook
 
     def cap(

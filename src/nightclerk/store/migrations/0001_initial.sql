@@ -29,7 +29,9 @@ CREATE TABLE nightclerk_runs (
     ticket text,
     -- How many holders in a row died before finishing a step.
     crashes integer NOT NULL DEFAULT 0,
-    pruned boolean NOT NULL DEFAULT false
+    pruned boolean NOT NULL DEFAULT false,
+    -- It has come to rest since the server last read its journal.
+    news boolean NOT NULL DEFAULT true
 ) WITH (fillfactor = 70);
 
 CREATE UNIQUE INDEX nightclerk_runs_key ON nightclerk_runs (key, graph) WHERE key IS NOT NULL;
@@ -41,6 +43,7 @@ CREATE INDEX nightclerk_runs_by_tag ON nightclerk_runs USING gin (tags) WHERE ta
 CREATE INDEX nightclerk_runs_to_dispatch ON nightclerk_runs (priority DESC, created_at)
     WHERE status = 'queued' AND ticket IS NULL;
 CREATE INDEX nightclerk_runs_to_wake ON nightclerk_runs (wake_at) WHERE status = 'waiting' AND wake_at IS NOT NULL;
+CREATE INDEX nightclerk_runs_to_follow ON nightclerk_runs (created_at) WHERE news;
 
 CREATE FUNCTION nightclerk_announce() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -78,10 +81,16 @@ CREATE TABLE nightclerk_reviews (
     seq integer NOT NULL,
     opened_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     decision text,
-    decided_by text
+    decided_by text,
+    role text NOT NULL,
+    -- The incident whose end approves it.
+    incident text,
+    -- The notices that are out: the first, a reminder, the escalation.
+    notices integer NOT NULL DEFAULT 0
 );
 
 CREATE INDEX nightclerk_reviews_open ON nightclerk_reviews (run_id) WHERE decision IS NULL;
+CREATE INDEX nightclerk_reviews_oldest ON nightclerk_reviews (opened_at, id) WHERE decision IS NULL;
 
 -- The calls that hold a business key. There are several only when a person allowed another.
 CREATE TABLE nightclerk_claims (
@@ -121,9 +130,11 @@ CREATE TABLE nightclerk_spending (
 CREATE INDEX nightclerk_spending_by_bucket ON nightclerk_spending (bucket, at) INCLUDE (amount, call);
 
 CREATE TABLE nightclerk_holds (
-    tool text PRIMARY KEY,
+    tool text NOT NULL,
+    owner text NOT NULL,
     by text,
-    at timestamptz NOT NULL DEFAULT clock_timestamp()
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (tool, owner)
 );
 
 CREATE TABLE nightclerk_held_runs (
@@ -141,6 +152,110 @@ CREATE TABLE nightclerk_scores (
     fallen text[] NOT NULL,
     PRIMARY KEY (suite, at)
 );
+
+-- What people did to no run in particular.
+CREATE TABLE nightclerk_actions (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    action text NOT NULL,
+    subject text NOT NULL,
+    by text,
+    caller jsonb NOT NULL
+);
+
+CREATE TABLE nightclerk_users (
+    name text PRIMARY KEY,
+    roles text[] NOT NULL
+);
+
+CREATE UNIQUE INDEX nightclerk_users_in_any_case ON nightclerk_users (lower(name));
+
+-- A console session is a token too. It expires, and goes with the token that it was opened with.
+CREATE TABLE nightclerk_tokens (
+    id text PRIMARY KEY,
+    digest bytea NOT NULL UNIQUE,
+    name text NOT NULL REFERENCES nightclerk_users ON DELETE CASCADE,
+    opened_with text REFERENCES nightclerk_tokens ON DELETE CASCADE,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    expires_at timestamptz
+);
+
+-- How many of each journal's entries the next three tables reflect. All four can be rebuilt from the journals.
+CREATE TABLE nightclerk_followed (
+    run_id text PRIMARY KEY,
+    entries integer NOT NULL
+);
+
+-- What a run can be searched by, such as `tool refund`. `status` is the one that it last came to rest in.
+CREATE TABLE nightclerk_terms (
+    run_id text NOT NULL,
+    term text NOT NULL,
+    status text NOT NULL,
+    created_at timestamptz NOT NULL,
+    PRIMARY KEY (run_id, term)
+);
+
+CREATE INDEX nightclerk_terms_newest ON nightclerk_terms (term, created_at, run_id);
+CREATE INDEX nightclerk_terms_by_status ON nightclerk_terms (term, status, created_at, run_id);
+
+-- `subject` is a process, a tool or a model, as `kind` says.
+CREATE TABLE nightclerk_tallies (
+    hour timestamptz NOT NULL,
+    process text NOT NULL,
+    kind text NOT NULL,
+    subject text NOT NULL,
+    measure text NOT NULL,
+    amount numeric NOT NULL,
+    PRIMARY KEY (hour, process, kind, subject, measure)
+);
+
+-- Each run's latest error of each kind.
+CREATE TABLE nightclerk_errors (
+    run_id text NOT NULL,
+    source text NOT NULL,
+    kind text NOT NULL,
+    at timestamptz NOT NULL,
+    PRIMARY KEY (run_id, source, kind)
+);
+
+CREATE INDEX nightclerk_errors_newest ON nightclerk_errors (at);
+
+-- `key` is the same for each occurrence of one trouble, and `since` tells them apart. `report` is JSON.
+CREATE TABLE nightclerk_incidents (
+    id text PRIMARY KEY,
+    key text NOT NULL,
+    since timestamptz NOT NULL,
+    cause text NOT NULL,
+    title text NOT NULL,
+    tool text,
+    opened_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    last_at timestamptz NOT NULL,
+    runs integer NOT NULL DEFAULT 0,
+    report text NOT NULL,
+    announced boolean NOT NULL DEFAULT false,
+    playbook_run text,
+    resolved_at timestamptz,
+    resolved_by text,
+    remedy text,
+    UNIQUE (key, since)
+);
+
+CREATE UNIQUE INDEX nightclerk_incidents_open ON nightclerk_incidents (key) WHERE resolved_at IS NULL;
+CREATE INDEX nightclerk_incidents_newest ON nightclerk_incidents (opened_at);
+
+-- Webhooks and notices. `target` names a setting, never an address. `due_at` is NULL once it is sent or given up.
+CREATE TABLE nightclerk_outbox (
+    id text PRIMARY KEY,
+    target text NOT NULL,
+    body text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    due_at timestamptz DEFAULT clock_timestamp(),
+    attempts integer NOT NULL DEFAULT 0,
+    problem text
+);
+
+CREATE INDEX nightclerk_outbox_due ON nightclerk_outbox (target, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX nightclerk_outbox_failing ON nightclerk_outbox (created_at) WHERE problem IS NOT NULL;
 
 -- Stores what any number of runs have staged, fenced by each one's epoch. Safe to repeat.
 --
@@ -174,6 +289,7 @@ BEGIN
                 THEN (staged ->> 7)::timestamptz END,
             lease_until = CASE WHEN staged ->> 5 IS NULL THEN clock_timestamp() + make_interval(secs => lease_seconds) END,
             ticket = NULL,
+            news = run.news OR staged ->> 5 IS NOT NULL,
             updated_at = clock_timestamp()
         WHERE run.id = staged ->> 0 AND run.epoch = (staged ->> 1)::int
         RETURNING run.id, run.status, run.inbox, run.updated_at INTO id, status, inbox, updated_at;

@@ -1,0 +1,59 @@
+"""Tools for a playbook: a process that deals with an incident, an alert, a rollback or drift."""
+
+from nightclerk.engine import upkeep
+from nightclerk.errors import ToolError
+from nightclerk.flow.reviews import await_decision, collect_answers, open_review
+from nightclerk.journal.tasks import current_task
+from nightclerk.tools.attempt import idempotency_key
+from nightclerk.tools.tool import tool
+from nightclerk.watch import outbox
+
+__all__ = ["hold_tool", "notify", "release_tool", "until_resolved"]
+
+
+@tool(effect="idempotent")
+async def hold_tool(name: str) -> str | None:
+    """Make every call of a tool wait, until this run releases it. Returns its name, or None with no database."""
+    recorder = (await current_task()).recorder
+    if name in __all__:
+        raise ToolError("refused", f"A hold on {name} could never be released.")
+    if recorder.database:
+        await upkeep.hold(recorder.database, name, recorder.run_id, owner=recorder.run_id)
+    return name if recorder.database else None
+
+
+@tool(effect="idempotent")
+async def release_tool(name: str) -> None:
+    """End this run's hold on a tool. Its calls go on once nobody else holds it."""
+    await _release(name)
+
+
+@hold_tool.undo(effect="idempotent")
+async def _release(name: str | None) -> None:
+    recorder = (await current_task()).recorder
+    if name and recorder.database:
+        await upkeep.release(recorder.database, name, recorder.run_id, owner=recorder.run_id)
+
+
+@tool(effect="idempotent")
+async def notify(role: str, title: str, text: str) -> int:
+    """Have the server send a notice to a role. Returns the number of addresses that it goes to."""
+    task = await current_task()
+    if task.recorder.database is None:
+        return 0
+    messages = outbox.notices(task.settings, role, idempotency_key(), title, text)
+    await outbox.post(task.recorder.database, messages)
+    return len(messages)
+
+
+async def until_resolved(incident: str) -> None:
+    """Return once the incident is resolved, or an operator decides not to wait for that."""
+    task = await current_task()
+    history = task.identify("until_resolved", incident)
+    async with task.calling(history.call):
+        collect_answers(task, history)
+        while not history.verdicts:
+            reason = f"It waits for the end of incident {incident}. Approve to go on without that."
+            details = {"reason": reason, "answer_schema": {"const": True}, "concerns": [f"incident {incident}"]}
+            pending = history.open_reviews or [open_review(task, history, None, "question", role="operator", **details)]
+            await_decision(task, pending[0])

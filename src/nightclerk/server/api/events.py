@@ -1,0 +1,62 @@
+"""A run's journal as server-sent events."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import Header, Request, Response
+from fastapi.sse import EventSourceResponse, format_sse_event
+
+from nightclerk.engine.endings import ENDED
+from nightclerk.engine.runs import get_run
+from nightclerk.errors import StorageError
+from nightclerk.server.api.shapes import route, router
+from nightclerk.server.desk import Desk
+from nightclerk.server.gate import TheDesk
+from nightclerk.server.replies import as_json
+
+events = router("runs")
+
+_OVER = (*ENDED, "failed")
+_HEARTBEAT_SECONDS = 10
+_ANSWERS = {
+    200: {"description": "The events.", "content": {"text/event-stream": {"schema": {"type": "string"}}}},
+    204: {"description": "The run is over, and there is nothing after that event."},
+}
+
+
+@events.get("/v1/runs/{id}/events", response_class=Response, **route(None, "viewer", also=(404,), others=_ANSWERS))
+async def follow_run(
+    desk: TheDesk, request: Request, id: str, last_event_id: Annotated[int, Header(ge=-1, lt=2**31)] = -1
+) -> Response:
+    """Each journal entry, named by its kind and numbered from 0. The stream closes when the run has ended or failed."""
+    await get_run(desk.database, id)
+    [first, *_] = await desk.database.all("entries_after", id=id, after=last_event_id)
+    if first["seq"] is None and first["status"] in _OVER:
+        return Response(status_code=204)  # It tells an EventSource to stop reconnecting.
+    token = request.headers["authorization"].partition(" ")[2].strip()
+    return EventSourceResponse(_stream(desk, token, id, last_event_id), headers={"x-accel-buffering": "no"})
+
+
+async def _stream(desk: Desk, token: str, run_id: str, after: int) -> AsyncIterator[bytes]:
+    checked = time.monotonic()
+    with suppress(StorageError):  # The client reconnects from where it was.
+        while not desk.stopping.is_set():
+            rows = await desk.database.all("entries_after", id=run_id, after=after)
+            for row in (row for row in rows if row["seq"] is not None):
+                entry = json.loads(row["payload"] or "{}")
+                entry.pop("exact", None)
+                data, after = as_json({"kind": row["kind"], "at": row["at"], **entry}), row["seq"]
+                yield format_sse_event(data_str=data, event=row["kind"], id=str(after))
+            if rows[0]["seq"] is None:
+                if rows[0]["status"] in _OVER:
+                    return
+                await asyncio.sleep(0.2 if rows[0]["status"] in ("queued", "running") else 1)
+            if time.monotonic() - checked > _HEARTBEAT_SECONDS:
+                if not await desk.users.bearer(token):
+                    return
+                checked = time.monotonic()
+                yield format_sse_event(comment="still here")

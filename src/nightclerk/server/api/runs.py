@@ -1,0 +1,182 @@
+"""Runs and reviews."""
+
+import json
+from typing import Annotated, Any
+
+from fastapi import Header, Query, Response
+from pydantic import AwareDatetime, BaseModel, Field, StrictBool
+
+from nightclerk.engine.runner import KeyInUseError, Terms
+from nightclerk.engine.runs import Review, Run, get_run
+from nightclerk.journal.entries import ReviewOpened, Status, Verdict
+from nightclerk.server import links
+from nightclerk.server.api.shapes import After, Body, Limit, route, router
+from nightclerk.server.gate import TheDesk, TheUser
+from nightclerk.server.replies import Reply
+from nightclerk.watch.search import Search
+
+runs, reviews = router("runs"), router("reviews")
+
+Word = Annotated[str | None, Query(max_length=500)]
+_USUAL_WAIT, _LONGEST_WAIT = 60, 300
+
+
+class NewRun(Body):
+    graph: str
+    input: Any = Field(default_factory=dict)
+    wait: StrictBool | Annotated[float, Field(ge=0, le=_LONGEST_WAIT)] = Field(
+        default=False,
+        description=f"Answer once it has ended or is waiting, or after so many seconds (true: {_USUAL_WAIT}).",
+    )
+    priority: int = Field(default=0, ge=-1000, le=1000)
+    deadline: AwareDatetime | None = None
+    tags: list[str] = Field(default_factory=list, max_length=50)
+    shadow: bool = False
+
+
+class RunPage(BaseModel):
+    runs: list[Run]
+    next: str | None
+
+
+class ReviewPage(BaseModel):
+    reviews: list[Review]
+    next: str | None
+
+
+class Resumption(Body):
+    update: dict[str, Any] | None = Field(default=None, description="Fields of the state to change first.")
+
+
+class Cancellation(Body):
+    undo: bool = False
+
+
+class Flag(Body):
+    reason: str = Field(min_length=1, max_length=10_000)
+
+
+class Outcome(Body):
+    name: str = Field(description="Such as `rework`. The overview charts `rating`.")
+    value: float = Field(default=1, ge=-1e15, le=1e15)
+
+
+class LinkTerms(Body):
+    seconds: int = Field(default=links.USUAL_SECONDS, ge=1, le=90 * 86_400)
+
+
+class Decision(Body):
+    decision: Verdict
+    value: Any = Field(default=None, description="An edit's changed arguments, or the answer.")
+    note: str | None = Field(default=None, max_length=10_000)
+
+
+_REPEATED = {200: {"model": Run, "description": "The run that this Idempotency-Key started before."}}
+
+
+@runs.post("/v1/runs", status_code=201, **route(Run, "operator", others=_REPEATED))
+async def start_run(desk: TheDesk, new: NewRun, idempotency_key: Annotated[str | None, Header()] = None) -> Response:
+    """Queue a run. The `Idempotency-Key` becomes its key, and the same request with it again returns the same run."""
+    desk.office.code.process(new.graph)
+    # A header arrives as Latin-1, whatever was sent.
+    key = idempotency_key and idempotency_key.encode("latin-1").decode(errors="backslashreplace")
+    terms = Terms(key, new.priority, new.deadline, new.tags, new.shadow)
+    if key and (other := await desk.database.one("key_of_another_process", key=key, graph=new.graph)):
+        raise KeyInUseError(key, other["id"])
+    runner = desk.runner(_USUAL_WAIT if new.wait is True else new.wait)
+    beside = new.model_dump(include={"priority", "deadline", "tags"}, exclude_defaults=True)
+    created = await runner.create(new.graph, new.input, terms, hold=False, beside=beside)
+    await runner.carry_on(created.run_id)
+    run = await get_run(desk.database, created.run_id)
+    return Reply(run, 201 if created.created_at else 200, {"location": f"/v1/runs/{run.id}"})
+
+
+@runs.get("/v1/runs", **route(RunPage, "viewer"))
+async def list_runs(
+    desk: TheDesk,
+    graph: Word = None,
+    status: Status | None = None,
+    key: Word = None,
+    tag: Word = None,
+    ref: Word = None,
+    error: Word = None,
+    client: Word = None,
+    tool: Word = None,
+    after: After = None,
+    limit: Limit = 50,
+) -> Response:
+    """The newest first.
+
+    `ref` is a key, or an id at the top of the input or output. `client` is the user who started it. Those two, `tool`
+    and `error` (a kind) find a run a moment after it has ended or begun to wait.
+    """
+    found, following = await Search(graph, status, key, tag, ref, error, client, tool).page(desk.office, after, limit)
+    return Reply({"runs": found, "next": following})
+
+
+@runs.get("/v1/runs/{id}", **route(Run, "viewer", also=(404,)))
+async def read_run(desk: TheDesk, id: str) -> Response:
+    """A run, with its open reviews."""
+    return Reply(await get_run(desk.database, id))
+
+
+@runs.post("/v1/runs/{id}/pause", **route(Run, "operator", also=(404, 409)))
+async def pause_run(desk: TheDesk, user: TheUser, id: str) -> Response:
+    """Stop it before its next write or step."""
+    return Reply(await desk.clerk().pause(id, by=user.name))
+
+
+@runs.post("/v1/runs/{id}/resume", **route(Run, "operator", also=(404, 409)))
+async def resume_run(desk: TheDesk, user: TheUser, id: str, terms: Resumption | None = None) -> Response:
+    """Carry on a run that failed or is paused."""
+    return Reply(await desk.clerk().resume(id, update=terms.update if terms else None, by=user.name))
+
+
+@runs.post("/v1/runs/{id}/cancel", **route(Run, "operator", also=(404, 409)))
+async def cancel_run(desk: TheDesk, user: TheUser, id: str, terms: Cancellation | None = None) -> Response:
+    """Stop it, once any send in flight is over."""
+    return Reply(await desk.clerk().cancel(id, undo=bool(terms and terms.undo), by=user.name))
+
+
+@runs.post("/v1/runs/{id}/flag", **route(Run, "operator", "reviewer", also=(404, 409)))
+async def flag_run(desk: TheDesk, user: TheUser, id: str, flag: Flag) -> Response:
+    """Mark a finished run as suspect, and open a review of it."""
+    return Reply(await desk.clerk(0).flag(id, flag.reason, by=user.name))
+
+
+@runs.post("/v1/runs/{id}/outcomes", status_code=204, **route(None, "operator", also=(404, 409)))
+async def record_outcome(desk: TheDesk, user: TheUser, id: str, outcome: Outcome) -> None:
+    """Record what came of it later."""
+    await desk.clerk().record_outcome(id, outcome.name, outcome.value, by=user.name)
+
+
+@runs.post("/v1/runs/{id}/links", status_code=201, **route(links.Link, "operator", also=(404,)))
+async def make_link(desk: TheDesk, id: str, terms: LinkTerms | None = None) -> Response:
+    """A link that shows a customer this run's progress, and nothing else."""
+    return Reply(await links.make_link(desk, id, (terms or LinkTerms()).seconds), 201)
+
+
+@runs.get("/v1/runs/{id}/export", **route(dict[str, Any], "operator", also=(404, 409)))
+async def export_run(desk: TheDesk, id: str) -> Response:
+    """The file that `nightclerk export` writes."""
+    return Response(await desk.export(id), media_type="application/json")
+
+
+@reviews.get("/v1/reviews", **route(ReviewPage, "viewer", also=(404,)))
+async def list_reviews(
+    desk: TheDesk,
+    user: TheUser,
+    mine: Annotated[bool, Query(description="Only those for this user's roles.")] = False,
+    after: After = None,
+    limit: Limit = 50,
+) -> Response:
+    """The open reviews, oldest first."""
+    rows = await desk.inbox(desk.roles_of(user) if mine else None, after, limit + 1)
+    found = [Review.of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows[:limit]]
+    return Reply({"reviews": found, "next": found[-1].id if len(rows) > limit else None})
+
+
+@reviews.post("/v1/reviews/{id}", **route(Run, "reviewer", "operator", also=(404, 409)))
+async def decide_review(desk: TheDesk, user: TheUser, id: str, made: Decision) -> Response:
+    """It takes the review's own `role`. The answer is the run, once it rests again or after 10 seconds."""
+    return Reply(await desk.decide(user, id, made.decision, made.value, made.note))

@@ -1,0 +1,55 @@
+"""The routes, put together."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.utils import get_openapi
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from nightclerk.server import console
+from nightclerk.server.api.events import events
+from nightclerk.server.api.operations import monitoring, tools
+from nightclerk.server.api.people import people
+from nightclerk.server.api.runs import reviews, runs
+from nightclerk.server.console.pages import error_page
+from nightclerk.server.desk import Desk
+from nightclerk.server.replies import Problem, ProblemReply
+
+API = (runs, events, reviews, tools, monitoring, people)
+_ABOUT = "Each operation's `x-roles` are the roles of which a user needs one. Errors are RFC 9457 problems."
+
+
+def create_app(desk: Desk) -> FastAPI:
+    # FastAPI's own documentation pages load from another host, and its telemetry would record whole paths.
+    app = FastAPI(
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.desk = desk
+    for router in (*API, *console.ROUTERS):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[(console.__name__, "static")]))
+
+    @app.exception_handler(HTTPException)
+    async def no_such_route(request: Request, error: HTTPException) -> Response:
+        problem = Problem.of(error, None)
+        if "text/html" in request.headers.get("accept", ""):
+            return error_page(request, problem)
+        return ProblemReply(problem, problem.status, error.headers)
+
+    @cache
+    def document() -> dict[str, Any]:
+        described = get_openapi(
+            title="Nightclerk", version=version("nightclerk"), description=_ABOUT, routes=app.routes
+        )
+        described["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        described["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return described
+
+    app.openapi = document  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,5 @@
+"""The console: pages rendered on the server, with plain forms. Its script only adds keys and live updates."""
+
+from nightclerk.server.console import customer, inbox, operations, overview, runs, sessions
+
+ROUTERS = [each.pages for each in (sessions, inbox, runs, overview, operations, customer)]

@@ -1,0 +1,138 @@
+"""Reviews: the list, one review with everything needed to decide it, and the decision."""
+
+import json
+from contextlib import suppress
+from typing import Any, cast
+
+from fastapi import Request, Response
+from fastapi.responses import FileResponse
+from jsonschema import Draft202012Validator
+
+from nightclerk.engine import decisions
+from nightclerk.errors import NotFoundError, RefusedError, UsageError
+from nightclerk.journal.entries import ReviewOpened, Verdict
+from nightclerk.journal.recording import Recording
+from nightclerk.journal.values import fingerprint
+from nightclerk.server.console import forms
+from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
+from nightclerk.server.console.photos import photos_in
+from nightclerk.server.desk import Desk
+from nightclerk.server.gate import TheDesk, TheUser, needs
+from nightclerk.server.replies import Problem
+from nightclerk.server.users import Bearer
+
+pages = router()
+
+_PAGE = 50
+
+
+@pages.get("/inbox", **needs("viewer"))
+async def inbox(desk: TheDesk, user: TheUser, request: Request) -> Response:
+    listing = await _listing(desk, user, request)
+    return unchanged(request, listing["version"]) or await page(request, "inbox", listing=listing, found=None)
+
+
+@pages.get("/reviews/{id}", **needs("viewer"))
+async def review(desk: TheDesk, user: TheUser, request: Request, id: str) -> Response:
+    return await _review_page(desk, user, request, id)
+
+
+@pages.post("/reviews/{id}", **needs("reviewer", "operator"))
+async def decide(desk: TheDesk, user: TheUser, request: Request, id: str, form: Form) -> Response:
+    asked, decision = (await decisions.find_review(desk.database, id)).review, form.get("decision", "")
+    try:
+        value = _value(asked, decision, form)
+        run = await desk.decide(user, id, cast(Verdict, decision), value, form.get("note", "").strip() or None, wait=5)
+    except (UsageError, RefusedError) as error:
+        return await _review_page(desk, user, request, id, Problem.of(error, None), form)
+    # On to this run's next review, or else to the oldest one that waits.
+    waiting = [each.id for each in run.reviews if desk.settings.allows(user.roles, each.role)]
+    waiting = waiting or [row["id"] for row in await desk.inbox(desk.roles_of(user), None, 1)]
+    return go_to(f"/reviews/{waiting[0]}" if waiting else "/inbox", decided=id)
+
+
+@pages.get("/runs/{id}/photos/{position}", **needs("viewer"))
+async def photo(desk: TheDesk, id: str, position: int) -> Response:
+    photos = dict(enumerate(photos_in(desk.office.project, (await desk.recording(id)).started.input)))
+    if isinstance(found := photos.get(position, ""), str):
+        raise NotFoundError("There is no such photo.")
+    return FileResponse(found)
+
+
+def _value(review: ReviewOpened, decision: str, form: dict[str, str]) -> Any:
+    if decision not in ("edit", "respond"):
+        return None
+    if "json" in form:
+        value = forms.Field("json", "", "json", forms.ABSENT, True).read(form)
+    else:
+        value = _form_of(review).read(form)
+    if decision == "edit" and isinstance(value, dict):
+        # An edit is laid over the arguments, so one that is left out would be sent as it was.
+        for name in (review.args or {}).keys() - value.keys() if "json" not in form else ():
+            raise UsageError(f"{name} needs a value.")
+    return None if value is forms.ABSENT else value
+
+
+def _form_of(review: ReviewOpened) -> forms.Field:
+    return forms.draw(review.answer_schema, review.args if review.review == "approval" else forms.ABSENT)
+
+
+async def _listing(desk: Desk, user: Bearer, request: Request) -> dict[str, Any]:
+    query = request.query_params
+    everyone = query.get("for") == "all" or desk.roles_of(user) == ["viewer"]
+    rows = await desk.inbox(None if everyone else desk.roles_of(user), query.get("after"), _PAGE + 1)
+    reviews = [row | {"review": ReviewOpened.model_validate(json.loads(row["payload"]))} for row in rows[:_PAGE]]
+    just_decided = None
+    with suppress(NotFoundError):
+        just_decided = await decisions.find_review(desk.database, query["decided"]) if "decided" in query else None
+    return {
+        "reviews": reviews,
+        "everyone": everyone,
+        "after": query.get("after"),
+        "more": len(rows) > _PAGE,
+        "just_decided": just_decided,
+        "version": fingerprint([row["id"] for row in rows]),
+    }
+
+
+async def _review_page(
+    desk: Desk,
+    user: Bearer,
+    request: Request,
+    review_id: str,
+    problem: Problem | None = None,
+    typed: dict[str, str] | None = None,
+) -> Response:
+    found, listing = await decisions.find_review(desk.database, review_id), await _listing(desk, user, request)
+    if same := unchanged(request, listing["version"], found.decision or "open"):
+        return same
+    review, recording = found.review, await desk.recording(found.run_id)
+    tool = desk.office.code.tools.get(review.tool or "")
+    return await page(
+        request,
+        "inbox",
+        problem.status if problem else 200,
+        listing=listing,
+        found=found,
+        recording=recording,
+        photos=photos_in(desk.office.project, recording.started.input),
+        description=tool.description if tool else "",
+        form=_form_of(review),
+        takes_yes=review.review != "question" or Draft202012Validator(review.answer_schema or {}).is_valid(True),
+        is_starter=review.not_starter and decisions.is_the_starter(recording.started, user.name),
+        problem=problem,
+        typed=typed or {},
+        **_so_far(recording),
+    )
+
+
+def _so_far(recording: Recording) -> dict[str, Any]:
+    """What the run has read, each thing once, and what it has written."""
+    calls = [call for call in recording.calls.values() if call.tool and call.outcome and not call.parent]
+    reads = {(call.tool, call.history.request): call for call in calls if not call.history.intents}
+    answered = [(review, said) for call in recording.calls.values() for review, said in call.history.verdicts]
+    return {
+        "reads": list(reads.values())[-30:],
+        "writes": [c for c in calls if c.history.intents][-30:],
+        "answered": answered,
+    }

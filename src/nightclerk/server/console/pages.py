@@ -1,0 +1,141 @@
+"""What all pages share: the session, the check on forms, and rendering."""
+
+import hmac
+import json
+from functools import partial
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nightclerk.errors import ForbiddenError, UsageError
+from nightclerk.journal.redaction import redact, without_secret_fields
+from nightclerk.server.console import wording
+from nightclerk.server.desk import Desk
+from nightclerk.server.gate import Gate
+from nightclerk.server.replies import Problem
+from nightclerk.server.users import Bearer
+
+SESSION = "nightclerk_session"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+)
+
+
+def _shown(value: Any) -> Any:
+    return wording.visible(value) if type(value) is str else "" if value is None else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "label": wording.label,
+    "figure": wording.figure,
+    "masked": lambda value: without_secret_fields(redact(value)),
+    "json": lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent, default=str),
+}
+
+
+class PageGate(Gate):
+    """Knows a user by their session's cookie, and takes a form only from one of its own pages."""
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {**super().headers, "content-security-policy": _POLICY, "referrer-policy": "same-origin"}
+
+    async def identify(self, desk: Desk, request: Request) -> Bearer | None:
+        return await desk.users.bearer(request.cookies.get(SESSION, ""), session=True)
+
+    def parse(self, desk: Desk, request: Request, body: bytes) -> dict[str, str]:
+        if request.method != "POST":
+            return {}
+        try:
+            form = dict(parse_qsl(body.decode(), keep_blank_values=True, max_num_fields=2000))
+        except ValueError:
+            raise UsageError("The form cannot be read.") from None
+        signed = hmac.compare_digest(form.pop("csrf", "").encode(), _csrf(request).encode())
+        if _from_another_site(desk, request) or (request.state.bearer and not signed):
+            raise ForbiddenError("This form did not come from the console. Load the page again.")
+        return {name: value.replace("\r\n", "\n") for name, value in form.items()}
+
+    def refuse(self, request: Request, problem: Problem) -> Response:
+        if problem.status != 401:
+            return error_page(request, problem)
+        return go_to("/login", next=_here(request) if request.method == "GET" else None)
+
+
+def _from_another_site(desk: Desk, request: Request) -> bool:
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin != desk.url and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _csrf(request: Request) -> str:
+    desk: Desk = request.app.state.desk
+    return desk.office.key.sign("form", request.cookies.get(SESSION, "")).hex()
+
+
+async def _form(request: Request) -> dict[str, str]:
+    return dict(await request.json())
+
+
+Form = Annotated[dict[str, str], Depends(_form)]
+
+
+def router() -> APIRouter:
+    return APIRouter(route_class=PageGate, include_in_schema=False, default_response_class=HTMLResponse)
+
+
+def go_to(path: str, **query: str | None) -> Response:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return RedirectResponse(f"{path}?{given}" if given else path, 303)
+
+
+def own_path(wanted: str) -> str:
+    """Where to return to. Never another site."""
+    safe = wanted.startswith("/") and not wanted.startswith("//") and "\\" not in wanted and wanted.isprintable()
+    return wanted if safe and not urlsplit(wanted).netloc else "/"
+
+
+def unchanged(request: Request, *versions: str) -> Response | None:
+    """For the script, which says what versions of a page's live parts it has."""
+    return Response(status_code=204) if request.headers.get("x-seen") == ",".join(versions) else None
+
+
+async def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
+    desk, user = request.app.state.desk, request.state.bearer
+    badges = await desk.database.one("badges", roles=desk.roles_of(user)) if user else None
+    return _render(request, template, status, {"badges": badges, **values})
+
+
+def error_page(request: Request, problem: Problem) -> Response:
+    return _render(request, "error", problem.status, {"badges": None, "problem": problem})
+
+
+def _here(request: Request) -> str:
+    query = request.scope["query_string"].decode("latin-1")
+    return quote(request.scope["path"]) + (f"?{query}" if query else "")
+
+
+def _render(request: Request, template: str, status: int, values: dict[str, Any]) -> Response:
+    desk, user, language = request.app.state.desk, getattr(request.state, "bearer", None), wording.language_of(request)
+    shared = {
+        "language": language,
+        "t": partial(wording.translate, language),
+        "user": user,
+        "may": lambda role: bool(user and desk.settings.allows(user.roles, role)),
+        "csrf": _csrf(request),
+        "here": _here(request) if request.method == "GET" else "/",
+        "project": desk.office.project.root.name,
+    }
+    return HTMLResponse(_TEMPLATES.get_template(f"{template}.html").render(shared | values), status)

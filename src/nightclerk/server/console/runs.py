@@ -1,0 +1,145 @@
+"""Finding a run, its page, and what can be done there."""
+
+import re
+from contextlib import suppress
+from typing import Literal
+
+from fastapi import Request, Response
+from langchain_core.runnables import RunnableConfig
+
+from nightclerk import tracing
+from nightclerk.engine.endings import ENDED
+from nightclerk.engine.loading import Graph
+from nightclerk.engine.runs import Run, get_run
+from nightclerk.errors import NotFoundError, UsageError
+from nightclerk.evals.differences import between_runs
+from nightclerk.journal.chain import read_journal
+from nightclerk.journal.recording import Recording
+from nightclerk.journal.values import plain
+from nightclerk.server import links
+from nightclerk.server.console import diagram
+from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
+from nightclerk.server.console.story import problems, story
+from nightclerk.server.desk import Desk
+from nightclerk.server.gate import TheDesk, TheUser, needs
+from nightclerk.watch.search import Search
+
+pages = router()
+
+_RUN_ID = re.compile(r"r_[a-z2-7]{12}")
+_LONGEST_STORY = 400
+
+
+@pages.get("/runs", **needs("viewer"))
+async def search(desk: TheDesk, request: Request, q: str = "", status: str = "", after: str = "") -> Response:
+    if _RUN_ID.fullmatch(q.strip().lower()):
+        return go_to(f"/runs/{q.strip().lower()}")
+    found: list[Run] = []
+    following = problem = None
+    try:
+        found, following = await Search(status=status).with_words(desk.office, q[:500]).page(desk.office, after, 50)
+    except UsageError as error:
+        problem = str(error)
+    return await page(request, "runs", runs=found, following=following, q=q, status=status, problem=problem)
+
+
+@pages.get("/runs/{id}", **needs("viewer"))
+async def run_page(desk: TheDesk, request: Request, id: str) -> Response:
+    return await _run_page(desk, request, id)
+
+
+@pages.get("/runs/{id}/steps/{number}", **needs("viewer"))
+async def step_state(desk: TheDesk, request: Request, id: str, number: int, task: str = "") -> Response:
+    """A step's input and output are in the checkpoints, and are read only when someone looks."""
+    recording, found = await desk.recording(id), None
+    name = next((step.step for _, step in recording.steps if step.task == task), None)
+    if graph := _graph(desk, recording):
+        async for state in graph.aget_state_history(_thread(id), filter={"step": number - 1}, limit=1):
+            tasks = sorted((each for each in state.tasks if each.name == name), key=lambda each: each.id != task)
+            found = {"input": plain(state.values), "output": plain(tasks[0].result) if tasks else None}
+    return await page(request, "step", found=found)
+
+
+@pages.get("/runs/{id}/export", **needs("operator"))
+async def export(desk: TheDesk, id: str) -> Response:
+    content = await desk.export(id)
+    return Response(content, 200, {"content-disposition": f'attachment; filename="{id}.json"'}, "application/json")
+
+
+@pages.get("/runs/{id}/compare", **needs("viewer"))
+async def compare(desk: TheDesk, request: Request, id: str, other: str = "") -> Response:
+    """With no other run named, the latest of its process that completed."""
+    first, other = await desk.recording(id), other.strip()
+    if not _RUN_ID.fullmatch(other):
+        wanted = Search(ref=other) if other else Search(graph=first.started.graph, status="completed")
+        candidates, _ = await wanted.page(desk.office, None, 2)
+        if not (other := next((each.id for each in candidates if each.id != id), "")):
+            raise NotFoundError("There is no other run like that to compare it with.")
+    second = await desk.recording(other)
+    return await page(request, "compare", first=first, second=second, differences=between_runs(first, second))
+
+
+@pages.post("/runs/{id}/flag", **needs("operator", "reviewer"))
+async def flag(desk: TheDesk, user: TheUser, id: str, form: Form) -> Response:
+    return go_to(f"/runs/{(await desk.clerk(0).flag(id, form.get('reason', ''), by=user.name)).id}")
+
+
+@pages.post("/runs/{id}/link", **needs("operator"))
+async def link(desk: TheDesk, request: Request, id: str) -> Response:
+    return await _run_page(desk, request, id, await links.make_link(desk, id))
+
+
+@pages.post("/runs/{id}/{action}", **needs("operator"))
+async def control(
+    desk: TheDesk, user: TheUser, id: str, action: Literal["pause", "resume", "cancel"], form: Form
+) -> Response:
+    clerk = desk.clerk(2)
+    if action == "cancel":
+        run = await clerk.cancel(id, undo="undo" in form, by=user.name)
+    else:
+        run = await (clerk.pause if action == "pause" else clerk.resume)(id, by=user.name)
+    return go_to(f"/runs/{run.id}")
+
+
+async def _run_page(desk: Desk, request: Request, run_id: str, link: links.Link | None = None) -> Response:
+    # The version is read first: if the run moves on meanwhile, the script asks again.
+    row = await desk.database.one("run_version", id=run_id) if _RUN_ID.fullmatch(run_id) else None
+    if row and (same := unchanged(request, row["version"])):
+        return same
+    run = await get_run(desk.database, run_id)
+    journal = await read_journal(desk.database, desk.office.key, run.id)
+    recording = Recording(run.id, journal.entries, run.output)
+    recording.ending = recording.ending.model_copy(update={"status": run.status})
+    current: tuple[str, ...] = ()
+    drawn = None
+    if graph := _graph(desk, recording):
+        # The page must open whatever has become of the code since, and however the graph was built.
+        with suppress(Exception):
+            current = () if run.status in ENDED else (await graph.aget_state(_thread(run.id))).next
+        with suppress(Exception):
+            drawn = diagram.draw(graph, recording, current)
+    told = story(recording)
+    return await page(
+        request,
+        "run",
+        run=run,
+        started=recording.started,
+        trace_id=tracing.trace_id(recording.started.trace),
+        version=row["version"] if row else "",
+        tampered=journal.problem,
+        story=told[-_LONGEST_STORY:],
+        left_out=max(len(told) - _LONGEST_STORY, 0),
+        problems=problems(recording),
+        current=current,
+        diagram=drawn,
+        link=link,
+    )
+
+
+def _graph(desk: Desk, recording: Recording) -> Graph | None:
+    process = desk.office.code.processes.get(recording.started.process)
+    return process.graph if process else None
+
+
+def _thread(run_id: str) -> RunnableConfig:
+    return {"configurable": {"thread_id": run_id}}

@@ -1,0 +1,47 @@
+"""Logging in and out, and choosing a language."""
+
+from fastapi import Request, Response
+
+from nightclerk.server.console.pages import SESSION, Form, go_to, own_path, page, router
+from nightclerk.server.console.wording import Language
+from nightclerk.server.gate import TheDesk, TheUser, needs
+from nightclerk.server.users import SESSION_SECONDS
+
+pages = router()
+
+
+@pages.get("/", **needs("viewer"))
+async def home(desk: TheDesk, user: TheUser) -> Response:
+    return go_to("/inbox" if desk.settings.allows(user.roles, "reviewer") else "/overview")
+
+
+@pages.get("/login", **needs())
+async def login_form(request: Request, next: str = "/") -> Response:
+    return await page(request, "login", next=next, refused=False)
+
+
+@pages.post("/login", **needs())
+async def log_in(desk: TheDesk, request: Request, form: Form) -> Response:
+    bearer = await desk.users.bearer(form.get("token", "").strip())
+    if bearer is None:
+        return await page(request, "login", 401, next=form.get("next", "/"), refused=True)
+    response = go_to(own_path(form.get("next", "/")))
+    secure = request.scope["scheme"] == "https" or desk.url.startswith("https:")
+    # Lax, so that the link in a notice opens without another login.
+    response.set_cookie(SESSION, await desk.users.open_session(bearer), SESSION_SECONDS, httponly=True, secure=secure)
+    return response
+
+
+@pages.post("/logout", **needs("viewer"))
+async def log_out(desk: TheDesk, user: TheUser) -> Response:
+    await desk.users.close_session(user)
+    response = go_to("/login")
+    response.delete_cookie(SESSION)
+    return response
+
+
+@pages.get("/language/{language}", **needs())
+async def choose_language(language: Language, next: str = "/") -> Response:
+    response = go_to(own_path(next))
+    response.set_cookie("language", language, 365 * 86_400)
+    return response

@@ -1,0 +1,95 @@
+"""What the API and the console work with."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from psycopg.rows import DictRow
+
+from nightclerk.engine import builds, decisions
+from nightclerk.engine.actions import record_action
+from nightclerk.engine.clerk import Clerk
+from nightclerk.engine.grants import Grant, Office
+from nightclerk.engine.runner import RUNNABLE, Runner
+from nightclerk.engine.runs import Run
+from nightclerk.engine.selection import read_recording
+from nightclerk.engine.worker import Worker
+from nightclerk.errors import ForbiddenError, NotFoundError, unknown
+from nightclerk.evals.exports import export
+from nightclerk.journal.entries import Verdict
+from nightclerk.journal.recording import Recording
+from nightclerk.server.rates import Rates
+from nightclerk.server.users import Bearer, Users
+from nightclerk.watch.metrics import Metrics
+
+
+class Handover(Runner):
+    """Leaves each run to the workers, so that none depends on a connection. It only waits, and only so long."""
+
+    def __init__(self, office: Office, worker: Worker, seconds: float, stopping: asyncio.Event) -> None:
+        super().__init__(office)
+        self._worker, self._seconds, self._stopping = worker, seconds, stopping
+
+    async def carry_on(self, run_id: str, grant: Grant | None = None, *, wait_for_others: bool = True) -> None:
+        if grant:
+            self._worker.take(grant)
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < self._seconds and not self._stopping.is_set():
+            await asyncio.sleep(min(0.02 + waited / 10, 0.5))
+            state = await self.database.one("lease_state", id=run_id)
+            if state is None or state["status"] not in RUNNABLE:
+                return
+
+
+@dataclass
+class Desk:
+    """`url` is where people reach the server."""
+
+    office: Office
+    worker: Worker
+    url: str
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def __post_init__(self) -> None:
+        self.database = self.office.committer.database
+        self.settings = self.office.project.settings
+        self.users = Users(self.database, self.office.key)
+        self.metrics = Metrics(self.office)
+        self.rates = Rates(self.settings.server.requests_per_minute)
+
+    def runner(self, wait: float) -> Runner:
+        return Handover(self.office, self.worker, wait, self.stopping)
+
+    def clerk(self, wait: float = 10) -> Clerk:
+        return Clerk(self.runner(wait))
+
+    def tool(self, name: str) -> str:
+        if name not in self.office.code.tools:
+            raise NotFoundError(unknown("tool", name, self.office.code.tools))
+        return name
+
+    def roles_of(self, bearer: Bearer) -> list[str] | None:
+        """Those whose reviews they may decide. None stands for all."""
+        return None if self.settings.allows(bearer.roles, "admin") else list(self.settings.roles_within(bearer.roles))
+
+    async def inbox(self, roles: list[str] | None, after: str | None, limit: int) -> list[DictRow]:
+        if after:
+            await decisions.find_review(self.database, after)
+        return await self.database.all("inbox", roles=roles, after=after or None, limit=limit)
+
+    async def decide(
+        self, bearer: Bearer, review_id: str, decision: Verdict, value: Any, note: str | None, wait: float = 10
+    ) -> Run:
+        role = (await decisions.find_review(self.database, review_id)).review.role
+        if not self.settings.allows(bearer.roles, role):
+            raise ForbiddenError(f"Review {review_id} needs the role {role}.")
+        return await self.clerk(wait).decide(review_id, decision, by=bearer.name, value=value, note=note)
+
+    async def recording(self, run_id: str) -> Recording:
+        return await read_recording(self.database, self.office.key, run_id)
+
+    async def export(self, run_id: str) -> str:
+        recording = await self.recording(run_id)
+        await record_action(self.database, "export", run_id)
+        return export(recording, self.settings, await builds.stored_build(self.database, recording.started.code))

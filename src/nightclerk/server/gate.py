@@ -1,0 +1,168 @@
+"""What every request passes before its route: who asks, how often, with which role, and how much they send."""
+
+import logging
+import math
+import re
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from nightclerk import tracing
+from nightclerk.engine.exact_json import EXACT_JSON
+from nightclerk.engine.inputs import LARGEST_INPUT_BYTES, check_storable
+from nightclerk.errors import ForbiddenError, UsageError, shorten
+from nightclerk.journal.callers import acting_as
+from nightclerk.journal.entries import Caller
+from nightclerk.server.desk import Desk
+from nightclerk.server.replies import Problem, ProblemReply
+from nightclerk.server.users import Bearer
+
+log = logging.getLogger("nightclerk.server")
+
+_TRACEPARENT = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
+_LARGEST_ANONYMOUS_BYTES = 16 * 2**10
+
+
+def needs(*roles: str) -> dict[str, Any]:
+    """A route's options: any one of these roles lets a user in. With none, it is open to all."""
+    return {"openapi_extra": {"x-roles": list(roles)}}
+
+
+async def _desk(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+async def _bearer(request: Request) -> Bearer:
+    bearer: Bearer = request.state.bearer
+    return bearer
+
+
+TheDesk = Annotated[Desk, Depends(_desk)]
+TheUser = Annotated[Bearer, Depends(_bearer)]
+
+
+class _ReadRequest(Request):
+    """One whose body has been read, within the limit."""
+
+    content = b""
+    parsed: Any = None
+
+    async def body(self) -> bytes:
+        return self.content
+
+    async def json(self) -> Any:
+        return self.parsed
+
+
+class Gate(APIRoute):
+    """The API's. The body is read last, so that a stranger's is never parsed."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        route = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            desk, began, name = await _desk(request), time.monotonic(), f"{request.method} {self.path}"
+            given = _TRACEPARENT.fullmatch(request.headers.get("traceparent", ""))
+            about = {"http.request.method": request.method, "http.route": self.path}
+            with tracing.span(name, under=given and given[0], kind="SERVER", **about) as span:
+                trace = tracing.traceparent() or (given[0] if given else tracing.made_up_traceparent())
+                request.state.bearer, trace_id = None, tracing.trace_id(trace)
+                try:
+                    response = await self._admit(desk, request, trace, route)
+                except Exception as error:
+                    problem = Problem.of(error, trace_id)
+                    if problem.status >= 500:
+                        log.error("%s failed under trace %s", name, trace_id, exc_info=error)
+                    response = self.refuse(request, problem)
+                    response.headers.update(getattr(error, "headers", None) or {})
+                if span:
+                    span.set_attribute("http.response.status_code", response.status_code)
+            response.headers.update({"x-trace-id": trace_id or "", **self.headers})
+            desk.metrics.requests.labels(name, response.status_code).inc()
+            _log(request, name, response.status_code, trace_id, time.monotonic() - began)
+            return response
+
+        return handle
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+
+    async def identify(self, desk: Desk, request: Request) -> Bearer | None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return await desk.users.bearer(token.strip()) if scheme.lower() == "bearer" else None
+
+    def parse(self, desk: Desk, request: Request, body: bytes) -> Any:
+        if not body:
+            return None
+        try:
+            parsed = EXACT_JSON.decode(body.decode("utf-8-sig"))
+        except RecursionError:
+            raise UsageError("The body is nested too deeply.") from None
+        except (ValueError, ArithmeticError) as error:
+            raise UsageError(f"The body is not valid JSON: {error}.") from None
+        if not isinstance(parsed, dict):
+            raise UsageError("The body must be a JSON object.")
+        for name, value in parsed.items():
+            check_storable(name, "a name in the body")
+            check_storable(value, shorten(name, 60))
+        return parsed
+
+    def refuse(self, request: Request, problem: Problem) -> Response:
+        return ProblemReply(problem, problem.status)
+
+    async def _admit(
+        self, desk: Desk, request: Request, trace: str, route: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        roles, address = (self.openapi_extra or {})["x-roles"], request.client.host if request.client else None
+        bearer = request.state.bearer = await self.identify(desk, request) if roles else None
+        if self.path != "/healthz" and (wait := desk.rates.take(f"user {bearer.name}" if bearer else f"at {address}")):
+            limit = f"The limit is {desk.settings.server.requests_per_minute} requests a minute."
+            raise HTTPException(429, limit, {"retry-after": str(math.ceil(wait))})
+        if roles and bearer is None:
+            advice = "Send a valid token as Authorization: Bearer TOKEN. To make one: nightclerk user add"
+            raise HTTPException(401, advice, {"www-authenticate": "Bearer"})
+        if bearer and not any(desk.settings.allows(bearer.roles, role) for role in roles):
+            raise ForbiddenError(f"This needs the role {' or '.join(roles)}.")
+        # Every body is read as JSON, so `curl -d` needs no header.
+        headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+        read = _ReadRequest(
+            {**request.scope, "headers": [*headers, (b"content-type", b"application/json")]}, request.receive
+        )
+        read.content = await _body(request, LARGEST_INPUT_BYTES if bearer else _LARGEST_ANONYMOUS_BYTES)
+        read.parsed = self.parse(desk, request, read.content)
+        agent = shorten(request.headers.get("user-agent", ""), 60) or None
+        caller = Caller(
+            name=bearer.name if bearer else None, address=address, client=agent, trace_id=tracing.trace_id(trace)
+        )
+        with acting_as(caller, trace):
+            return await route(read)
+
+
+async def _body(request: Request, largest: int) -> bytes:
+    too_large = HTTPException(413, f"The body is over {largest // 2**10:,} KB.")
+    if int(request.headers.get("content-length", 0)) > largest:
+        raise too_large
+    body = bytearray()
+    with suppress(ClientDisconnect):
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > largest:
+                raise too_large
+        return bytes(body)
+    raise HTTPException(400, "The body was cut short.")
+
+
+def _log(request: Request, route: str, status: int, trace_id: str | None, seconds: float) -> None:
+    """By its route: a path may hold a customer's link, and a query whatever was searched for."""
+    bearer, address = request.state.bearer, request.client and request.client.host
+    fields = {"trace_id": trace_id, "route": route, "status": status, "duration": round(seconds, 4), "address": address}
+    level = logging.DEBUG if request.method == "GET" and status < 400 else logging.INFO
+    log.log(level, "%s %s", route, status, extra={"fields": {**fields, "by": bearer and bearer.name}})

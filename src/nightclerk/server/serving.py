@@ -1,0 +1,72 @@
+"""`nightclerk serve`: the API, the console, a worker, and the monitoring, in one process."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+
+from nightclerk.engine.runner import Runner
+from nightclerk.engine.worker import Worker
+from nightclerk.errors import UsageError
+from nightclerk.server.app import create_app
+from nightclerk.server.desk import Desk
+from nightclerk.watch.watching import watching
+
+log = logging.getLogger("nightclerk.server")
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The caller has them, since the worker must drain too."""
+        yield
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise UsageError(f"Cannot listen on {host} port {port}: {error.strerror}. Choose another --port.") from None
+
+
+@asynccontextmanager
+async def serving(runner: Runner, listener: socket.socket) -> AsyncIterator[Desk]:
+    """It answers inside the block. On leaving, requests finish and runs are handed back at the end of their step."""
+    settings, (host, port, *_) = runner.office.project.settings.server, listener.getsockname()
+    here = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    desk = Desk(runner.office, Worker(runner), (settings.url or f"http://{here}:{port}").rstrip("/"))
+    server = _Server(
+        uvicorn.Config(
+            create_app(desk),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            server_header=False,
+            proxy_headers=bool(settings.proxies),
+            forwarded_allow_ips=list(settings.proxies),
+            timeout_graceful_shutdown=10,
+        )
+    )
+    drain = asyncio.Event()
+    async with watching(runner, desk.url):
+        working = asyncio.create_task(desk.worker.serve(drain))
+        ready = asyncio.create_task(desk.worker.ready.wait())
+        await asyncio.wait([working, ready], return_when=asyncio.FIRST_COMPLETED)
+        if working.done():
+            ready.cancel()
+            working.result()
+        answering = asyncio.create_task(server.serve([listener]))
+        log.info("Listening on http://%s:%d", here, port)
+        try:
+            yield desk
+        finally:
+            desk.stopping.set()
+            server.should_exit = True
+            await answering
+            drain.set()
+            await working

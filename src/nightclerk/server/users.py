@@ -1,0 +1,137 @@
+"""Users, their roles and their tokens. Only a keyed digest of a token is stored."""
+
+import re
+import secrets
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from nightclerk.engine.actions import record_action
+from nightclerk.errors import NotFoundError, RefusedError, UsageError, shorten, unknown
+from nightclerk.journal.chain import JournalKey
+from nightclerk.journal.recorder import new_id
+from nightclerk.settings import Settings
+from nightclerk.store.database import Database, Session
+
+if TYPE_CHECKING:
+    from nightclerk.engine.loading import Code
+
+SESSION_SECONDS = 12 * 3600
+_NAME = re.compile(r"\w(?:[\w.@+ -]{0,98}\w)?")
+
+
+class TokenRecord(BaseModel):
+    id: str
+    created_at: datetime
+
+
+class User(BaseModel):
+    name: str
+    roles: list[str]
+    tokens: list[TokenRecord]
+
+
+class NewToken(BaseModel):
+    """`token` is shown this once. `id` names it, to revoke it."""
+
+    name: str
+    id: str
+    token: str
+
+
+@dataclass(frozen=True)
+class Bearer:
+    """Whoever showed a valid token."""
+
+    name: str
+    roles: list[str]
+    token_id: str
+
+
+@dataclass(frozen=True)
+class Users:
+    database: Database
+    key: JournalKey
+
+    async def add(self, name: str, roles: Iterable[str], valid: Collection[str]) -> NewToken:
+        if not _NAME.fullmatch(name):
+            raise UsageError(f"A user's name is up to 100 letters, digits, spaces or .@+-_; not {shorten(name, 60)!r}.")
+        roles = _checked(roles, valid)
+        async with self.database.transaction() as session:
+            if not await session.all("add_user", name=name, roles=roles):
+                raise RefusedError(f"There is already a user {name}. For another token: nightclerk user token {name}")
+            await record_action(session, f"add user as {', '.join(roles)}", name)
+            return await self._issue(session, name)
+
+    async def set_roles(self, name: str, roles: Iterable[str], valid: Collection[str]) -> None:
+        roles = _checked(roles, valid)
+        if not await self.database.all("set_roles", name=_known(name), roles=roles):
+            raise _no_user(name)
+        await record_action(self.database, f"set roles to {', '.join(roles)}", name)
+
+    async def remove(self, name: str) -> None:
+        if not await self.database.all("remove_user", name=_known(name)):
+            raise _no_user(name)
+        await record_action(self.database, "remove user", name)
+
+    async def all(self) -> list[User]:
+        return [User(**row) for row in await self.database.all("users")]
+
+    async def issue(self, name: str) -> NewToken:
+        issued = await self._issue(self.database, _known(name))
+        await record_action(self.database, f"issue token {issued.id}", name)
+        return issued
+
+    async def revoke(self, token_id: str) -> None:
+        """The console sessions that it opened end with it."""
+        row = await self.database.one("revoke_token", id=token_id) if _NAME.fullmatch(token_id) else None
+        if row is None:
+            raise NotFoundError(f"There is no token {shorten(token_id, 15)!r}. To list them: nightclerk user list")
+        await record_action(self.database, f"revoke token {token_id}", row["name"])
+
+    async def open_session(self, bearer: Bearer) -> str:
+        await record_action(self.database, "log in", bearer.name, bearer.name)
+        return (await self._issue(self.database, bearer.name, bearer.token_id)).token
+
+    async def close_session(self, bearer: Bearer) -> None:
+        await self.database.all("revoke_token", id=bearer.token_id)
+
+    async def bearer(self, token: str, *, session: bool = False) -> Bearer | None:
+        row = await self.database.one("bearer", digest=self._digest(token, session)) if token else None
+        return Bearer(**row) if row else None
+
+    async def _issue(self, database: Database | Session, name: str, opened_with: str | None = None) -> NewToken:
+        issued = NewToken(name=name, id=new_id("t"), token=f"nc_{secrets.token_urlsafe(32)}")
+        terms = {"opened_with": opened_with, "seconds": SESSION_SECONDS if opened_with else None}
+        digest = self._digest(issued.token, bool(opened_with))
+        if not await database.all("add_token", id=issued.id, name=name, digest=digest, **terms):
+            raise _no_user(name)
+        return issued
+
+    def _digest(self, token: str, session: bool) -> bytes:
+        return self.key.sign("session" if session else "token", token)
+
+
+def known_roles(settings: Settings, code: "Code") -> set[str]:
+    return {*settings.role_names, *(approval.role for tool in code.tools.values() for approval in tool.approvals)}
+
+
+def _checked(roles: Iterable[str], valid: Collection[str]) -> list[str]:
+    if not (wanted := sorted(set(roles))):
+        raise UsageError("A user needs at least one role.")
+    for role in set(wanted).difference(valid):
+        raise UsageError(unknown("role", role, valid))
+    return wanted
+
+
+def _known(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise _no_user(name)
+    return name
+
+
+def _no_user(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no user {shorten(name, 60)!r}. To list them: nightclerk user list")

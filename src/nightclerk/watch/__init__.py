@@ -1,0 +1,1 @@
+"""Monitoring. All of it is drawn from the journal."""

@@ -1,0 +1,99 @@
+"""Finding runs by what happened in them, a page at a time, in a time that does not grow with their number."""
+
+import json
+import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from dataclasses import dataclass, fields, replace
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+from nightclerk.engine.grants import Office
+from nightclerk.engine.runner import RUNNABLE
+from nightclerk.engine.runs import Run, with_reviews
+from nightclerk.errors import ERROR_KINDS, UsageError, shorten, unknown
+from nightclerk.journal import entries as e
+from nightclerk.journal.chain import JournalKey
+from nightclerk.journal.recording import Recording
+
+_NAMES_SOMETHING = re.compile(r"(^|_)(id|key|number|ticket|reference)$|[a-z]Id$")
+_STATUSES = get_args(e.Status)
+
+
+def terms_of(recording: Recording, key: JournalKey) -> set[str]:
+    started = recording.started
+    terms = {f"tool {call.tool}" for call in recording.calls.values() if call.tool}
+    for entry in recording.entries:
+        if isinstance(entry, e.Failure) or (isinstance(entry, e.AttemptFailed) and entry.seconds is not None):
+            terms.add(f"error {entry.error}")
+        elif isinstance(entry, e.StatusChanged) and entry.error:
+            terms.add(f"error {entry.error.kind}")
+    if started.caller and started.caller.who:
+        terms.add(f"client {started.caller.who}")
+    sides = (side.items() for side in (started.input, recording.output) if isinstance(side, dict))
+    named = [value for side in sides for name, value in side if _NAMES_SOMETHING.search(name)]
+    return terms | {_reference(key, each) for each in (*named, started.key) if isinstance(each, str | int)}
+
+
+def _reference(key: JournalKey, value: str | int) -> str:
+    """Keyed, since it may name a person."""
+    return "ref " + key.sign("reference", str(value).strip().lstrip("#").casefold()).hex()[:24]
+
+
+@dataclass(frozen=True)
+class Search:
+    """`ref` is a run's key, or an id at the top of its input or output, such as `ticket_id`."""
+
+    graph: str | None = None
+    status: str | None = None
+    key: str | None = None
+    tag: str | None = None
+    ref: str | None = None
+    error: str | None = None
+    client: str | None = None
+    tool: str | None = None
+
+    def with_words(self, office: Office, text: str) -> "Search":
+        """Read a search box: `tool:refund status:failed`, or bare words where they can mean only one thing."""
+        code, names = office.code, [each.name for each in fields(self)]
+        known = {"status": _STATUSES, "graph": code.processes, "tool": code.tools, "error": ERROR_KINDS}
+        found: dict[str, str] = {}
+        rest = []
+        for word in re.sub(r"(?i)rolled back", "rolled_back", text.replace("：", ":")).split():
+            name, colon, value = word.partition(":")
+            if colon and (name := name.lower().replace("process", "graph")) in names:
+                found[name] = value.lower() if name in ("status", "error") else value
+                continue
+            meanings = ((name, each) for name, valid in known.items() for each in valid)
+            meaning = next((pair for pair in meanings if pair[1].lower() == word.lower()), None)
+            found.update([meaning]) if meaning else rest.append(word)
+        return replace(self, **found, **({"ref": " ".join(rest)} if rest and "ref" not in found else {}))
+
+    async def page(self, office: Office, after: str | None, limit: int) -> tuple[list[Run], str | None]:
+        """The newest first, and where the next page starts."""
+        if self.status and self.status not in _STATUSES:
+            raise UsageError(unknown("status", self.status, _STATUSES))
+        if not all(each.isprintable() for each in vars(self).values() if each):
+            raise UsageError("A search must be printable text.")
+        terms = [_reference(office.key, self.ref)] if self.ref else []
+        terms += [f"{name} {value}" for name in ("error", "client", "tool") if (value := getattr(self, name))]
+        # A term's row holds the status that its run last rested in, and says nothing of a run that is moving.
+        query = "search_terms" if terms and self.status not in RUNNABLE and not self.key else "search_runs"
+        filters = {name: getattr(self, name) or None for name in ("graph", "status", "key", "tag")}
+        database = office.committer.database
+        rows = await database.all(query, **filters, **_position(after), terms=terms, limit=limit + 1)
+        runs = await with_reviews(database, rows[:limit])
+        if len(rows) <= limit:
+            return runs, None
+        return runs, urlsafe_b64encode(json.dumps([runs[-1].created_at.isoformat(), runs[-1].id]).encode()).decode()
+
+
+def _position(after: str | None) -> dict[str, Any]:
+    if not after:
+        return {"before": datetime.max.replace(tzinfo=UTC), "before_id": ""}
+    try:
+        moment, run_id = json.loads(urlsafe_b64decode(after))
+        if re.fullmatch(r"\w+", run_id, re.ASCII):
+            return {"before": datetime.fromisoformat(moment).astimezone(UTC), "before_id": run_id}
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        pass
+    raise UsageError(f"{shorten(after, 40)!r} is not the `next` of an earlier page.")
