@@ -1,4 +1,4 @@
-# A worker for the project in this folder.
+# A worker or the server, for the project in this folder.
 FROM python:3.13-slim
 
 WORKDIR /app

@@ -1,4 +1,5 @@
-# PostgreSQL, two workers and the practice company. Set POSTGRES_PASSWORD and NIGHTCLERK_JOURNAL_KEY first.
+# PostgreSQL, the server, two workers and the practice company. Set POSTGRES_PASSWORD and NIGHTCLERK_JOURNAL_KEY first.
+# To log in: docker compose exec serve nightclerk user add NAME --role admin
 services:
   postgres:
     image: postgres:17
@@ -20,8 +21,9 @@ services:
     volumes:
       - backoffice:/home/clerk/.cache
 
-  worker:
+  worker: &worker
     build: .
+    command: [worker, --host=0.0.0.0, --metrics-port=9464, --log=json]
     restart: unless-stopped
     init: true
     # Longer than a worker's drain.
@@ -40,6 +42,18 @@ services:
       BACKOFFICE_URL: http://backoffice:8040
     volumes:
       - models:/home/clerk/.cache
+
+  serve:
+    <<: *worker
+    command: [serve, --host=0.0.0.0, --log=json]
+    deploy:
+      replicas: 1
+    ports:
+      - 127.0.0.1:8000:8000
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      start_period: 60s
 
 volumes:
   database:

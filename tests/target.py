@@ -30,6 +30,8 @@ class Target(ThreadingHTTPServer):
         self.requests = []
         self.effects = []
         self.fates = defaultdict(deque)
+        # By name: a function of the request that may give it a fate.
+        self.rules = {}
         self.lock = threading.Lock()
 
     def __enter__(self):
@@ -73,11 +75,13 @@ class _Handler(BaseHTTPRequestHandler):
         request = {
             "name": name,
             "at": time.monotonic(),
+            "traceparent": self.headers["traceparent"],
             **json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
         }
         with server.lock:
             server.requests.append(request)
-            fate, _, seconds = (server.fates[name].popleft() if server.fates[name] else "ok").partition(":")
+            ruled = server.rules[name](request) if name in server.rules else None
+            fate, _, seconds = (server.fates[name].popleft() if server.fates[name] else ruled or "ok").partition(":")
         if fate.isdigit():
             return self._reply(int(fate), '{"error": "no"}', {"Retry-After": seconds} if seconds else {})
         if fate == "linger":

@@ -214,7 +214,7 @@ async def test_connections_that_drop_mid_run_lose_nothing(payments, target, data
         assert ((await work).status, paid(target)) == ("completed", ["o1"])
 
 
-@pytest.mark.pgbouncer
+@pytest.mark.programs
 async def test_runs_finish_through_pgbouncer_in_transaction_mode(fleet, target, empty_home, monkeypatch):
     server, port = conninfo_to_dict(Cluster().start()), closed_port()
     config = Path(empty_home) / "pgbouncer.ini"

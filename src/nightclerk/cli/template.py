@@ -11,7 +11,7 @@ _PACKAGE = Path(__file__).parents[1]
 # In a checkout, the application is the top level of the repository.
 APPLICATION = _PACKAGE / "_template" if (_PACKAGE / "_template" / "graphs").is_dir() else _PACKAGE.parents[1]
 _STARTER = Path(__file__).with_name("starter")
-_FOLDERS = ("graphs", "nodes", "tools", "memory", "evals", "backoffice")
+_FOLDERS = ("graphs", "nodes", "tools", "memory", "evals", "backoffice", "monitoring")
 _FILES = ("langgraph.json", "nightclerk.toml")
 
 

@@ -22,8 +22,9 @@ events = router("runs")
 
 _OVER = (*ENDED, "failed")
 _HEARTBEAT_SECONDS = 10
+_EVENT = {"type": "object", "properties": {name: {"type": "string"} for name in ("id", "event", "data")}}
 _ANSWERS = {
-    200: {"description": "The events.", "content": {"text/event-stream": {"schema": {"type": "string"}}}},
+    200: {"description": "The events.", "content": {"text/event-stream": {"schema": _EVENT}}},
     204: {"description": "The run is over, and there is nothing after that event."},
 }
 

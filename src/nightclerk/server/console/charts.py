@@ -26,6 +26,7 @@ class Chart:
     ticks: list[tuple[float, float]]
     periods: list[datetime]
     slot: float
+    meaning: str = ""
 
     @property
     def bars(self) -> bool:
@@ -36,7 +37,7 @@ def chart(
     title: str, unit: str, headline: float | None, periods: list[datetime], series: dict[str, list[float | None]]
 ) -> Chart:
     top = _round_up(max((value for values in series.values() for value in values if value), default=1))
-    top = max(top, 2) if unit == "count" else min(top, 1) if unit == "share" else top
+    top = max(top, 2) if unit == "count" else 1 if unit == "share" and top > 0.2 else top
     slot = (WIDTH - LEFT) / max(len(periods), 1)
 
     def height(value: float) -> float:

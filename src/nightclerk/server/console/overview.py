@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Literal
@@ -52,6 +53,12 @@ FIGURES: dict[str, tuple[str, Callable[[Sums], float | None]]] = {
     "Failed": ("share", _share("failed", "calls")),
     "Degraded": ("share", _share("degraded", "calls")),
     "Parse failures": ("share", _share("unparsed", "calls")),
+}
+_MEANINGS = {
+    "Completion rate": "of finished runs",
+    "Failures caught": "of runs that met an error",
+    "Latency": "without waits",
+    "Wrong answers": "of audited runs",
 }
 _SHOWN: dict[Kind, tuple[str, ...]] = {
     "process": tuple(FIGURES)[:11],
@@ -145,7 +152,7 @@ async def charts_of(desk: Desk, window: Window, process: str, kind: Kind, subjec
         unit, of = FIGURES[title]
         lines = {"median": of, "p95": FIGURES["p95"][1]} if title == "Latency" else {title: of}
         series = {name: [line(sums) for sums in over_time.values()] for name, line in lines.items()}
-        return chart(title, unit, of(whole), periods, series)
+        return replace(chart(title, unit, of(whole), periods, series), meaning=_MEANINGS.get(title, ""))
 
     return [drawn(title) for title in _SHOWN[kind] if title != "p95"]
 

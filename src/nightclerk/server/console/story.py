@@ -55,7 +55,7 @@ def story(recording: Recording) -> list[Execution | e.Entry]:
     pending: dict[str, dict[object, Part]] = {}
 
     def close(step: str, ended: e.StepEnded | None) -> None:
-        told.append(Execution(step, ended, list(pending.pop(step, {}).values())))
+        told.append(Execution(step, ended, [part for part in pending.pop(step, {}).values() if part.entries]))
 
     for position, entry in enumerate(recording.entries):
         if isinstance(entry, e.StepEnded):
@@ -71,8 +71,11 @@ def story(recording: Recording) -> list[Execution | e.Entry]:
             call = recording.calls[entry.call]
             undoing = any(each.id.endswith(UNDO) for each in (call, *call.ancestors))
             step = "" if undoing else entry.step
-            pending.setdefault(step, {}).setdefault(entry.call, Part(call)).entries.append(entry)
-        elif isinstance(entry, e.ModelCalled | e.Unparsed | e.Looped):
+            parts = pending.setdefault(step, {})
+            for each in reversed([call, *call.ancestors]):  # A call comes before those that its hooks made.
+                parts.setdefault(each.id, Part(each))
+            parts[call.id].entries.append(entry)
+        elif isinstance(entry, e.Unparsed | e.Looped) or (isinstance(entry, e.ModelCalled) and entry.request):
             pending.setdefault(entry.step, {})[position] = Part(None, [entry])
     for step in list(pending):
         close(step, None)

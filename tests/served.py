@@ -1,0 +1,182 @@
+"""A real `nightclerk serve`, with a user for each role, and a receiver for whatever it sends out."""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+
+from nightclerk.journal.chain import JournalKey
+from nightclerk.server.users import Users
+from nightclerk.store.database import Database
+from nightclerk.testing import scratch_database
+from tests.building import REPOSITORY
+from tests.target import Target
+
+ROLES = ("viewer", "operator", "reviewer", "admin", "finance")
+_ORDERS = count(1)
+
+
+def order():
+    return f"A-{next(_ORDERS)}"
+
+
+def eventually(condition, seconds=60):
+    """Returns what the condition did, once that is true."""
+    give_up = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < give_up, "It never happened."
+        time.sleep(0.05)
+    return found
+
+
+class Served:
+    def __init__(self, project, database, target, environment, stack):
+        self.project, self.database, self.target, self._stack = project, database, target, stack
+        self.environment = {**os.environ, "TARGET_URL": target.url, **environment}
+        self.tokens, self._clients = {}, {}
+        for role in ROLES:
+            self.add_user(role, role)
+
+    def add_user(self, name, *roles):
+        async def add():
+            async with Database.open(self.database, 15) as database:
+                return await Users(database, JournalKey(self.environment["NIGHTCLERK_JOURNAL_KEY"])).add(
+                    name, roles, roles
+                )
+
+        with ThreadPoolExecutor() as pool:  # A browser's driver has an event loop in this thread.
+            self.tokens[name] = pool.submit(asyncio.run, add()).result().token
+
+    def launch(self, *arguments, ready):
+        """Returns the process, its log, and what matched `ready` in it."""
+        log = self.project / f"{arguments[0]}-{next(_ORDERS)}.log"
+        command = [sys.executable, "-m", "nightclerk", *map(str, arguments)]
+        with log.open("w") as file:
+            process = subprocess.Popen(command, cwd=self.project, env=self.environment, stderr=file)
+        self._stack.callback(process.wait)
+        self._stack.callback(process.kill)
+
+        def is_up():
+            assert process.poll() is None, log.read_text()
+            return re.search(ready, log.read_text())
+
+        return process, log, eventually(is_up, 120)
+
+    def start(self, *arguments):
+        self.process, self.log, found = self.launch(
+            "serve", "--port", 0, *arguments, ready=r"Listening on (http://[\d.:]+)"
+        )
+        self.url, self._clients = found[1], {}
+        return self
+
+    def cli(self, *arguments):
+        command = [sys.executable, "-m", "nightclerk", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.project, env=self.environment, capture_output=True, text=True)
+
+    def client(self, **options):
+        return self._stack.enter_context(
+            httpx.Client(base_url=self.url, timeout=90, trust_env=False, verify=False, **options)
+        )
+
+    def __getitem__(self, name):
+        """The API, as that user."""
+        if name not in self._clients:
+            self._clients[name] = self.client(headers={"authorization": f"Bearer {self.tokens[name]}"})
+        return self._clients[name]
+
+    def console(self, name):
+        """A client that has logged in. Its `csrf` goes in each form."""
+        client = self.client(follow_redirects=True)
+        client.csrf = re.search(
+            r'name="csrf" value="(\w+)"', client.post("/login", data={"token": self.tokens[name]}).text
+        )[1]
+        return client
+
+    def run(self, graph, by="operator", wait=True, key=None, **given):
+        body = {"graph": graph, "input": {"order_id": order(), **given}, "wait": wait}
+        reply = self[by].post("/v1/runs", json=body, headers={"idempotency-key": key.encode()} if key else {})
+        assert reply.status_code == 201, reply.text
+        return reply.json()
+
+    def get(self, run):
+        return self["viewer"].get(f"/v1/runs/{run['id']}").json()
+
+    def until(self, run, status):
+        return eventually(lambda: (now := self.get(run))["status"] == status and now)
+
+    def decide(self, run, decision="approve", by="reviewer", **more):
+        return self[by].post(f"/v1/reviews/{run['reviews'][0]['id']}", json={"decision": decision, **more})
+
+    def paid(self, run):
+        order_id = run["output"]["order_id"]
+        return [each["amount"] for each in self.target.done("pay") if each["order_id"] in (order_id, f"{order_id}-2")]
+
+    def incidents(self):
+        return self["viewer"].get("/v1/incidents").json()
+
+
+@contextmanager
+def prepared(folder, settings="", **environment):
+    """The project, with the playbook that Nightclerk ships. Its server is not started yet."""
+    project = Path(shutil.copytree(Path(__file__).parent / "projects" / "desk", folder / "desk"))
+    for file in ("graphs/contain.py", "nodes/contain.py", "tools/jira.py"):
+        (project / file).parent.mkdir()
+        (project / file).with_name("__init__.py").touch()
+        shutil.copy(REPOSITORY / file, project / file)
+    (project / "nightclerk.toml").write_text(settings)
+    with ExitStack() as stack:
+        yield Served(
+            project, stack.enter_context(scratch_database()), stack.enter_context(Target()), environment, stack
+        )
+
+
+class Receiver(ThreadingHTTPServer):
+    """Keeps each request. `answer` takes one and returns a status and a JSON body, and perhaps headers."""
+
+    daemon_threads = True
+
+    def __init__(self, answer=lambda request: (200, {})):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url, self.requests, self.answer = f"http://127.0.0.1:{self.server_port}", [], answer
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def at(self, path):
+        return [request for request in self.requests if request.path.startswith(path)]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = SimpleNamespace(method=self.command, path=self.path, headers=self.headers, body=body)
+        self.server.requests.append(request)
+        status, content, *headers = self.server.answer(request)
+        if status is None:  # The reply is lost.
+            return
+        reply = json.dumps(content).encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(reply), **dict(*headers)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(reply)
+
+    do_POST = do_PATCH = do_GET
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,136 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.served import Receiver, prepared
+
+pytestmark = pytest.mark.programs
+
+OFFLINE = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-background-networking",
+    "--no-proxy-server",
+]
+DOT = "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with prepared(tmp_path_factory.mktemp("browser")) as server:
+        yield server.start()
+
+
+@pytest.fixture
+def visit(served):
+    """Opens a path as a user, logging in on the way. No page may fail, or ask another host for anything."""
+    expect.set_options(timeout=30_000)
+    troubles = []
+
+    def opened(name, path, **options):
+        page = browser.new_context(**options).new_page()
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("console", lambda said: "Content Security Policy" in said.text and troubles.append(said.text))
+        page.on(
+            "request", lambda asked: asked.url.startswith(("http://127.0.0.1:", "data:")) or troubles.append(asked.url)
+        )
+        page.goto(served.url + path)
+        page.locator("#token").fill(served.tokens[name])
+        page.keyboard.press("Enter")
+        page.wait_for_url(served.url + path)
+        return page
+
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as browser,
+    ):
+        yield opened
+    assert troubles == []
+
+
+def review_of(run):
+    return f"/reviews/{run['reviews'][0]['id']}"
+
+
+def test_three_reviews_in_a_row_on_one_run_by_keyboard_with_an_amount_edited(served, visit):
+    run = served.run("three", amount="900")
+    page = visit("reviewer", review_of(run))
+    page.keyboard.press("a")
+    assert served.paid(run) == []
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+    expect(page.locator(".exact")).to_contain_text(f"{run['output']['order_id']}-2")
+    page.keyboard.press("e")
+    page.get_by_role("textbox", name="Amount").fill("12,50")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Amount must be a number")
+    page.get_by_role("textbox", name="Amount").fill("612.50")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+    expect(page.locator(".reason")).to_have_text("What is the customer to be told?")
+    page.keyboard.press("e")
+    page.keyboard.insert_text("已退款。")
+    with page.expect_navigation():
+        page.keyboard.press("Control+Enter")
+    assert (served.until(run, "completed")["output"]["result"], served.paid(run)) == ("已退款。", ["900", "612.50"])
+
+
+def test_a_live_run_is_followed_paused_and_resumed(served, visit):
+    page = visit("operator", "/runs")
+    served.target.script("look", "hang:4", "hang:6")
+    run = served.run("watched", wait=False, amount=5)
+    page.get_by_role("searchbox").fill(run["id"])
+    page.keyboard.press("Enter")
+    expect(page.locator(".node.current")).to_have_text("first")
+    page.evaluate("window.neverReloaded = true")
+    expect(page.locator(".node.current")).to_have_text("second")
+    assert (page.evaluate("window.neverReloaded"), page.locator(".edge.taken").count()) == (True, 2)
+
+    page.get_by_role("button", name="Pause").click()
+    expect(page.locator("h1 .pill")).to_have_text("paused")
+    assert served.paid(served.get(run)) == []
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator("h1 .pill")).to_have_text("completed")
+    page.locator(".step > details > summary", has_text="settle").last.click()
+    expect(page.locator(".loaded:not(:empty)")).to_contain_text("Output")
+    assert (page.locator(".edge.taken").count(), served.paid(served.get(run))) == (4, ["5"])
+
+
+def test_markup_in_a_complaint_shows_as_text(served, visit):
+    markup = "<script>window.hit=1</script><img src=x onerror='window.hit=1'>\"'></textarea><b>{{ 7 * 7 }}</b>"
+    run = served.run("pay", key=markup, amount=900, message=markup, order_id=markup, photo=DOT)
+    page = visit("admin", review_of(run))
+    expect(page.locator(".request")).to_contain_text(markup)
+    assert page.locator(".photo").evaluate("photo => photo.naturalWidth") == 1
+    for path in (review_of(run), f"/runs/{run['id']}", "/runs"):
+        page.goto(served.url + path)
+        assert (page.evaluate("window.hit"), page.locator("main script, main b, img[src=x]").count()) == (None, 0)
+
+
+def test_a_form_posted_from_another_site_is_refused(served, visit):
+    run = served.run("pay", amount=900)
+    page = visit("reviewer", review_of(run))
+    token = page.locator("[name=csrf]").first.input_value()
+    with Receiver() as site:  # Another port is the same site to cookies, so the session goes along.
+        page.goto(site.url)
+        form = f'<form method="post" action="{served.url}{review_of(run)}"><input name="csrf" value="{token}">'
+        page.set_content(form + '<button name="decision" value="approve">Win a prize</button></form>')
+        with page.expect_navigation() as refused:
+            page.get_by_role("button").click()
+    assert (refused.value.status, served.paid(run)) == (403, [])
+
+
+def test_on_a_phone_in_chinese_a_review_says_when_someone_else_has_decided_it(served, visit):
+    theirs, mine = served.run("pay", amount=900), served.run("pay", amount=901, message="茶壶碎了" * 50)
+    page = visit("reviewer", review_of(theirs), viewport={"width": 375, "height": 700}, locale="zh-CN", has_touch=True)
+    served.decide(theirs, "reject", by="admin")
+    expect(page.get_by_role("alert")).to_have_text("admin 已处理此项审核：驳回。")
+    for path in (f"/runs/{mine['id']}", "/overview", "/tools", "/inbox", review_of(mine)):
+        page.goto(served.url + path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+    with page.expect_navigation():
+        page.get_by_role("button", name="批准", exact=True).tap()
+    assert served.paid(mine) == ["901"]
