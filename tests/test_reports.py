@@ -9,6 +9,7 @@ import random
 import pytest
 
 from nightclerk import Chooser, NightclerkError, ask
+from nightclerk.cli.cells import amount_in
 from nightclerk.evals.comparison import Sample, compare
 from tests.building import amounts, in_turn, paying, payment_tool
 
@@ -158,3 +159,8 @@ async def test_an_experiment_can_send_runs_to_people(open_clerk, target):
     assert "A-1" in run.reviews[0].reason
     run = await clerk.decide(run.reviews[0].id, "respond", value={"result": "Done by phone."}, by="ops")
     assert (run.graph, run.output, target.requests) == ("p", {"result": "Done by phone."}, [])
+
+
+def test_a_spreadsheets_error_is_not_an_amount():
+    with pytest.raises(NightclerkError, match="not a number"):
+        amount_in("#DIV/0!", ",")

@@ -19,7 +19,8 @@ _ONE_MARK = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 
 def amount_in(cell: str, separator: str) -> Decimal:
     """Money as a statement writes it, without its sign or its currency's mark."""
-    bare = re.sub(r"^[^\d.,]{0,6}|[^\d.,]{0,6}$", "", normalize("NFKC", cell))
+    # A # is no currency's mark: it starts a spreadsheet's error, such as #DIV/0!.
+    bare = re.sub(r"^[^\d.,#]{0,6}|[^\d.,]{0,6}$", "", normalize("NFKC", cell))
     if re.fullmatch(r"\d{1,30}(\.\d{0,30})?|\.\d{1,30}", number := _number("amount", bare, separator)):
         return Decimal(number)
     raise UsageError(f"amount: {shorten(cell, 40)} is not a number.")
