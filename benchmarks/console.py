@@ -52,6 +52,7 @@ def fill(served, count):
                 chain, age = Chain(key, new_id("r")), timedelta(hours=2) + timedelta(days=30) * number / count
                 for entry in originals[number % len(real)]:
                     renamed = {"id": f"{entry.id}{number}"} if entry.kind == "review" else {}
+                    renamed |= {"key": f"T-{number}"} if entry.kind == "started" else {}
                     rows.write_row(chain.append(entry.model_copy(update={"at": entry.at - age, **renamed})))
                 copies.append((chain.run_id, real[number % len(real)], number, chain.seal, now - age))
         cursor.execute("CREATE TEMP TABLE copy (id text, of text, number int, seal bytea, at timestamptz)")

@@ -46,3 +46,10 @@ groups:
         annotations:
           summary: "A review for {{ $labels.role }} is left waiting"
           description: "The oldest has waited {{ $value | humanizeDuration }}."
+
+      - alert: NightclerkDown
+        expr: up{job=~"nightclerk.*"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot be scraped"

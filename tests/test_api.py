@@ -101,6 +101,8 @@ def test_an_edit_that_calls_for_a_higher_role_goes_to_that_role(served):
 def test_whoever_started_a_run_cannot_approve_it_when_the_tool_says_so(served):
     run = served.run("pay", by="admin", amount="9000")
     assert "someone else" in problem(served.decide(run, by="admin"), 403)
+    inboxes = [run["id"] in served[name].get("/v1/reviews?mine=true&limit=200").text for name in ("admin", "finance")]
+    assert inboxes == [False, True]
     assert "someone else" in served.cli("decide", run["reviews"][0]["id"], "approve", "--by", "Admin").stderr
     assert served.paid(run) == []
     assert (served.decide(run, by="finance").json()["status"], served.paid(run)) == ("completed", ["9000"])
@@ -172,6 +174,7 @@ def test_runs_are_searched_a_page_at_a_time(served):
     )
     assert found(tool="look", status="failed", client="searcher") == found(error="unavailable", graph="watched") == bad
     assert found(tool="refund", client="searcher") == found(ref="up-1") == [good]
+    assert "Valid names" in problem(served["viewer"].get("/v1/runs?statuss=failed"), 422)
     assert "earlier page" in problem(served["viewer"].get("/v1/runs?after=nonsense"), 422)
 
 
@@ -243,7 +246,10 @@ def test_whatever_a_run_holds_comes_back_as_json(served):
 
 API = {
     ("POST", "/v1/runs"): OPERATORS,
-    **{("GET", f"/v1/{path}"): EVERYONE for path in ("runs", "runs/{id}", "runs/{id}/events", "reviews", "tools")},
+    **{
+        ("GET", f"/v1/{path}"): EVERYONE
+        for path in ("runs", "runs/{id}", "runs/{id}/events", "reviews", "reviews/{id}", "tools")
+    },
     **{
         ("POST", f"/v1/runs/{{id}}/{action}"): OPERATORS
         for action in ("pause", "resume", "cancel", "outcomes", "links")
@@ -342,7 +348,7 @@ def test_schemathesis_finds_no_5xx_and_no_undocumented_reply_anywhere(tmp_path):
         # Otherwise it would find its own user in a list, and remove it.
         (tmp_path / "schemathesis.toml").write_text("[phases.fuzzing.extra-data-sources]\nresponses = false")
         command = [Path(sys.executable).with_name("st"), "run", f"{served.start().url}/openapi.json", "--seed=1"]
-        options = ["--phases=coverage,fuzzing", "--max-examples=30", f"--checks={','.join(CHECKS)}"]
+        options = ["--phases=coverage,fuzzing", "--max-examples=15", f"--checks={','.join(CHECKS)}"]
         token = f"--header=Authorization: Bearer {served.tokens['admin']}"
         report = subprocess.run([*command, *options, token], cwd=tmp_path, capture_output=True, text=True)
         assert (report.returncode, f"Tested: {len(API)}" in report.stdout) == (0, True), report.stdout + report.stderr

@@ -134,3 +134,19 @@ def test_on_a_phone_in_chinese_a_review_says_when_someone_else_has_decided_it(se
     with page.expect_navigation():
         page.get_by_role("button", name="批准", exact=True).tap()
     assert served.paid(mine) == ["901"]
+
+
+def test_a_double_click_does_not_approve_the_next_review_too(served, visit):
+    run = served.run("three", amount="900")
+    page = visit(
+        "reviewer", f"{review_of(run)}?decided={served.decide(served.run('pay', amount=900)).request.url.path[12:]}"
+    )
+    button = page.get_by_role("button", name="Approve A")
+    with page.expect_navigation():
+        button.click()
+    # Where the second click lands, at the moment that the next page arrives.
+    page.evaluate("document.getAnimations().forEach(each => { each.currentTime = 300; each.pause(); })")
+    box = button.bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    page.wait_for_timeout(1000)
+    assert served.paid(run) == ["900"]

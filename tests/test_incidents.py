@@ -75,7 +75,7 @@ def test_among_500_runs_the_incident_names_the_malformed_argument_and_its_client
 
     incident = incident_of(served, "assign_lead keeps failing: input_invalid", runs=failed)
     named = [(each["what"], each["name"] or each["values"][0]) for each in incident["report"]["shared"]]
-    assert named == [("argument", "assign_lead.region_id"), ("input", "region_id"), ("client", "partner-portal")]
+    assert named == [("argument", "assign_lead.region_id"), ("client", "partner-portal")]
     assert incident["report"]["shared"][0]["usual"] == ["'A+-9+'"]
     page = served.console("viewer").get(f"/incidents/{incident['id']}").text
     assert all(words in page for words in ("assign_lead.region_id", "partner-portal", "0.25"))
@@ -164,6 +164,20 @@ def test_a_lost_reply_from_jira_never_opens_a_second_issue_or_keeps_the_hold(wor
     assert [each["summary"] for each in jira.issues].count(name) == 1
 
 
+def test_a_playbook_that_is_cancelled_lets_go_and_one_that_fails_is_reported(world):
+    served, others, _ = world
+    alert(served, "Cancelled", tool="refund")
+    playbook = served.until(playbook_of(served, "Cancelled"), "waiting")
+    assert served.decide(playbook, "reject", by="operator").status_code == 422
+    run = served.run("pay", amount=1)
+    served["operator"].post(f"/v1/runs/{playbook['id']}/cancel")
+    assert (run["status"], served.paid(served.until(run, "completed"))) == ("waiting", ["1"])
+
+    alert(served, "Refused", tool="notify")
+    failed = served.until(playbook_of(served, "Refused"), "rolled_back")
+    eventually(lambda: any(failed["id"].encode() in each.body for each in others.at("/notices")))
+
+
 def test_a_rollback_starts_its_playbook_which_holds_nothing(world):
     served, _, jira = world
     run = served.decide(served.run("pay", amount=900), "reject").json()
@@ -194,3 +208,9 @@ def test_a_new_version_and_a_missing_argument_are_named_but_an_outage_blames_nob
         ("t.zip", ["(missing)"])
     ]
     assert [causes.findings(runs(12, True), good) for _ in range(30)] == [[]] * 30
+
+
+def test_a_wrong_password_is_named_and_never_quoted():
+    [found] = causes.findings([_features(True, password="hunter2")] * 12, [_features(False, password="rightone")] * 80)
+    assert found.name == "t.password"
+    assert not re.search(r"hunter|rightone|a\+", found.model_dump_json())

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from langgraph.types import interrupt
 
 from nightclerk import NightclerkError, ask
 from tests.building import amounts, in_turn, paying, payment_tool
@@ -53,3 +54,17 @@ async def test_a_question_can_be_for_a_role(open_clerk, target):
     assert (await (await open_clerk(in_turn(consult))).run("p", {})).reviews[0].role == "legal"
     with pytest.raises(NightclerkError, match="role's name"):
         payment_tool(target).approval(role="two words")
+
+
+async def test_an_agents_own_allowed_decisions_are_kept_to(open_clerk):
+    def ask_as_langchain_does(state):
+        allowed = [{"action_name": "pay", "allowed_decisions": ["approve", "reject"]}]
+        return {
+            "result": interrupt({"action_requests": [{"name": "pay", "args": {"n": 1}}], "review_configs": allowed})
+        }
+
+    clerk = await open_clerk(in_turn(ask_as_langchain_does))
+    [review] = (await clerk.run("p", {})).reviews
+    with pytest.raises(NightclerkError, match="takes approve, reject"):
+        await clerk.decide(review.id, "edit", value={"n": 2}, by="someone")
+    assert (await clerk.decide(review.id, "approve", by="someone")).status == "completed"

@@ -179,6 +179,16 @@ def test_a_failure_to_store_is_counted(world):
     assert served.get(run)["status"] != "failed"
 
 
+def test_metrics_are_served_while_the_database_cannot_say_who_asks(world):
+    served, _, _ = world
+    samples(served)
+    sql(served.database, "ALTER TABLE nightclerk_tokens RENAME TO away")
+    try:
+        assert [served[name].get("/metrics").status_code for name in ("viewer", "finance")] == [200, 503]
+    finally:
+        sql(served.database, "ALTER TABLE away RENAME TO nightclerk_tokens")
+
+
 def test_langsmith_gets_a_runs_trace_when_it_is_switched_on(tmp_path):
     """Not LangSmith: a receiver on loopback."""
     with Receiver() as langsmith:

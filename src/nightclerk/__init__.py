@@ -14,18 +14,22 @@ if TYPE_CHECKING:
     from nightclerk.models.chooser import Chooser
     from nightclerk.models.extract import extract
     from nightclerk.tools.attempt import idempotency_key
+    from nightclerk.tools.isolation import Isolation
     from nightclerk.tools.policy import Breaker, Retry
+    from nightclerk.tools.secrets import Secret
     from nightclerk.tools.tool import Tool, tool
 
 __all__ = [
     "Breaker",
     "Chooser",
     "Clerk",
+    "Isolation",
     "Migration",
     "NightclerkError",
     "Retry",
     "Review",
     "Run",
+    "Secret",
     "Tool",
     "ToolError",
     "ask",
@@ -42,11 +46,13 @@ _HOMES = {
     "Breaker": "tools.policy",
     "Chooser": "models.chooser",
     "Clerk": "engine.clerk",
+    "Isolation": "tools.isolation",
     "Migration": "flow.versions",
     "NightclerkError": "errors",
     "Retry": "tools.policy",
     "Review": "engine.runs",
     "Run": "engine.runs",
+    "Secret": "tools.secrets",
     "Tool": "tools.tool",
     "ToolError": "errors",
     "ask": "flow.ask",

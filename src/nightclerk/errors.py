@@ -1,6 +1,7 @@
 """Every error that Nightclerk raises on purpose."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, get_args
 
 from pydantic import ValidationError
@@ -53,23 +54,41 @@ class StepLimitError(NightclerkError, RuntimeError):
 class ToolError(Exception):
     """A tool call that did not succeed.
 
-    `reply` is what the other system sent, kept in the journal. `retry_after` is the least number of
-    seconds to wait before another attempt.
+    `reply` is what the other system sent and `status` its own code, both kept in the journal. `retry_after` is the
+    least number of seconds to wait before another attempt.
     """
 
-    def __init__(self, kind: ErrorKind, message: str, *, reply: Any = None, retry_after: float | None = None) -> None:
+    def __init__(
+        self,
+        kind: ErrorKind,
+        message: str,
+        *,
+        reply: Any = None,
+        status: int | str | None = None,
+        retry_after: float | None = None,
+    ) -> None:
         if kind not in ERROR_KINDS:
             raise UsageError(unknown("error kind", kind, ERROR_KINDS))
         super().__init__(kind, message)
         self.kind = kind
         self.message = message
         self.reply = reply
+        self.status = status
         self.retry_after = retry_after
         self.tool: str | None = None
         self.call: str | None = None
 
     def __str__(self) -> str:
         return f"{self.tool}: {self.message}" if self.tool else self.message
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the imports of an optional library."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(f"This needs {error.name}. To install it: pip install 'nightclerk[{extra}]'") from None
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:

@@ -40,6 +40,7 @@ class ProcessSettings(_Section):
     step_limit: PositiveInt | None = None
     concurrency: PositiveInt | None = None
     context: dict[str, Any] = Field(default_factory=dict)
+    tools: tuple[str, ...] | None = None
     on_flag: str | None = None
     audit: float = Field(default=0, ge=0, le=1)
 
@@ -94,6 +95,17 @@ class Webhook(_Section):
     processes: tuple[str, ...] | None = None
 
 
+class Subscription(_Section):
+    """`key` is the field of a message that identifies it. `password_env` names a variable."""
+
+    url: str
+    topic: str = Field(min_length=1)
+    process: str
+    key: str | None = None
+    user: str | None = None
+    password_env: str | None = None
+
+
 class Server(_Section):
     """`url` is where people reach the console. `photos` is a folder of the project's."""
 
@@ -144,6 +156,7 @@ class Settings(_Section):
     playbooks: Playbooks = Playbooks()
     # Their URLs are secrets, so they stay out of exports.
     roles: dict[str, Role] = Field(default_factory=dict, exclude=True)
+    subscriptions: dict[str, Subscription] = Field(default_factory=dict, exclude=True)
     webhooks: dict[str, Webhook] = Field(default_factory=dict, exclude=True)
 
     @property

@@ -12,8 +12,8 @@ import typer
 
 from nightclerk.cli.options import AsJson, By, ProjectFolder, RunId, system_user
 from nightclerk.cli.printing import print_json, print_run, say
-from nightclerk.engine.exact_json import EXACT_JSON
 from nightclerk.errors import UsageError, shorten
+from nightclerk.journal.exact_json import EXACT_JSON
 
 if TYPE_CHECKING:
     from nightclerk.engine.clerk import Clerk
@@ -52,16 +52,18 @@ def run(
             raise UsageError(f"--input is neither a JSON object nor a file: {shorten(given, 80)!r}.")
         if mappings or key_column:
             raise UsageError("--map and --key-column go with a file as --input.")
-        value = _parsed(given, "--input")
+        value = parsed_option(given, "--input")
         options: dict[str, Any] = {name: each for name, each in vars(terms).items() if name != "rerun"}
-        return _report(with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **options)), as_json)
+        return report_run(
+            with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **options)), as_json
+        )
 
     from nightclerk.cli.batch import Batch
 
     batch = Batch(graph, Path(given), mappings or [], key_column, terms, detach, concurrency)
     outcome = with_clerk(project, batch.run)
     if outcome.only_run:
-        return _report(outcome.only_run, as_json)
+        return report_run(outcome.only_run, as_json)
     outcome.print(as_json)
     raise typer.Exit(2 if outcome.bad_rows else 1 if any(run.status in WENT_BADLY for run in outcome.runs) else 0)
 
@@ -76,13 +78,15 @@ def decide(
     as_json: AsJson = False,
 ) -> None:
     """Decide a review, and carry its run on."""
-    parsed = None if value is None else _parsed(value, "--value")
-    _report(with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json)
+    parsed = None if value is None else parsed_option(value, "--value")
+    report_run(
+        with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json
+    )
 
 
 def pause(run_id: RunId, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Stop a run before its next write or step, until it is resumed."""
-    _report(with_clerk(project, lambda clerk: clerk.pause(run_id, by=by or system_user())), as_json)
+    report_run(with_clerk(project, lambda clerk: clerk.pause(run_id, by=by or system_user())), as_json)
 
 
 def resume(
@@ -93,8 +97,8 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Carry on a run that failed, is paused or queued, or whose process died."""
-    changes = None if update is None else _parsed(update, "--update")
-    _report(with_clerk(project, lambda clerk: clerk.resume(run_id, update=changes, by=by or system_user())), as_json)
+    changes = None if update is None else parsed_option(update, "--update")
+    report_run(with_clerk(project, lambda clerk: clerk.resume(run_id, update=changes, by=by or system_user())), as_json)
 
 
 def cancel(
@@ -106,7 +110,7 @@ def cancel(
 ) -> None:
     """Stop a run, once any send in flight is over."""
     cancelled = with_clerk(project, lambda clerk: clerk.cancel(run_id, undo=undo, by=by or system_user()))
-    _report(cancelled, as_json, wanted="cancelled")
+    report_run(cancelled, as_json, wanted="cancelled")
 
 
 def flag(
@@ -145,12 +149,12 @@ def with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) ->
         return asyncio.run(opened())
 
 
-def _report(run: "Run", as_json: bool, wanted: str | None = None) -> None:
+def report_run(run: "Run", as_json: bool, wanted: str | None = None) -> None:
     print_json(run) if as_json else print_run(run)
     raise typer.Exit(1 if run.status in WENT_BADLY and run.status != wanted else 0)
 
 
-def _parsed(text: str, option: str) -> Any:
+def parsed_option(text: str, option: str) -> Any:
     try:
         return EXACT_JSON.decode(text)
     except RecursionError:

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, TypeVar, get_args
 
 import typer
 
 from nightclerk.cli import printing
 from nightclerk.cli.options import AsJson, Limit, ProjectFolder, RunId
-from nightclerk.cli.printing import brief, local_time, print_json, print_table, say, status_text, text
+from nightclerk.cli.printing import local_time, print_json, print_table, say, status_text, text
 from nightclerk.errors import UsageError, shorten, unknown
 
 if TYPE_CHECKING:
@@ -93,43 +93,6 @@ def reviews(limit: Limit = 50, project: ProjectFolder = None, as_json: AsJson = 
         printing.print_review(review)
         say()
     return say(f"{len(found)} shown." if found else "Nothing waits for a person.")
-
-
-def tools(
-    name: Annotated[str | None, typer.Argument(help="Describe this tool in full.")] = None,
-    reset: Annotated[bool, typer.Option("--reset", help="Close the tool's breaker.")] = False,
-    project: ProjectFolder = None,
-    as_json: AsJson = False,
-) -> None:
-    """List the project's tools with their policies and breakers."""
-    from nightclerk.engine import upkeep
-    from nightclerk.engine.catalogue import describe_tools
-    from nightclerk.engine.loading import load_code
-
-    if reset and not name:
-        raise UsageError("--reset needs the name of a tool.")
-
-    async def read(found: "Project", database: "Database") -> list[dict[str, Any]]:
-        code = load_code(found)
-        chosen = [code.tool(name)] if name else code.tools.values()
-        if reset:
-            await upkeep.close_breaker(database, name or "")
-        return await describe_tools(database, chosen)
-
-    described = with_database(project, read)
-    if as_json:
-        print_json(described[0] if name else described)
-    elif name:
-        print_table(("", ""), [(field, brief(value, 4000)) for field, value in described[0].items()])
-    else:
-        rows = []
-        for tool in described:
-            until = tool["breaker_open_until"]
-            breaker = text(f"breaker open until {local_time(until)}", "red") if until else ""
-            state = text(f"held by {tool['held']['by']}", "yellow") if tool["held"] else breaker
-            summary = tool["description"].partition("\n")[0]
-            rows.append((tool["name"], tool["effect"], " ".join(tool["hooks"]), summary, state))
-        print_table(("tool", "effect", "hooks", "description", ""), rows)
 
 
 def verify(

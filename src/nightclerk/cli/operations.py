@@ -8,7 +8,7 @@ import typer
 
 from nightclerk.cli.inspection import with_database
 from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
-from nightclerk.cli.printing import print_json, say, text
+from nightclerk.cli.printing import print_json, print_table, say, text
 
 if TYPE_CHECKING:
     from nightclerk.engine.checks import Findings
@@ -18,20 +18,30 @@ if TYPE_CHECKING:
 ToolName = Annotated[str, typer.Argument(metavar="TOOL")]
 
 
-def check(project: ProjectFolder = None, as_json: AsJson = False) -> None:
-    """Name each unfinished run that this code could not carry on, and each cycle with no bound."""
+def check(
+    sign_off: Annotated[bool, typer.Option("--sign-off", help="Write the grants to grants.json first.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Name each run that this code could not carry on, each cycle with no bound, and each grant not signed off."""
     from nightclerk.engine import checks
     from nightclerk.engine.runner import Runner
 
     async def look() -> "Findings":
         async with Runner.open(project) as runner:
-            return await checks.check(runner.office)
+            return await checks.check(runner.office, signing=sign_off)
 
     found = asyncio.run(look())
-    problems = len(found.runs) + len(found.cycles)
+    problems = len(found.runs) + len(found.cycles) + len(found.unsigned)
     if as_json:
         print_json({"ok": not problems, **asdict(found)})
     else:
+        rows = ((process, tool, power) for process, tools in found.grants.items() for tool, power in tools.items())
+        print_table(("process", "may call", ""), rows)
+        for difference in found.unsigned:
+            say(text(difference, "red"))
+        if found.unsigned:
+            say("If that is meant: nightclerk check --sign-off")
         for run_id, reason in found.runs.items():
             say(text(run_id, "bold"), "  ", text(reason, "red"))
         for cycle in found.cycles:

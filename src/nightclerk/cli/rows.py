@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nightclerk.engine.exact_json import EXACT_JSON
 from nightclerk.engine.inputs import LARGEST_INPUT_BYTES
 from nightclerk.errors import UsageError, shorten
+from nightclerk.journal.exact_json import EXACT_JSON
 
 LARGEST_FILE_BYTES = 256 * 2**20
 _SEPARATORS = ",;\t|"

@@ -4,9 +4,10 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 import warnings
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -61,6 +62,23 @@ def serve(
                 await stop.wait()
 
     _stay_up(work(), log)
+
+
+def mcp(
+    processes: Annotated[list[str] | None, typer.Argument(metavar="[PROCESS]...", help="By default, all.")] = None,
+    project: ProjectFolder = None,
+) -> None:
+    """Offer processes as the tools of an MCP server, on standard input and output."""
+    from nightclerk.engine.clerk import Clerk
+    from nightclerk.server.mcp import serve_on_stdio
+
+    async def work() -> None:
+        async with AsyncExitStack() as stack:
+            with redirect_stdout(sys.stderr):
+                clerk = await stack.enter_async_context(Clerk.open(project))
+            await serve_on_stdio(clerk, processes or list(clerk._office.code.processes))
+
+    asyncio.run(work())
 
 
 def stop_on_signal() -> asyncio.Event:

@@ -65,7 +65,7 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
             if decided is None:
                 state = "being audited" if AUDIT in earlier.concerns else "already flagged"
                 raise RefusedError(f"Run {run.id} is {state}. Decide its review, {earlier.id}.")
-        await session.all("open_review", **review_row(review, run.id, len(before.entries)))
+        await session.all("open_review", **review_row(review, run.id, len(before.entries), before.started))
         await session.all("retag", id=run.id, tag=SUSPECT, added=[SUSPECT])
 
     await _append(office, run.id, review, open_it)
@@ -82,7 +82,7 @@ async def audit(office: Office, run_id: str) -> None:
     async def open_it(session: Session, before: Recording) -> None:
         if before.flags:
             raise RefusedError(f"Run {run_id} has been before a reviewer.")
-        await session.all("open_review", **review_row(review, run_id, len(before.entries)))
+        await session.all("open_review", **review_row(review, run_id, len(before.entries), before.started))
         await session.all("retag", id=run_id, tag=AUDIT, added=[AUDIT])
 
     with suppress(RefusedError):

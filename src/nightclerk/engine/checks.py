@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 
+from nightclerk.engine import sign_off
 from nightclerk.engine.compatibility import locate
 from nightclerk.engine.grants import Office
 from nightclerk.engine.loading import Graph
@@ -25,11 +26,17 @@ class Findings:
     runs: dict[str, str] = field(default_factory=dict)
     cycles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    grants: sign_off.Grants = field(default_factory=dict)
+    unsigned: list[str] = field(default_factory=list)
 
 
-async def check(office: Office) -> Findings:
+async def check(office: Office, *, signing: bool = False) -> Findings:
     settings, findings = office.project.settings, Findings()
     check_schedules(office.project, office.code)
+    findings.grants = sign_off.grants_of(settings, office.code)
+    if signing:
+        sign_off.sign_off(office.project.root, findings.grants)
+    findings.unsigned = list(sign_off.differences(office.project.root, findings.grants))
     for name, process in office.code.processes.items():
         if name in settings.processes and settings.processes[name].step_limit:  # That is a declared bound.
             continue

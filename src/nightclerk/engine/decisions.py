@@ -67,10 +67,8 @@ async def vet(
         raise UsageError("A decision needs the name of the person who made it.")
     check_storable(value, "value")
     decided = checked_decision(review, decision, value, by, note)
-    if "undo" in review.concerns:
-        if review.review == "approval" and decision not in ("approve", "reject"):
-            raise UsageError("An undo can only be approved or rejected.")
-    elif (tool := tools.get(review.tool or "")) and not interrupts.is_own(review):
+    tool = tools.get(review.tool or "")
+    if tool and "undo" not in review.concerns and not interrupts.is_own(review):
         try:
             if decision == "respond":
                 tool.signature.check_result(decided.value)
@@ -87,7 +85,7 @@ async def refuse_the_starter(database: Database, run_id: str, review: ReviewOpen
 
 
 def is_the_starter(started: Started, name: str) -> bool:
-    return bool(started.caller and (started.caller.who or "").casefold() == name.strip().casefold())
+    return started.starter == name.strip().casefold()
 
 
 async def record(database: Database, key: JournalKey, run_id: str, decided: Decided) -> None:

@@ -50,6 +50,22 @@ class InputShape:
             return [schema["$defs"][form["$ref"].rpartition("/")[2]] if "$ref" in form else form for form in forms]
         return []
 
+    def json_schema(self) -> dict[str, Any]:
+        properties: dict[str, Any] = {}
+        named: dict[str, Any] = {}
+        for field in self.fields or ():
+            properties[field] = {}
+            with suppress(KeyError, PydanticUserError):
+                schema = self._adapters[field].json_schema()
+                properties[field] = schema["properties"][field]
+                named |= schema.get("$defs", {})
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": self.required,
+            **({"$defs": named} if named else {}),
+        }
+
     def check(self, given: Any) -> Any:
         """Return the input with its declared types, and without unknown fields."""
         try:

@@ -65,12 +65,18 @@ def _described(interrupt: Interrupt[Any]) -> dict[str, Any]:
                 "tool": action.get("name"),
                 "args": action.get("args"),
                 "reason": reason,
+                "allows": next((each.get("allowed_decisions") for each in value.get("review_configs", [value])), None),
             }
+    worded = (value.get(name) for name in ("question", "description", "message") if isinstance(value, dict))
+    calls = ", ".join(str(each.get("name")) for each in _actions(value))
+    reason = next(
+        (each for each in (value, *worded) if isinstance(each, str)), calls and f"May these be called: {calls}?"
+    )
     return {
         "review": "question",
         "tool": None,
         "args": value if isinstance(value, dict) else None,
-        "reason": value if isinstance(value, str) else to_json(value),
+        "reason": reason or to_json(value),
         "answer_schema": interrupt.response_schema,
     }
 

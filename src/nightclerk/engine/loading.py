@@ -5,7 +5,7 @@ import pkgutil
 import sys
 import sysconfig
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,13 +16,15 @@ from langgraph.pregel import Pregel
 from nightclerk.engine.experiments import PEOPLE, by_hand
 from nightclerk.engine.inputs import InputShape
 from nightclerk.engine.project import Project
+from nightclerk.engine.single_call import SINGLE_CALL, single_call
 from nightclerk.errors import UsageError, unknown
 from nightclerk.flow.versions import Versions, versions_of
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.redaction import describe
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.delivery import STALE
-from nightclerk.tools.registry import tools_of
+from nightclerk.tools.permissions import is_granted
+from nightclerk.tools.registry import loading_project, tools_of
 
 Graph = Pregel[Any, Any, Any, Any]
 
@@ -46,11 +48,16 @@ class Code:
     processes: dict[str, Process]
     tools: dict[str, Definition]
     files: list[Path]
+    # Nightclerk's own, which no listing shows and no request can start.
+    built_in: dict[str, Process] = field(default_factory=dict)
+
+    def find(self, name: str) -> Process | None:
+        return self.processes.get(name) or self.built_in.get(name)
 
     def process(self, name: str) -> Process:
-        if name not in self.processes:
+        if (found := self.find(name)) is None:
             raise UsageError(unknown("process", name, self.processes))
-        return self.processes[name]
+        return found
 
     def tool(self, name: str) -> Definition:
         if name not in self.tools:
@@ -61,7 +68,7 @@ class Code:
 def load_code(project: Project) -> Code:
     root = project.root
     _put_first(root)
-    what = "tools"
+    what, token = "tools", loading_project.set(root)
     try:
         processes = {}
         for what, target in project.graphs.items():
@@ -81,7 +88,10 @@ def load_code(project: Project) -> Code:
         raise
     except Exception as error:
         raise UsageError(f"Cannot load {what}: {describe(error)}{location(error, root)}.") from error
-    code = Code(processes, tools, sorted({Path(_file(module)) for module in own}))
+    finally:
+        loading_project.reset(token)
+    built_in = {SINGLE_CALL: _process(project, SINGLE_CALL, single_call(tools))}
+    code = Code(processes, tools, sorted({Path(_file(module)) for module in own}), built_in)
     _check_settings(project, code)
     return code
 
@@ -148,6 +158,11 @@ def _check_settings(project: Project, code: Code) -> None:
         for name, process in project.settings.processes.items():
             code.process(name)
             code.process(process.on_flag or name)
+            for pattern in process.tools or ():
+                if not any(is_granted(tool, (pattern,)) for tool in code.tools):
+                    raise UsageError(unknown(f"tool granted to {name},", pattern, code.tools))
+        for subscription in project.settings.subscriptions.values():
+            code.process(subscription.process)
         for playbook in filter(None, dict(project.settings.playbooks).values()):
             code.process(playbook)
         _check_experiments(project, code)

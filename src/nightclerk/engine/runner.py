@@ -90,12 +90,14 @@ class Runner:
             await key.check_against(database)
             async with Committer(database).running() as committer:
                 saver = Saver(committer)
-                processes = {
-                    name: replace(process, graph=process.graph.copy({"checkpointer": saver}))
-                    for name, process in code.processes.items()
-                }
+                processes, built_in = (
+                    {name: replace(each, graph=each.graph.copy({"checkpointer": saver})) for name, each in part.items()}
+                    for part in (code.processes, code.built_in)
+                )
                 build = await builds.register(database, project.root, code.files)
-                yield cls(Office(project, replace(code, processes=processes), key, committer, saver, build))
+                yield cls(
+                    Office(project, replace(code, processes=processes, built_in=built_in), key, committer, saver, build)
+                )
 
     async def create(self, graph: str, given: Any, terms: Terms, *, hold: bool, beside: Any = None) -> Created:
         """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease.

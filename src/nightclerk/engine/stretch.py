@@ -165,10 +165,10 @@ class Stretch:
             return await self._undo(undoing)
 
     async def _go_forward(self, time_limit: asyncio.Timeout) -> Ending:
-        recorder, processes, name = self._recorder, self._office.code.processes, self._grant.started.process
-        if name not in processes:
-            raise IncompatibleError(unknown("process", name, processes))
-        forward = Forward(processes[name], recorder, self._control)
+        recorder, code, name = self._recorder, self._office.code, self._grant.started.process
+        if (process := code.find(name)) is None:
+            raise IncompatibleError(unknown("process", name, code.processes))
+        forward = Forward(process, recorder, self._control)
         try:
             async with time_limit:
                 status = await forward.go(*await starting_point(self._office, self._grant, forward.process, recorder))

@@ -5,6 +5,7 @@ import logging
 import socket
 import sys
 from asyncio.subprocess import PIPE, STDOUT
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import Context
 from datetime import UTC, datetime
@@ -49,7 +50,7 @@ class Worker:
     async def serve(self, stop: asyncio.Event) -> None:
         """Work until `stop` is set. Then hand each run back at the end of its current step."""
         check_schedules(self._office.project, self._office.code)
-        lease = self._database.lease_seconds
+        lease, listeners = self._database.lease_seconds, self._listeners()
         await self._heartbeat()
         chores = [asyncio.create_task(repeat(self._heartbeat, lease / 4))]
         try:
@@ -58,6 +59,7 @@ class Worker:
                 asyncio.create_task(repeat(self._dispatch, min(lease / 5, 0.5), self._news)),
                 asyncio.create_task(repeat(self._tidy, lease / 4)),
                 asyncio.create_task(repeat(self._listen, 0.5)),
+                *(asyncio.create_task(repeat(listen, 1)) for listen in listeners),
             ]
             log.info("Worker %s is ready.", self.id)
             self.ready.set()
@@ -69,6 +71,15 @@ class Worker:
                 chore.cancel()
             await asyncio.wait(chores)
         await self._database.all("sign_off", id=self.id)
+
+    def _listeners(self) -> list[Callable[[], Awaitable[None]]]:
+        if not (wanted := self._office.project.settings.subscriptions):
+            return []
+        from nightclerk.engine.subscriptions import Listener
+
+        return [
+            Listener(self._runner, *each, lambda: self._tidies and not self._stopping).listen for each in wanted.items()
+        ]
 
     def take(self, grant: Grant) -> None:
         """Advance a run whose lease this process already holds, apart from whoever took it."""

@@ -5,7 +5,7 @@ from typing import Literal, NoReturn
 
 from nightclerk.errors import ToolError
 from nightclerk.evals.rehearsal import Rehearsal
-from nightclerk.tools.failures import NeverSentError
+from nightclerk.tools.failures import UnsentError
 
 Fault = Literal[
     "crash_before",
@@ -48,5 +48,5 @@ async def suffer(fault: Fault, rehearsal: Rehearsal, do_the_work: Callable[[], A
         case "lost_reply" | "timeout":
             raise ToolError("unavailable", message)
         case "unavailable":
-            raise ToolError(fault, message) from NeverSentError()
+            raise UnsentError(fault, message)
     raise ToolError(fault, message)

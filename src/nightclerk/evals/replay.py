@@ -22,7 +22,7 @@ async def replay(
     script: Script, record: Recording, *, live_model: bool = False, ignore: Collection[str] = ()
 ) -> Replay:
     process = record.started.process
-    if process not in script.code.processes:
+    if not script.code.find(process):
         return Replay(record, [Difference(0, "", "process", process, NOTHING)], [])
     world = Replayed(record, live_model=live_model)
     replayed = await rehearsal_of(script, world).play()

@@ -28,7 +28,7 @@ from nightclerk.journal.values import plain
 from nightclerk.journal.world import Send
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Hook, Route
-from nightclerk.tools.failures import NeverSentError
+from nightclerk.tools.failures import UnsentError
 from nightclerk.tools.simulated import made_up_result, simulate
 
 # Reasons for a review that came from other runs or from a crash, which today's code cannot find again by itself.
@@ -81,7 +81,7 @@ class Replayed(Stage):
             miss = recorded.history.last_miss
             raise ToolError("unavailable", miss.message if miss else "There was no reply.")
         if recorded and outcome and (recorded.attempted or outcome.error not in ("refused", "rejected")):
-            raise ToolError(outcome.error, outcome.message, reply=outcome.reply) from NeverSentError()
+            raise UnsentError(outcome.error, outcome.message, reply=outcome.reply)
         result = await self.off_the_record(call, sending=True)
         assert result is not None
         return result

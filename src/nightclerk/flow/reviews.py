@@ -104,11 +104,17 @@ def park(payload: dict[str, Any]) -> NoReturn:
     raise GraphInterrupt((Interrupt(value={MARK: None, **payload}, id=identity),))
 
 
+def allowed_decisions(review: ReviewOpened) -> list[str]:
+    is_an_undo = review.review == "approval" and "undo" in review.concerns
+    narrower = ["approve", "reject"] if is_an_undo else ["approve"] if review.incident else review.allows
+    return [each for each in _ALLOWED[review.review] if narrower is None or each in narrower]
+
+
 def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | None, note: str | None) -> Decided:
     """Build a decision, refusing one that makes no sense for the review."""
-    allowed = _ALLOWED[review.review]
+    allowed = allowed_decisions(review)
     if decision not in allowed:
-        raise UsageError(f"A review of kind {review.review} takes {', '.join(allowed)}; not {decision!r}.")
+        raise UsageError(f"This review of kind {review.review} takes {', '.join(allowed)}; not {decision!r}.")
     value = plain(value)
     if decision == "edit":
         if not isinstance(value, dict) or not value:

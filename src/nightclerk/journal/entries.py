@@ -83,6 +83,11 @@ class Started(Entry):
     def process(self) -> str:
         return self.variant or self.graph
 
+    @property
+    def starter(self) -> str | None:
+        """In one letter case, to compare with."""
+        return (self.caller.who or "").casefold() if self.caller else None
+
 
 class Migrated(Entry):
     """`tasks` gives tasks, by `node@step number`, the keys that they had before a rename changed their ids."""
@@ -223,6 +228,7 @@ class AttemptFailed(CallEntry):
     error: ErrorKind
     message: str
     reply: Any = None
+    status: int | str | None = None
     did_nothing: bool
     seconds: float | None = None
     timed_out: bool = False
@@ -259,12 +265,13 @@ class Failure(CallEntry):
     error: ErrorKind
     message: str
     reply: Any = None
+    status: int | str | None = None
     did_nothing: bool
     origin: str | None = None
     inherits: str | None = None
 
     def as_error(self) -> ToolError:
-        error = ToolError(self.error, self.message, reply=self.reply)
+        error = ToolError(self.error, self.message, reply=self.reply, status=self.status)
         error.tool, error.call = self.tool, self.call
         return error
 
@@ -302,6 +309,7 @@ class ReviewOpened(CallEntry):
     expiry: Expiry | None = None
     role: str = REVIEWER
     not_starter: bool = False
+    allows: list[str] | None = None
     caller: Caller | None = None
 
     @property

@@ -44,8 +44,16 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{b32encode(secrets.token_bytes(10)).decode().lower()[:12]}"
 
 
-def review_row(review: ReviewOpened, run_id: str, seq: int) -> dict[str, object]:
-    return {"id": review.id, "run_id": run_id, "seq": seq, "role": review.role, "incident": review.incident}
+def review_row(review: ReviewOpened, run_id: str, seq: int, started: Started) -> dict[str, object]:
+    barred = started.starter if review.not_starter else None
+    return {
+        "id": review.id,
+        "run_id": run_id,
+        "seq": seq,
+        "role": review.role,
+        "barred": barred,
+        "incident": review.incident,
+    }
 
 
 class Recorder:
@@ -60,6 +68,8 @@ class Recorder:
     def __init__(self, run_id: str | None = None, settings: Settings | None = None) -> None:
         self.run_id = run_id or new_id("r")
         self.settings = settings
+        # Whose grants apply: the process that runs, and the one that it stands in for.
+        self.processes: tuple[str | None, ...] = ()
         self.entries: list[Entry] = []
         self.calls: dict[str, History] = {}
         self.writes_by_task: dict[str, list[History]] = defaultdict(list)
@@ -107,6 +117,8 @@ class Recorder:
                 self.history(call).try_afresh()
             case StepEnded(outcome="done"):
                 self.finished_tasks.add(entry.task)
+            case Started():
+                self.processes = entry.process, entry.graph
             case Spawned():
                 self.spawned_with.setdefault(entry.task, entry.input)
             case Migrated():
@@ -174,7 +186,7 @@ class DurableRecorder(Recorder):
             staged = self._lease.staged
             staged.entries.append(row)
             if isinstance(entry, ReviewOpened):
-                staged.statements.append(("open_review", review_row(entry, self.run_id, row[1])))
+                staged.statements.append(("open_review", review_row(entry, self.run_id, row[1], self.started)))
             super().add(entry)
         for watcher in self.watchers:
             watcher(self, entry)

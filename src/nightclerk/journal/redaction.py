@@ -1,9 +1,14 @@
-"""Keeps the environment's secrets out of the errors, replies and prompts that are journalled."""
+"""Keeps secrets, the environment's and those that were fetched, out of what is journalled or logged."""
 
+import json
 import os
 import re
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from html import escape
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from nightclerk.errors import NightclerkError, ToolError, shorten
 
@@ -11,6 +16,48 @@ _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", r
 _SECRET_FIELD = re.compile(r"((api|access|private|secret).?key|token|secret|passw(or)?d|authorization)$", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}:)[^/\s@]{1,200}@")
 _SHORTEST_SECRET = 8
+HELD_SECONDS = 300
+# Each secret that was fetched, in each form that it is sent in, and when that last happened.
+_fetched: dict[str, float] = {}
+
+
+def conceal(secret: str) -> str:
+    """Mask it from now on, until it has gone unfetched for five minutes."""
+    for form in {
+        secret,
+        quote(secret, safe=""),
+        quote_plus(secret),
+        json.dumps(secret)[1:-1],
+        escape(secret, quote=False),
+    }:
+        if len(form) >= _SHORTEST_SECRET // 2:
+            is_new, _fetched[form] = form not in _fetched, time.monotonic()
+            if is_new:
+                _keep_while_in_use(form)
+    return secret
+
+
+def _keep_while_in_use(form: str) -> None:
+    if (left := _fetched[form] + HELD_SECONDS - time.monotonic()) > 0:
+        forget_after(left, lambda: _keep_while_in_use(form))
+    else:
+        del _fetched[form]
+
+
+def forget_after(seconds: float, forget: Callable[[], object]) -> None:
+    timer = threading.Timer(seconds, forget)
+    timer.daemon = True
+    timer.start()
+
+
+def without_fetched_secrets(value: Any) -> Any:
+    """For a result, which is the process's data: nothing is masked but a credential that came back in it."""
+    secrets = [each for each in _longest_first(_fetched) if len(each) >= _SHORTEST_SECRET]
+    return masked(value, secrets, urls=False) if secrets else value
+
+
+def _longest_first(secrets: Iterable[str]) -> list[str]:
+    return sorted(list(secrets), key=len, reverse=True)  # noqa: C414  (Another thread may be adding one.)
 
 
 def redact(value: Any) -> Any:
@@ -20,7 +67,11 @@ def redact(value: Any) -> Any:
 
 def secrets_of_environment() -> list[str]:
     secrets = [os.environ[name] for name in os.environ if _SECRET_NAME.search(name)]
-    return [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+    return _longest_first(_fetched) + [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+
+
+def is_named_like_a_secret(name: str) -> bool:
+    return bool(_SECRET_FIELD.search(name))
 
 
 def secrets_in(value: Any) -> Iterator[str]:
@@ -51,14 +102,14 @@ def describe(error: BaseException) -> str:
     return shorten(redact(text), 2000)
 
 
-def masked(value: Any, secrets: list[str]) -> Any:
+def masked(value: Any, secrets: list[str], *, urls: bool = True) -> Any:
     match value:
         case str():
             for secret in secrets:
                 value = value.replace(secret, "[secret]")
-            return _URL_PASSWORD.sub(r"\1[secret]@", value)
+            return _URL_PASSWORD.sub(r"\1[secret]@", value) if urls else value
         case dict():
-            return {key: masked(item, secrets) for key, item in value.items()}
+            return {key: masked(item, secrets, urls=urls) for key, item in value.items()}
         case list():
-            return [masked(item, secrets) for item in value]
+            return [masked(item, secrets, urls=urls) for item in value]
     return value

@@ -56,6 +56,8 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         super().__init__()
         self._tasks: dict[UUID, Task] = {}
         self._invocations: dict[UUID | None, _Invocation] = {}
+        # Studio says which process a graph is. Elsewhere there is only the name that it was compiled with.
+        self._names: dict[UUID | None, str | None] = {}
         self._threads: OrderedDict[str, Recorder] = OrderedDict()
         self._attempts: WeakKeyDictionary[Recorder, _Attempts] = WeakKeyDictionary()
 
@@ -70,6 +72,8 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         **kwargs: Any,
     ) -> None:
         if not metadata or (namespace := metadata.get("langgraph_checkpoint_ns")) is None:
+            if not current_recorder.get():
+                self._names[run_id] = (metadata or {}).get("graph_id") or kwargs.get("name")
             return
         parent = live_task()
         if parent and parent.namespace == namespace:  # A runnable inside the node: perhaps a subgraph.
@@ -109,6 +113,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             tracing.make_current(task.span)
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        self._names.pop(run_id, None)
         if task := self._tasks.pop(run_id, None):
             _end(task, "waiting" if task.parked else "done")
             if task.parked:  # The node swallowed the interrupt. What it returned must not be saved.
@@ -118,6 +123,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             self._threads.pop(invocation.thread or "", None)
 
     async def on_chain_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        self._names.pop(run_id, None)
         if task := self._tasks.pop(run_id, None):
             self._end_with_error(task, error, kwargs.get("parent_run_id"))
         elif invocation := self._invocations.pop(run_id, None):
@@ -152,6 +158,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         if graph_run not in self._invocations:
             name = None if thread is None else str(thread)
             recorder = self._threads.pop(name or "", None) or Recorder()
+            recorder.processes = (self._names.get(graph_run),)
             self._attempts.pop(recorder, None)
             self._invocations[graph_run] = _Invocation(recorder, name)
             if name:

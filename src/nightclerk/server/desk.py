@@ -69,14 +69,20 @@ class Desk:
             raise NotFoundError(unknown("tool", name, self.office.code.tools))
         return name
 
-    def roles_of(self, bearer: Bearer) -> list[str] | None:
-        """Those whose reviews they may decide. None stands for all."""
-        return None if self.settings.allows(bearer.roles, "admin") else list(self.settings.roles_within(bearer.roles))
+    def able(self, bearer: Bearer | None) -> dict[str, Any]:
+        """Narrows a query to the reviews that they can decide."""
+        roles = (
+            None
+            if bearer is None or self.settings.allows(bearer.roles, "admin")
+            else list(self.settings.roles_within(bearer.roles))
+        )
+        return {"roles": roles, "name": bearer.name.casefold() if bearer else None}
 
-    async def inbox(self, roles: list[str] | None, after: str | None, limit: int) -> list[DictRow]:
+    async def inbox(self, bearer: Bearer | None, after: str | None, limit: int) -> list[DictRow]:
+        """With no `bearer`, everyone's."""
         if after:
             await decisions.find_review(self.database, after)
-        return await self.database.all("inbox", roles=roles, after=after or None, limit=limit)
+        return await self.database.all("inbox", **self.able(bearer), after=after or None, limit=limit)
 
     async def decide(
         self, bearer: Bearer, review_id: str, decision: Verdict, value: Any, note: str | None, wait: float = 10

@@ -14,11 +14,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from nightclerk import tracing
-from nightclerk.engine.exact_json import EXACT_JSON
 from nightclerk.engine.inputs import LARGEST_INPUT_BYTES, check_storable
-from nightclerk.errors import ForbiddenError, UsageError, shorten
+from nightclerk.errors import ForbiddenError, UsageError, shorten, unknown
 from nightclerk.journal.callers import acting_as
 from nightclerk.journal.entries import Caller
+from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.server.desk import Desk
 from nightclerk.server.replies import Problem, ProblemReply
 from nightclerk.server.users import Bearer
@@ -97,9 +97,14 @@ class Gate(APIRoute):
 
     async def identify(self, desk: Desk, request: Request) -> Bearer | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        return await desk.users.bearer(token.strip()) if scheme.lower() == "bearer" else None
+        find = desk.users.last_known_bearer if self.path == "/metrics" else desk.users.bearer
+        return await find(token.strip()) if scheme.lower() == "bearer" else None
 
     def parse(self, desk: Desk, request: Request, body: bytes) -> Any:
+        # A filter that is misspelt and ignored would pass for one that matched everything.
+        valid = [each.alias for each in self.dependant.query_params]
+        for name in request.query_params.keys() - valid if self.path.startswith("/v1/") else ():
+            raise UsageError(unknown("query parameter", shorten(name, 60), valid))
         if not body:
             return None
         try:

@@ -1,16 +1,17 @@
 """Users, their roles and their tokens. Only a keyed digest of a token is stored."""
 
+import asyncio
 import re
 import secrets
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from nightclerk.engine.actions import record_action
-from nightclerk.errors import NotFoundError, RefusedError, UsageError, shorten, unknown
+from nightclerk.errors import NotFoundError, RefusedError, StorageError, UsageError, shorten, unknown
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.recorder import new_id
 from nightclerk.settings import Settings
@@ -55,6 +56,7 @@ class Bearer:
 class Users:
     database: Database
     key: JournalKey
+    _known: dict[bytes, Bearer] = field(default_factory=dict)
 
     async def add(self, name: str, roles: Iterable[str], valid: Collection[str]) -> NewToken:
         if not _NAME.fullmatch(name):
@@ -102,6 +104,19 @@ class Users:
     async def bearer(self, token: str, *, session: bool = False) -> Bearer | None:
         row = await self.database.one("bearer", digest=self._digest(token, session)) if token else None
         return Bearer(**row) if row else None
+
+    async def last_known_bearer(self, token: str) -> Bearer | None:
+        """While the database is down, whoever this token last stood for. That is when metrics are wanted most."""
+        digest = self._digest(token, False)
+        try:
+            async with asyncio.timeout(2 if digest in self._known else None):
+                found = await self.bearer(token)
+        except (StorageError, TimeoutError):
+            if digest not in self._known:
+                raise
+            return self._known[digest]
+        self._known.pop(digest, None) if found is None else self._known.update({digest: found})
+        return found
 
     async def _issue(self, database: Database | Session, name: str, opened_with: str | None = None) -> NewToken:
         issued = NewToken(name=name, id=new_id("t"), token=f"nc_{secrets.token_urlsafe(32)}")

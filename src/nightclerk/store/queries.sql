@@ -141,8 +141,8 @@ SELECT DISTINCT checkpoint_ns FROM checkpoints
 WHERE thread_id = %(run_id)s AND checkpoint_ns <> '' AND metadata -> 'parents' ->> '' = %(checkpoint)s;
 
 -- name: open_review
-INSERT INTO nightclerk_reviews (id, run_id, seq, role, incident)
-VALUES (%(id)s, %(run_id)s, %(seq)s, %(role)s, %(incident)s) ON CONFLICT DO NOTHING;
+INSERT INTO nightclerk_reviews (id, run_id, seq, role, barred, incident)
+VALUES (%(id)s, %(run_id)s, %(seq)s, %(role)s, %(barred)s, %(incident)s) ON CONFLICT DO NOTHING;
 
 -- name: close_review
 UPDATE nightclerk_reviews SET decision = %(decision)s, decided_by = %(by)s

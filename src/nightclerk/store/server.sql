@@ -47,6 +47,7 @@ SELECT review.id, review.run_id, review.opened_at, entry.payload, run.graph, run
 FROM (
     SELECT * FROM nightclerk_reviews AS review
     WHERE decision IS NULL AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
+      AND coalesce(barred <> %(name)s, true)
       AND (%(after)s::text IS NULL OR (opened_at, id) > (SELECT opened_at, id FROM nightclerk_reviews WHERE id = %(after)s))
       AND (SELECT NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
     ORDER BY opened_at, id LIMIT %(limit)s
@@ -59,6 +60,7 @@ ORDER BY review.opened_at, review.id;
 SELECT (SELECT count(*) FROM (
     SELECT FROM nightclerk_reviews AS review
     WHERE decision IS NULL AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
+      AND coalesce(barred <> %(name)s, true)
       AND (SELECT NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
     ORDER BY opened_at LIMIT 100
 ) AS some_reviews) AS inbox, (SELECT count(*) FROM nightclerk_incidents WHERE resolved_at IS NULL) AS incidents;

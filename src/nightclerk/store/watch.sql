@@ -112,6 +112,13 @@ SELECT DISTINCT action FROM nightclerk_actions WHERE subject = %(subject)s AND a
 SELECT review.id FROM nightclerk_reviews AS review JOIN nightclerk_incidents AS it ON it.id = review.incident
 WHERE review.decision IS NULL AND it.resolved_at IS NOT NULL;
 
+-- name: orphaned_holds
+-- Of playbooks that will not get to their release.
+SELECT hold.tool, owner FROM nightclerk_holds AS hold JOIN nightclerk_runs AS run ON run.id = owner
+WHERE run.status IN ('cancelled', 'rolled_back') OR (run.status = 'failed' AND NOT EXISTS (
+    SELECT FROM nightclerk_incidents WHERE playbook_run = run.id AND resolved_at IS NULL
+));
+
 -- name: reviews_to_announce
 -- `stage` is 1 for a new review, 2 once a reminder is due and 3 once it is to be escalated.
 SELECT review.id, review.role, review.notices, due.stage, run.graph, entry.tool,

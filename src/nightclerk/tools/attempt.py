@@ -3,8 +3,8 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Coroutine
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Coroutine, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any, NoReturn, TypeVar
@@ -21,28 +21,49 @@ from nightclerk.tools import once, overdue
 from nightclerk.tools.admission import check_guards
 from nightclerk.tools.call import Call, kept_reply
 from nightclerk.tools.definition import Route
-from nightclerk.tools.failures import NeverSentError, certainly_did_nothing, classify
+from nightclerk.tools.failures import UnsentError, certainly_did_nothing, classify
 
 T = TypeVar("T")
 
 _KEY_SPACE = uuid.UUID("5b0e5c1e-6f0b-4c0e-9d3a-6e6967687463")
-_current_key: ContextVar[str] = ContextVar("nightclerk_idempotency_key")
+# The key and the deadline.
+_current_send: ContextVar[tuple[str, float]] = ContextVar("nightclerk_send")
 
 
 def idempotency_key() -> str:
     """The key of the call being made: the same at every send of that call, and in its `lookup`."""
+    return current_send()[0]
+
+
+def current_send() -> tuple[str, float]:
     try:
-        return _current_key.get()
+        return _current_send.get()
     except LookupError:
         raise UsageError("idempotency_key() works only inside a tool, or its lookup, fallback or undo.") from None
 
 
-async def with_key(call: Call, route: Route, work: Coroutine[Any, Any, T]) -> T:
-    token = _current_key.set(_key(call, route))
+def seconds_left() -> float:
+    """Until the deadline of the send under way. Outside one, as while a description is fetched, half a minute."""
+    return _current_send.get(("", time.time() + 30))[1] - time.time()
+
+
+def seconds_to_connect() -> float:
+    """Well within the deadline, so that a host which never answers is known to have been sent nothing."""
+    return max(min(seconds_left() / 2, 10), 0.001)
+
+
+@contextmanager
+def sending(key: str, deadline: float) -> Iterator[None]:
+    token = _current_send.set((key, deadline))
     try:
-        return await work
+        yield
     finally:
-        _current_key.reset(token)
+        _current_send.reset(token)
+
+
+async def with_key(call: Call, route: Route, work: Coroutine[Any, Any, T], deadline: float | None = None) -> T:
+    with sending(_key(call, route), deadline or time.time() + call.tool.timeout):
+        return await work
 
 
 async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
@@ -101,12 +122,12 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
     def check_deadline() -> None:
         # After this moment a lookup that finds nothing is believed, so a late send could be a second one.
         if time.time() >= deadline:
-            raise NeverSentError("its deadline passed before it could start")
+            raise UnsentError("unavailable", "Its deadline passed before it could start.")
 
     async def really() -> Result:
         async with timeout:
             with overdue.watched(deadline) if route.effect == "write" else nullcontext():
-                reply = await with_key(call, route, call.run("send", route.function, check_deadline))
+                reply = await with_key(call, route, call.run("send", route.function, check_deadline), deadline)
         source = "fallback" if route.name and not call.undoes else "tool"
         return call.succeed(reply, source=source, route=route.name, degraded=degraded, seconds=seconds())
 
@@ -134,6 +155,7 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
                 error=failure.kind,
                 message=redact(str(failure)),
                 reply=kept_reply(failure),
+                status=failure.status,
                 did_nothing=route.effect == "read" or (not timeout.expired() and _missed(call, route, error)),
                 seconds=seconds(),
                 timed_out=timeout.expired(),

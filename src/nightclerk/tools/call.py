@@ -114,6 +114,7 @@ class Call:
             error=error.kind,
             message=redact(str(error) if error.call else error.message),
             reply=kept_reply(error),
+            status=error.status,
             did_nothing=not self.history.unresolved,
         )
         self.recorder.add(failure)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from nightclerk.flow.wait import Duration
 from nightclerk.journal.entries import REVIEWER, Effect
+from nightclerk.tools.isolation import Isolation
 from nightclerk.tools.limits import Cache, Gate
 from nightclerk.tools.policy import Breaker, Retry
 from nightclerk.tools.signature import Signature
@@ -60,6 +61,9 @@ class Definition:
     rate: float | None
     cache: Cache
     key_lifetime: float
+    isolation: Isolation | None = None
+    # The host of an imported tool.
+    reaches: str | None = None
     guards: list[Hook] = field(default_factory=list)
     approvals: list[Approval] = field(default_factory=list)
     caps: list[Cap] = field(default_factory=list)

@@ -34,8 +34,8 @@ _NO_CONNECTION = {
 _LONGEST_REPLY = 10_000
 
 
-class NeverSentError(Exception):
-    """The send's deadline passed before it could start."""
+class UnsentError(ToolError):
+    """A failure after which the other system has certainly done nothing, whatever its kind."""
 
 
 def classify(error: Exception) -> ToolError:
@@ -49,21 +49,21 @@ def classify(error: Exception) -> ToolError:
         return ToolError("output_invalid", f"The reply {problem}.", reply=shorten(error.doc, _LONGEST_REPLY))
     response = getattr(error, "response", None)
     if isinstance(getattr(response, "status_code", None), int):
-        return _from_response(response)
+        return error_for(response)
     if isinstance(error, URLError) and isinstance(status := getattr(error, "code", None), int):
-        return ToolError(_STATUS_KINDS.get(status, "unavailable"), f"The service answered {status}.")
+        return ToolError(_STATUS_KINDS.get(status, "unavailable"), f"The service answered {status}.", status=status)
     return ToolError("unavailable", describe(error))
 
 
 def certainly_did_nothing(error: Exception) -> bool:
-    return classify(error).kind in _ANSWERED_NO or _made_no_connection(error)
+    return isinstance(error, UnsentError) or classify(error).kind in _ANSWERED_NO or _made_no_connection(error)
 
 
 def _made_no_connection(error: BaseException | None) -> bool:
     while error is not None:
         if type(error).__name__ in _NO_CONNECTION:
             return True
-        if isinstance(error, ConnectionRefusedError | socket.gaierror | NeverSentError):
+        if isinstance(error, ConnectionRefusedError | socket.gaierror):
             return True
         # An implicit context is trusted only inside a library: a tool may have gone on to another request.
         wraps = type(error).__module__.partition(".")[0] in ("requests", "urllib3", "urllib")
@@ -71,7 +71,7 @@ def _made_no_connection(error: BaseException | None) -> bool:
     return False
 
 
-def _from_response(response: Any) -> ToolError:
+def error_for(response: Any) -> ToolError:
     try:
         host, text = urlsplit(str(response.url)).netloc.rpartition("@")[2], response.text
     except RuntimeError:  # httpx: a response with no request, or a stream that was not read.
@@ -80,6 +80,7 @@ def _from_response(response: Any) -> ToolError:
         _STATUS_KINDS.get(response.status_code, "unavailable"),
         f"{host} answered {response.status_code}.",
         reply=shorten(text, _LONGEST_REPLY) or None,
+        status=response.status_code,
         retry_after=_seconds(response.headers.get("Retry-After", "")),
     )
 

@@ -1,6 +1,6 @@
 """A tool call from top to bottom.
 
-Arguments, identity and what the journal already knows are here. Then `admission` (guards, approval,
+Arguments, identity, permission and what the journal already knows are here. Then `admission` (guards, approval,
 caps, `once_per`), `delivery` (breaker, retries, fallbacks), `attempt` (intent, send, result check) and,
 when a send gives no clear answer, `doubt`.
 """
@@ -20,6 +20,7 @@ from nightclerk.tools.admission import admit
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.delivery import deliver
+from nightclerk.tools.permissions import check_permission
 from nightclerk.tools.rollback import roll_back
 from nightclerk.tools.signature import Arguments
 
@@ -70,6 +71,8 @@ def _identify(tool: Definition, task: Task, given: Arguments) -> tuple[Call, Too
 
 async def _perform(call: Call) -> Result:
     tool, recorder = call.tool, call.recorder
+    if not call.history.unresolved:  # A write that may be out must still be settled.
+        check_permission(tool.name, call.task.settings, recorder.processes)
     if not recorder.durable:
         refuse_a_stray(tool.name, writes=tool.effect != "read")
     if tool.effect != "read":

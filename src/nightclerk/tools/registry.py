@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
+from pathlib import Path
 from types import FrameType, ModuleType
 
 from nightclerk.errors import UsageError
 from nightclerk.tools.definition import Definition
 
 _NOTE = "__nightclerk_tools__"
+loading_project: ContextVar[Path | None] = ContextVar("nightclerk_loading_project", default=None)
 
 
 def enter(definition: Definition) -> None:
@@ -27,7 +30,9 @@ def tools_of(modules: Iterable[ModuleType]) -> dict[str, Definition]:
         for definition in (*names.get(_NOTE, ()), *imported):
             if found.setdefault(definition.name, definition) is not definition:
                 places = " and ".join(_place(each) for each in (found[definition.name], definition))
-                raise UsageError(f"Two tools are named {definition.name}: {places}. Rename one, or pass name=.")
+                raise UsageError(
+                    f"Two tools are named {definition.name}: {places}. Rename one, or pass name= or prefix=."
+                )
     return dict(sorted(found.items()))
 
 
@@ -36,6 +41,8 @@ def _is_tool(value: object) -> bool:
 
 
 def _place(definition: Definition) -> str:
+    if definition.reaches:
+        return f"one imported from {definition.reaches}"
     function = definition.own.function
     code = getattr(function, "__code__", None)
     return f"{function.__module__} line {code.co_firstlineno}" if code else function.__module__

@@ -15,9 +15,11 @@ from nightclerk.journal.entries import REVIEWER, Effect, Source
 from nightclerk.tools import registry
 from nightclerk.tools.definition import Approval, Cap, Definition, Hook, Route
 from nightclerk.tools.delivery import STALE
+from nightclerk.tools.isolation import Isolation, isolated
 from nightclerk.tools.limits import Cache, Gate
 from nightclerk.tools.pipeline import call_tool
 from nightclerk.tools.policy import Breaker, Retry
+from nightclerk.tools.schema_signature import SchemaSignature
 from nightclerk.tools.signature import Signature
 
 if TYPE_CHECKING:
@@ -46,7 +48,8 @@ class Tool(Generic[P, R]):
     """A function whose every call goes through the pipeline. Made by `@tool`."""
 
     def __init__(self, definition: Definition) -> None:
-        functools.update_wrapper(self, definition.own.function, updated=())
+        function = definition.own.function
+        functools.update_wrapper(self, getattr(function, "__wrapped_in_isolation__", function), updated=())
         self._definition = definition
         self.name = definition.name
         self.effect = definition.effect
@@ -211,6 +214,7 @@ def tool(
     cache: float = ...,
     stale: float = ...,
     key_lifetime: float = ...,
+    isolation: Isolation | None = ...,
 ) -> _Decorator: ...
 def tool(
     function: Hook | None = None,
@@ -227,6 +231,7 @@ def tool(
     cache: float = 0,
     stale: float = 0,
     key_lifetime: float = 24 * 3600,
+    isolation: Isolation | None = None,
 ) -> Any:
     """Enter a function in the registry as a tool. Times are in seconds, and `rate` is calls per second.
 
@@ -242,12 +247,14 @@ def tool(
             raise UsageError(f'Tool {label} has a cache, which needs effect="read".')
         if any(limit is not None and not limit > 0 for limit in (timeout, concurrency, rate, key_lifetime)):
             raise UsageError(f"Tool {label}: timeout, concurrency, rate and key_lifetime must be above zero.")
+        schemas = getattr(function, "__schemas__", None)
+        signature = SchemaSignature(label, schemas) if schemas else Signature(label, function)
         definition = Definition(
             name=label,
             description=inspect.getdoc(function) or "",
             version=str(version),
-            signature=Signature(label, function),
-            own=_route("", function, effect),
+            signature=signature,
+            own=_route("", isolated(label, function, signature, isolation) if isolation else function, effect),
             timeout=timeout,
             retry=retry or Retry(attempts=1),
             breaker=breaker,
@@ -255,6 +262,7 @@ def tool(
             rate=rate,
             cache=Cache(cache, stale),
             key_lifetime=key_lifetime,
+            isolation=isolation,
         )
         registry.enter(definition)
         return Tool(definition)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from nightclerk.journal.entries import Intent
 from nightclerk.journal.recording import Recording
+from nightclerk.journal.redaction import is_named_like_a_secret, redact
 from nightclerk.watch.troubles import troubles
 
 What = Literal["argument", "input", "client", "user_agent", "tool", "tag", "process", "version", "model"]
@@ -59,7 +60,10 @@ def features(recording: Recording, source: str, kind: str) -> Features:
     asked: list[tuple[What, str, Any]] = [("input", "", started.input)]
     asked += [("argument", source, call.final_args) for call in calls if not failed or call.id in failed]
     for what, root, given in asked:
-        for path, value in _leaves(root, given):
+        for path, value in _leaves(root, redact(given)):
+            if is_named_like_a_secret(path):  # Python salts this hash anew in each process.
+                found[what, path, "value"].add(f"(secret {hash(str(value)) % 1000})")
+                continue
             found[what, path, "shape"].add(_shape(value))
             if len(str(value)) <= _LONGEST_VALUE:
                 found[what, path, "value"].add(repr(value))
@@ -89,7 +93,12 @@ def findings(bad: list[Features], good: list[Features]) -> list[Finding]:
         if found and (feature[:2] not in best or found.gap > best[feature[:2]].gap):
             best[feature[:2]] = found
     order = get_args(What)
-    return sorted(best.values(), key=lambda each: (-round(each.gap, 1), order.index(each.what)))[:8]
+    # An input that is passed on as an argument would be told twice.
+    passed_on = [(each.values, each.bad, each.good) for each in best.values() if each.what == "argument"]
+    told = (
+        each for each in best.values() if each.what != "input" or (each.values, each.bad, each.good) not in passed_on
+    )
+    return sorted(told, key=lambda each: (-round(each.gap, 1), order.index(each.what)))[:8]
 
 
 def _reached(run: Features, feature: Feature) -> bool:

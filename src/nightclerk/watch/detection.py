@@ -9,7 +9,7 @@ from string import Template
 import httpx
 from psycopg.rows import DictRow
 
-from nightclerk.engine import decisions
+from nightclerk.engine import decisions, upkeep
 from nightclerk.engine.runner import Runner
 from nightclerk.engine.selection import read_recording
 from nightclerk.errors import RefusedError, shorten
@@ -48,6 +48,8 @@ class Detection:
             elif incident.cause == "errors" and datetime.now(UTC) - incident.last_at > incidents.QUIET:
                 await incidents.resolve(self._database, incident, "a quiet hour")
         await self._let_playbooks_go_on()
+        for hold in await self._database.all("orphaned_holds"):
+            await upkeep.release(self._database, hold["tool"], "nightclerk", hold["owner"])
 
     def _too_many(self, errors: DictRow) -> bool:
         terms = self._settings.incidents

@@ -98,10 +98,13 @@ class Follower:
         ]
 
     async def _act_on(self, run: DictRow, recording: Recording, change: StatusChanged) -> None:
-        """Both are safe to repeat."""
+        """All are safe to repeat."""
         process = self._settings.processes.get(run["graph"])
         if change.status == "completed" and process and int(fingerprint(run["id"])[:8], 16) < process.audit * 16**8:
             await afterwards.audit(self._office, run["id"])
+        if change.status in ("failed", "rolled_back") and PLAYBOOK in run["tags"]:  # It may have told nobody yet.
+            title, link = f"The playbook for {run['key']} did not finish", f"{self._console}/runs/{run['id']}"
+            await outbox.post(self._database, outbox.notices(self._settings, "operator", run["id"], title, link))
         if change.status == "rolled_back" and PLAYBOOK not in run["tags"]:
             tool = next((call.tool for call in reversed(recording.calls.values()) if call.ended_its_node), None)
             told = {

@@ -34,7 +34,7 @@ class Resolution(Body):
 @tools.get("/v1/tools", **route(list[dict[str, Any]], "viewer"))
 async def list_tools(desk: TheDesk) -> Response:
     """As `nightclerk tools --json` lists them: policies, schemas, breakers and holds."""
-    return Reply(await describe_tools(desk.database, desk.office.code.tools.values()))
+    return Reply(await describe_tools(desk.database, desk.settings, desk.office.code))
 
 
 @tools.post("/v1/tools/{name}/{action}", status_code=204, **route(None, "operator", also=(404,)))
@@ -69,6 +69,7 @@ async def receive_alerts(desk: TheDesk, payload: alerts.Alerts) -> None:
     await alerts.receive(desk.database, payload, desk.office.code.tools)
 
 
+@monitoring.head("/healthz", include_in_schema=False, **route(Health))
 @monitoring.get("/healthz", **route(Health))
 async def check_health(desk: TheDesk) -> Response:
     """Whether the server can reach its database."""

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 from fastapi import Header, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field, StrictBool
 
+from nightclerk.engine.decisions import find_review
 from nightclerk.engine.runner import KeyInUseError, Terms
 from nightclerk.engine.runs import Review, Run, get_run
+from nightclerk.errors import UsageError, shorten, unknown
 from nightclerk.journal.entries import ReviewOpened, Status, Verdict
 from nightclerk.server import links
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
@@ -44,6 +46,11 @@ class ReviewPage(BaseModel):
     next: str | None
 
 
+class KnownReview(Review):
+    decision: str | None
+    decided_by: str | None
+
+
 class Resumption(Body):
     update: dict[str, Any] | None = Field(default=None, description="Fields of the state to change first.")
 
@@ -77,7 +84,8 @@ _REPEATED = {200: {"model": Run, "description": "The run that this Idempotency-K
 @runs.post("/v1/runs", status_code=201, **route(Run, "operator", others=_REPEATED))
 async def start_run(desk: TheDesk, new: NewRun, idempotency_key: Annotated[str | None, Header()] = None) -> Response:
     """Queue a run. The `Idempotency-Key` becomes its key, and the same request with it again returns the same run."""
-    desk.office.code.process(new.graph)
+    if new.graph not in desk.office.code.processes:
+        raise UsageError(unknown("process", shorten(new.graph, 60), desk.office.code.processes))
     # A header arrives as Latin-1, whatever was sent.
     key = idempotency_key and idempotency_key.encode("latin-1").decode(errors="backslashreplace")
     terms = Terms(key, new.priority, new.deadline, new.tags, new.shadow)
@@ -166,14 +174,23 @@ async def export_run(desk: TheDesk, id: str) -> Response:
 async def list_reviews(
     desk: TheDesk,
     user: TheUser,
-    mine: Annotated[bool, Query(description="Only those for this user's roles.")] = False,
+    mine: Annotated[bool, Query(description="Only those that this user can decide.")] = False,
     after: After = None,
     limit: Limit = 50,
 ) -> Response:
     """The open reviews, oldest first."""
-    rows = await desk.inbox(desk.roles_of(user) if mine else None, after, limit + 1)
+    rows = await desk.inbox(user if mine else None, after, limit + 1)
     found = [Review.of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows[:limit]]
     return Reply({"reviews": found, "next": found[-1].id if len(rows) > limit else None})
+
+
+@reviews.get("/v1/reviews/{id}", **route(KnownReview, "viewer", also=(404,)))
+async def read_review(desk: TheDesk, id: str) -> Response:
+    """Open or decided."""
+    found = await find_review(desk.database, id)
+    return Reply(
+        {**dict(Review.of(found.run_id, found.review)), "decision": found.decision, "decided_by": found.decided_by}
+    )
 
 
 @reviews.post("/v1/reviews/{id}", **route(Run, "reviewer", "operator", also=(404, 409)))

@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 
 from nightclerk.engine import decisions
 from nightclerk.errors import NotFoundError, RefusedError, UsageError
+from nightclerk.flow.reviews import allowed_decisions
 from nightclerk.journal.entries import ReviewOpened, Verdict
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.values import fingerprint
@@ -47,7 +48,7 @@ async def decide(desk: TheDesk, user: TheUser, request: Request, id: str, form: 
         return await _review_page(desk, user, request, id, Problem.of(error, None), form)
     # On to this run's next review, or else to the oldest one that waits.
     waiting = [each.id for each in run.reviews if desk.settings.allows(user.roles, each.role)]
-    waiting = waiting or [row["id"] for row in await desk.inbox(desk.roles_of(user), None, 1)]
+    waiting = waiting or [row["id"] for row in await desk.inbox(user, None, 1)]
     return go_to(f"/reviews/{waiting[0]}" if waiting else "/inbox", decided=id)
 
 
@@ -79,8 +80,8 @@ def _form_of(review: ReviewOpened) -> forms.Field:
 
 async def _listing(desk: Desk, user: Bearer, request: Request) -> dict[str, Any]:
     query = request.query_params
-    everyone = query.get("for") == "all" or desk.roles_of(user) == ["viewer"]
-    rows = await desk.inbox(None if everyone else desk.roles_of(user), query.get("after"), _PAGE + 1)
+    everyone = query.get("for") == "all" or user.roles == ["viewer"]
+    rows = await desk.inbox(None if everyone else user, query.get("after"), _PAGE + 1)
     reviews = [row | {"review": ReviewOpened.model_validate(json.loads(row["payload"]))} for row in rows[:_PAGE]]
     just_decided = None
     with suppress(NotFoundError):
@@ -120,6 +121,7 @@ async def _review_page(
         form=_form_of(review),
         takes_yes=review.review != "question" or Draft202012Validator(review.answer_schema or {}).is_valid(True),
         is_starter=review.not_starter and decisions.is_the_starter(recording.started, user.name),
+        allowed=allowed_decisions(review),
         problem=problem,
         typed=typed or {},
         **_so_far(recording),

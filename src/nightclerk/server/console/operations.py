@@ -15,14 +15,14 @@ pages = router()
 @pages.get("/tools", **needs("viewer"))
 async def tool_list(desk: TheDesk, request: Request) -> Response:
     totals = (await totals_by_subject(desk, "24h"))["tool"]
-    tools = await describe_tools(desk.database, desk.office.code.tools.values())
+    tools = await describe_tools(desk.database, desk.settings, desk.office.code)
     usage = {name: {"calls": sums.get("calls", 0), "errors": _errors(sums)} for name, sums in totals.items()}
     return await page(request, "tools", tools=tools, usage=usage)
 
 
 @pages.get("/tools/{name}", **needs("viewer"))
 async def tool_page(desk: TheDesk, request: Request, name: str) -> Response:
-    [tool] = await describe_tools(desk.database, [desk.office.code.tools[desk.tool(name)]])
+    [tool] = await describe_tools(desk.database, desk.settings, desk.office.code, desk.tool(name))
     errors = _errors((await totals_by_subject(desk, "24h"))["tool"].get(name, {}))
     return await page(request, "tool", tool=tool, errors=errors, charts=await charts_of(desk, "24h", "", "tool", name))
 

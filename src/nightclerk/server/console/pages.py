@@ -114,7 +114,7 @@ def unchanged(request: Request, *versions: str) -> Response | None:
 
 async def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     desk, user = request.app.state.desk, request.state.bearer
-    badges = await desk.database.one("badges", roles=desk.roles_of(user)) if user else None
+    badges = await desk.database.one("badges", **desk.able(user)) if user else None
     return _render(request, template, status, {"badges": badges, **values})
 
 

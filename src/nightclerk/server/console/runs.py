@@ -56,7 +56,12 @@ async def step_state(desk: TheDesk, request: Request, id: str, number: int, task
     if graph := _graph(desk, recording):
         async for state in graph.aget_state_history(_thread(id), filter={"step": number - 1}, limit=1):
             tasks = sorted((each for each in state.tasks if each.name == name), key=lambda each: each.id != task)
-            found = {"input": plain(state.values), "output": plain(tasks[0].result) if tasks else None}
+            saved = await desk.office.saver.aget_tuple(state.config)
+            channels, path = saved.checkpoint["channel_values"] if saved else {}, tasks[0].path if tasks else ()
+            # A Send has an input of its own, and an entrypoint has the run's.
+            sends = channels.get("__pregel_tasks", ()) if len(path) > 1 and isinstance(path[1], int) else ()
+            given = sends[path[1]].arg if sends else state.values or channels.get("__start__")
+            found = {"input": plain(given), "output": plain(tasks[0].result) if tasks else None}
     return await page(request, "step", found=found)
 
 
@@ -137,7 +142,7 @@ async def _run_page(desk: Desk, request: Request, run_id: str, link: links.Link 
 
 
 def _graph(desk: Desk, recording: Recording) -> Graph | None:
-    process = desk.office.code.processes.get(recording.started.process)
+    process = desk.office.code.find(recording.started.process)
     return process.graph if process else None
 
 

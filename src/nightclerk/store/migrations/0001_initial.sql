@@ -83,6 +83,8 @@ CREATE TABLE nightclerk_reviews (
     decision text,
     decided_by text,
     role text NOT NULL,
+    -- The run's starter, if someone else must decide.
+    barred text,
     -- The incident whose end approves it.
     incident text,
     -- The notices that are out: the first, a reminder, the escalation.

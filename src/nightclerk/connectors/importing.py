@@ -1,0 +1,109 @@
+"""What all connectors share: choosing operations, and making a tool of each."""
+
+import re
+import warnings
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any, TypedDict
+
+from nightclerk.errors import UsageError, unknown
+from nightclerk.journal.entries import Effect
+from nightclerk.tools.policy import Breaker, Retry
+from nightclerk.tools.schema_signature import Schemas
+from nightclerk.tools.tool import Tool, tool
+
+
+class Options(TypedDict, total=False):
+    """`only` and `effects` take names or patterns such as `orders.*`. The rest are `@tool`'s, for every tool."""
+
+    only: Collection[str]
+    effects: Mapping[str, Effect]
+    prefix: str
+    timeout: float
+    retry: Retry | None
+    breaker: Breaker | None
+    concurrency: int | None
+    rate: float | None
+    key_lifetime: float
+
+
+class CannotImportError(Exception):
+    """One operation cannot be a tool. The others still can."""
+
+
+class Imported(dict[str, Tool[..., Any]]):
+    """Tools by their operations' names. `skipped` has the reason for each operation that could not be one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.skipped: dict[str, str] = {}
+
+    def __missing__(self, name: str) -> Any:
+        raise UnknownOperationError(self.skipped.get(name) or unknown("operation", name, self))
+
+
+class UnknownOperationError(UsageError, KeyError):
+    __str__ = Exception.__str__
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`send` takes the effect that the tool ends up with, and its arguments."""
+
+    description: str
+    effect: Effect
+    schemas: Schemas
+    send: Callable[[Effect, dict[str, Any]], Any]
+    blocks: bool = False
+
+
+def tools_for(
+    source: str, reaches: str, operations: Mapping[str, Callable[[], Operation]], options: Options
+) -> Imported:
+    """Only the chosen operations are read. `reaches` is the host, for whoever signs the grants off."""
+    for name in options.keys() - Options.__annotations__.keys():
+        raise UsageError(unknown("option", name, Options.__annotations__))
+    policy: dict[str, Any] = dict(options)
+    only, effects, prefix = policy.pop("only", None), policy.pop("effects", {}), policy.pop("prefix", "")
+    only = [only] if isinstance(only, str) else only
+    for pattern in (*(only or ()), *effects):
+        if not any(_matches(name, pattern) for name in operations):
+            raise UsageError(f"{source}: {unknown('operation', pattern, operations)}")
+    imported = Imported()
+    for name in (name for name in operations if only is None or any(_matches(name, each) for each in only)):
+        try:
+            operation = operations[name]()
+        except CannotImportError as error:
+            imported.skipped[name] = f"{source}: {name} was not imported. {error}"
+            if name in (only or ()):
+                raise UsageError(imported.skipped[name]) from None
+            warnings.warn(imported.skipped[name], stacklevel=3)
+            continue
+        effect = effects.get(name) or next((e for p, e in effects.items() if _matches(name, p)), operation.effect)
+        label = prefix + re.sub(r"[^\w.-]+", "_", name).strip("_")
+        imported[name] = tool(name=label, effect=effect, **policy)(_function(operation, effect))
+        imported[name]._definition.reaches = reaches
+    return imported
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def _function(operation: Operation, effect: Effect) -> Callable[..., Any]:
+    def in_a_thread(**arguments: Any) -> Any:
+        return operation.send(effect, arguments)
+
+    async def awaited(**arguments: Any) -> Any:
+        return await operation.send(effect, arguments)
+
+    function = in_a_thread if operation.blocks else awaited
+    function.__doc__ = operation.description
+    vars(function)["__schemas__"] = operation.schemas
+    return function
+
+
+def described(required: Collection[str] = (), /, **properties: Any) -> dict[str, Any]:
+    """The schema of these arguments and no others."""
+    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}

@@ -1,0 +1,148 @@
+"""Brings another system's schemas into one finite JSON Schema, with every reference inside it."""
+
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote, urldefrag, urljoin
+
+from nightclerk.connectors.importing import CannotImportError
+from nightclerk.errors import UsageError
+
+Schema = dict[str, Any]
+
+_TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
+_DEEPEST = 100
+
+
+class Documents:
+    """Follows references. `load` takes an address and returns its parsed document."""
+
+    def __init__(self, load: Callable[[str], Any], name: Callable[[str], str] = str) -> None:
+        self._load, self._name = load, name
+        self._loaded: dict[str, Any] = {}
+
+    def at(self, address: str) -> Any:
+        file, pointer = urldefrag(address)
+        try:
+            node = self._loaded[file] if file in self._loaded else self._loaded.setdefault(file, self._load(file))
+        except UsageError as error:
+            raise CannotImportError(str(error)) from None
+        for step in unquote(pointer).split("/")[1:]:
+            key = step.replace("~1", "/").replace("~0", "~")
+            try:
+                node = node[int(key)] if isinstance(node, list) else node[key]
+            except (LookupError, TypeError, ValueError):
+                raise CannotImportError(f"{self._name(file)} has nothing at #{pointer}.") from None
+        return node
+
+    def followed(self, node: Any, base: str) -> tuple[Any, str]:
+        """What a node refers to, or else the node, with the address that its own references start from."""
+        for _ in range(_DEEPEST):
+            if not (isinstance(node, dict) and isinstance(node.get("$ref"), str)):
+                return node, base
+            base = joined(base, node["$ref"])
+            node = self.at(base)
+        raise CannotImportError(f"The reference to #{urldefrag(base)[1]} leads only to itself.")
+
+
+def joined(base: str, reference: str) -> str:
+    return urldefrag(base)[0] + reference if reference.startswith("#") else urljoin(base, reference)
+
+
+class Bundle:
+    """The schemas of one request, or of one reply. What they refer to is in `named`."""
+
+    def __init__(self, documents: Documents, *, is_request: bool) -> None:
+        self.named: dict[str, Schema] = {}
+        self._documents, self._unwanted = documents, "readOnly" if is_request else "writeOnly"
+        self._names: dict[str, str] = {}
+        self._pending: list[str] = []
+
+    def add(self, node: Any, base: str) -> Schema:
+        schema = self._converted(node, base, 0)
+        while self._pending:
+            address = self._pending.pop()
+            self.named[self._names[address]] = self._converted(self._documents.at(address), address, 0)
+        for name in self.named:
+            self._cut_empty_cycles(self.named[name], {name})
+        return schema
+
+    def whole(self, schema: Schema) -> Schema:
+        return {**schema, "$defs": self.named} if self.named else schema
+
+    def _reference(self, address: str) -> Schema:
+        if address not in self._names:
+            stem = re.sub(r"\.(ya?ml|json)$|[^\w.-]", "", address.rpartition("/")[2]) or "schema"
+            taken = stem in self._names.values()
+            self._names[address] = f"{stem}_{len(self._names)}" if taken else stem
+            self._pending.append(address)
+        return {"$ref": f"#/$defs/{self._names[address]}"}
+
+    def _cut_empty_cycles(self, schema: Schema, seen: set[str]) -> None:
+        """A parent that lists its children, each of which includes the parent, would be checked for ever."""
+        if "$ref" in schema:
+            if (name := schema["$ref"].rpartition("/")[2]) in seen:
+                del schema["$ref"]
+            else:
+                self._cut_empty_cycles(self.named[name], seen | {name})
+        for part in (*schema.get("allOf", ()), *schema.get("anyOf", ())):
+            self._cut_empty_cycles(part, seen)
+
+    def _converted(self, node: Any, base: str, depth: int) -> Schema:
+        """Only keywords that are understood are kept. The service has the last word on the rest."""
+        if depth > _DEEPEST:
+            raise CannotImportError(f"A schema is nested more than {_DEEPEST} levels deep.")
+        if not isinstance(node, dict):
+            return {}
+
+        def inner(part: Any) -> Schema:
+            return self._converted(part, base, depth + 1)
+
+        made = _plain_keywords(node)
+        if isinstance(node.get("$ref"), str):
+            made |= self._reference(joined(base, node["$ref"]))
+        # Real descriptions often list forms that overlap, so oneOf is read as anyOf.
+        for keyword, parts in (("allOf", node.get("allOf")), ("anyOf", node.get("anyOf") or node.get("oneOf"))):
+            made |= {keyword: list(map(inner, parts))} if isinstance(parts, list) and parts else {}
+        if isinstance(node.get("items"), dict) and "prefixItems" not in node:
+            made["items"] = inner(node["items"])
+        properties = node["properties"] if isinstance(node.get("properties"), dict) else {}
+        targets = ((name, each, self._documents.followed(each, base)[0]) for name, each in properties.items())
+        hidden = {name for name, *forms in targets if any(isinstance(f, dict) and f.get(self._unwanted) for f in forms)}
+        made |= (
+            {"properties": {name: inner(each) for name, each in properties.items() if name not in hidden}}
+            if properties
+            else {}
+        )
+        if isinstance(node.get("required"), list):
+            made["required"] = [name for name in dict.fromkeys(map(str, node["required"])) if name not in hidden]
+        if isinstance(others := node.get("additionalProperties"), dict | bool) and "patternProperties" not in node:
+            made["additionalProperties"] = inner(others) if isinstance(others, dict) else others
+        return {"anyOf": [made, {"type": "null"}]} if node.get("nullable") or node.get("x-nullable") else made
+
+
+def _plain_keywords(node: Schema) -> Schema:
+    made = {name: node[name] for name in ("description", "format") if isinstance(node.get(name), str)}
+    made |= {name: node[name] for name in _COUNTS if type(node.get(name)) is int}
+    made |= {name: node[name] for name in ("const", "default") if name in node}
+    made |= {"enum": node["enum"]} if isinstance(node.get("enum"), list) and node["enum"] else {}
+    types = node["type"] if isinstance(node.get("type"), list) else [node.get("type")]
+    if types == ["file"] or "contentMediaType" in node:
+        made |= {"type": "string", "format": "byte" if "contentEncoding" in node else "binary"}
+    elif types and all(each in _TYPES for each in types):
+        made["type"] = types[0] if len(types) == 1 else types
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        # Before OpenAPI 3.1, the second was a flag on the first.
+        for name, value in (
+            (exclusive if node.get(exclusive) is True else bound, node.get(bound)),
+            (exclusive, node.get(exclusive)),
+        ):
+            made |= {name: value} if type(value) in (int, float) else {}
+    try:
+        with warnings.catch_warnings(action="error"):
+            made["pattern"] = re.compile(node["pattern"]).pattern
+    except (KeyError, TypeError, re.error, Warning):
+        pass
+    return made

@@ -1,0 +1,235 @@
+"""Tools from an MCP server."""
+
+import json
+import logging
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from ssl import SSLContext
+from typing import Any, TypeVar, Unpack
+
+from nightclerk.connectors.auth import Auth
+from nightclerk.connectors.descriptions import project_path, while_importing
+from nightclerk.connectors.faults import kind_in
+from nightclerk.connectors.http import LARGEST_REPLY_BYTES, Service, too_large, usual_tls
+from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
+from nightclerk.connectors.json_schemas import Bundle, Documents
+from nightclerk.connectors.values import json_bytes, with_supplied
+from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
+from nightclerk.journal.entries import Effect
+from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.journal.redaction import describe, without_fetched_secrets
+from nightclerk.store.files import write_file
+from nightclerk.tools.attempt import idempotency_key, seconds_to_connect
+from nightclerk.tools.failures import UnsentError, error_for
+from nightclerk.tools.schema_signature import Schema, Schemas
+from nightclerk.tools.secrets import Secret
+
+with needing("mcp"):
+    import httpx2
+    from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+    from mcp.client.streamable_http import streamable_http_client
+
+T = TypeVar("T")
+
+_KINDS: dict[int, ErrorKind] = {
+    types.INVALID_PARAMS: "input_invalid",
+    types.METHOD_NOT_FOUND: "not_found",
+    types.PARSE_ERROR: "output_invalid",
+}
+
+# The library logs a traceback, with the reply in it, for what it then reports as an error anyway.
+logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
+
+
+def from_mcp(
+    server: str | Sequence[str],
+    *,
+    auth: Auth | None = None,
+    env: Mapping[str, Secret | str] | None = None,
+    listing: str | Path | None = None,
+    tls: SSLContext | None = None,
+    **options: Unpack[Options],
+) -> Imported:
+    """The tools of the server at a URL, or that a command starts with `env`. All are writes, whatever it hints.
+
+    The server is asked for them at import. With a `listing` file it is asked once, and the file is used after that.
+    """
+    peer = _Peer(Service(server, auth, tls) if isinstance(server, str) else list(server), env or {}, project_path("."))
+    if listing and (file := project_path(listing)).exists():
+        try:
+            listed = [types.Tool.model_validate(each) for each in json.loads(file.read_bytes())]
+        except (ValueError, TypeError):
+            raise UsageError(f"{file} is not a list of MCP tools. Delete it to ask the server again.") from None
+    else:
+        listed = while_importing(peer.session(_list_tools), f"the tools of {peer.name}")
+        if listing:
+            shown = [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in listed]
+            write_file(project_path(listing), json.dumps(shown, ensure_ascii=False, indent=1) + "\n")
+
+    def operation(tool: types.Tool) -> Operation:
+        async def send(effect: Effect, given: dict[str, Any]) -> Any:
+            arguments = json.loads(json_bytes(given))
+            if arguments != EXACT_JSON.decode(json_bytes(given).decode()):
+                raise ToolError("input_invalid", "A number in the arguments would be rounded. Pass it as text.")
+            keyed: Any = {"nightclerk/idempotency-key": idempotency_key()}
+            # The session's own method, since the client's sends some calls a second time.
+            return _result(
+                await peer.session(lambda client: client.session.call_tool(tool.name, arguments, meta=keyed))
+            )
+
+        arguments = described() | _bundled(tool.input_schema, is_request=True)
+        schemas = Schemas(arguments, _bundled(tool.output_schema or {}, is_request=False))
+        return Operation(shorten(tool.description or "", 2000), "write", schemas, send)
+
+    return tools_for(peer.name, peer.name, {each.name: partial(operation, each) for each in listed}, options)
+
+
+async def _list_tools(client: Client) -> list[types.Tool]:
+    page = await client.list_tools()
+    tools = list(page.tools)
+    while page.next_cursor:
+        page = await client.list_tools(cursor=page.next_cursor)
+        tools += page.tools
+    return tools
+
+
+def _bundled(schema: Schema, *, is_request: bool) -> Schema:
+    def load(address: str) -> Schema:
+        if address:
+            raise UsageError(f"It refers to {address}, which is not fetched.")
+        return schema
+
+    documents = Documents(load, lambda _: "Its schema")
+    bundle = Bundle(documents, is_request=is_request)
+    return bundle.whole(bundle.add(*documents.followed(schema, "")))
+
+
+def _result(result: Any) -> Any:
+    parts = [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in result.content]
+    text = "\n".join(each["text"] for each in parts if each["type"] == "text")
+    if result.is_error:
+        kind = kind_in(text.rpartition(": ")[2]) or "unavailable"
+        raise ToolError(
+            kind, f"It answered with an error: {shorten(text, 300)}", reply=shorten(text, 10_000), status="isError"
+        )
+    plain = text if all(each["type"] == "text" for each in parts) else parts
+    value = plain if result.structured_content is None else result.structured_content
+    if len(json.dumps(value, ensure_ascii=False)) > LARGEST_REPLY_BYTES:
+        raise too_large()
+    return without_fetched_secrets(value)
+
+
+@dataclass
+class _Peer:
+    """Each call has a session of its own, so a failure while it opens is known to have sent nothing."""
+
+    place: Service | list[str]
+    env: Mapping[str, Secret | str]
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.place.host if isinstance(self.place, Service) else " ".join(self.place)
+
+    async def session(self, work: Callable[[Client], Awaitable[T]]) -> T:
+        watch, sent, done = _Watch(), False, []
+        try:
+            async with AsyncExitStack() as stack:
+                client = await stack.enter_async_context(
+                    Client(await self._transport(stack, watch), validate_tool_results=False)
+                )
+                watch.trouble, sent = None, True
+                done.append(await work(client))
+        except Exception as caught:
+            if done:  # Only the farewell failed.
+                return done[0]
+            error: BaseException = caught
+            while isinstance(error, BaseExceptionGroup):
+                error = error.exceptions[0]
+            failure = watch.trouble or _failure(error, self.name)
+            if failure.status == 401 and isinstance(self.place, Service) and self.place.auth:
+                self.place.auth._refused()
+            told = {"reply": failure.reply, "status": failure.status, "retry_after": failure.retry_after}
+            raise (failure if sent else UnsentError(failure.kind, failure.message, **told)) from None
+        return done[0]
+
+    async def _transport(self, stack: AsyncExitStack, watch: "_Watch") -> Any:
+        if not isinstance(service := self.place, Service):
+            command, *arguments = service
+            process = StdioServerParameters(
+                command=command, args=arguments, env=await with_supplied({}, self.env), cwd=self.folder
+            )
+            # What it prints may hold the secrets that it was given.
+            return stdio_client(process, stack.enter_context(open(os.devnull, "w")))  # noqa: PTH123
+        headers, tls = {"accept-encoding": "identity"}, service.tls or usual_tls()
+        if auth := service.auth:
+            if auth.place != "header":
+                raise UsageError("MCP takes its credentials in a header.")
+            headers[auth.name or ""] = await auth._value(tls)
+        timeout = httpx2.Timeout(None, connect=seconds_to_connect())
+        client = httpx2.AsyncClient(
+            headers=headers, verify=tls, trust_env=False, timeout=timeout, event_hooks={"response": [watch.see]}
+        )
+        return streamable_http_client(
+            service.url, http_client=await stack.enter_async_context(client), max_sse_event_size=None
+        )
+
+
+@dataclass
+class _Watch:
+    """The library turns every HTTP failure into one error, and reads a reply of any size."""
+
+    trouble: ToolError | None = None
+
+    async def see(self, reply: httpx2.Response) -> None:
+        if reply.request.method != "POST":
+            return
+        reply.stream = _Bounded(reply.stream, self)
+        self.trouble = None
+        if reply.is_redirect:
+            self.trouble = ToolError(
+                "output_invalid", "It answered with a redirect, which was not followed.", status=reply.status_code
+            )
+            raise self.trouble
+        if reply.status_code >= 400 or "html" in reply.headers.get("content-type", ""):
+            await reply.aread()
+            page = ToolError(
+                "output_invalid",
+                "The reply is an HTML page.",
+                reply=shorten(reply.text, 10_000),
+                status=reply.status_code,
+            )
+            self.trouble = error_for(reply) if reply.status_code >= 400 else page
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, inner: Any, watch: _Watch) -> None:
+        self._inner, self._watch = inner, watch
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for part in self._inner:
+            if (size := size + len(part)) > LARGEST_REPLY_BYTES:
+                self._watch.trouble = too_large()
+                raise self._watch.trouble
+            yield part
+
+    async def aclose(self) -> None:
+        await self._inner.aclose()
+
+
+def _failure(error: BaseException, name: str) -> ToolError:
+    if isinstance(error, ToolError):
+        return error
+    if isinstance(error, MCPError):
+        kind = _KINDS.get(error.code, "unavailable")
+        return ToolError(
+            kind, f"{name} answered: {shorten(error.message, 300)}", reply=error.message, status=error.code
+        )
+    return ToolError(
+        "output_invalid" if isinstance(error, ValueError) else "unavailable", f"{name} failed: {describe(error)}"
+    )

@@ -1,0 +1,128 @@
+"""Tools from OpenAPI 3.0 and 3.1, and Swagger 2.0."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from ssl import SSLContext
+from typing import Any, Unpack
+
+import httpx
+
+from nightclerk.connectors.auth import ApiKey, Auth, OAuth2
+from nightclerk.connectors.faults import Fault, fault_in_json
+from nightclerk.connectors.http import Service, parsed
+from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
+from nightclerk.connectors.openapi.reading import Description, Endpoint
+from nightclerk.connectors.openapi.requests import request_for
+from nightclerk.connectors.values import with_supplied, without_supplied
+from nightclerk.errors import UsageError
+from nightclerk.journal.entries import Effect
+from nightclerk.tools.attempt import idempotency_key
+from nightclerk.tools.schema_signature import Schemas
+
+_KEY_HEADER = re.compile(r".*idempoten.*|paypal-request-id|repeatability-request-id", re.IGNORECASE)
+_CREDENTIAL = re.compile(r"(x-)?(token|(access|auth)[_-]?token|api[_-]?key|client[_-]?secret)", re.IGNORECASE)
+
+
+def from_openapi(
+    spec: str | Path | Mapping[str, Any],
+    base_url: str | None = None,
+    *,
+    auth: Auth | None = None,
+    supplied: Mapping[str, Any] | None = None,
+    idempotency_header: str | None = None,
+    fault: Fault | None = fault_in_json,
+    check_replies: bool = False,
+    tls: SSLContext | None = None,
+    **options: Unpack[Options],
+) -> Imported:
+    """A tool for each operation of a file, a URL or a parsed description, by its `operationId`.
+
+    Parameters are keyword arguments, the request body is `body`, and the result is the parsed reply. What is
+    `supplied` is sent with every call that has a place for it, and stops being an argument.
+    """
+    description = Description(spec, tls)
+    service = Service(base_url or description.server(auth is not None or bool(supplied)), tls=tls)
+    service = replace(service, auth=_completed(auth, description, service))
+    exposed: set[str] = set()
+
+    def operation(read: Callable[[], Endpoint]) -> Operation:
+        endpoint = read()
+        headers = (each.name for each in endpoint.parameters.values() if each.place == "header")
+        key_header = next(filter(_KEY_HEADER.fullmatch, headers), idempotency_header)
+        taken = {("header", (key_header or "").lower())}
+        taken |= {(service.auth.place, (service.auth.name or "").lower())} if service.auth else set()
+        parameters = {name: p for name, p in endpoint.parameters.items() if (p.place, p.name.lower()) not in taken}
+        parts = {name: each.schema for name, each in parameters.items()} | (
+            {"body": endpoint.body} if endpoint.media else {}
+        )
+        required = [name for name, each in parameters.items() if each.required] + ["body"] * endpoint.needs_body
+        given = _with_credentials(dict(supplied or {}), endpoint, service.auth, exposed)
+        arguments, used = without_supplied(described(required, **parts), given, endpoint.request.named)
+
+        async def send(effect: Effect, values: dict[str, Any]) -> Any:
+            request = request_for(endpoint, await with_supplied(values, used))
+            if key_header and effect != "read":
+                request["headers"][key_header] = idempotency_key()
+            reply = await service.send(endpoint.method, **request)
+            kinds = endpoint.replies.get(str(reply.status_code)) or endpoint.replies.get("2XX") or []
+            wants_json = bool(kinds) and all("json" in each for each in kinds)
+            result = parsed(
+                reply, wants_json=wants_json, takes_html=any("html" in each or "*" in each for each in kinds)
+            )
+            if fault and (error := fault(result)):
+                error.status, error.reply = error.status or reply.status_code, error.reply or result
+                raise error
+            return result
+
+        effect: Effect = (
+            "read" if endpoint.method in ("GET", "HEAD", "OPTIONS") else "idempotent" if key_header else "write"
+        )
+        schemas = Schemas(endpoint.request.whole(arguments), endpoint.result, check_replies, endpoint.form_fields)
+        return Operation(endpoint.summary, effect, schemas, send)
+
+    operations = {name: partial(operation, read) for name, read in description.endpoints().items()}
+    imported = tools_for(description.name, service.host, operations, options)
+    if exposed:
+        advice = "looks like a credential, and arguments are journalled. Give it as auth= or supplied="
+        warnings.warn(f"{description.name}: the argument {', '.join(sorted(exposed))} {advice}.", stacklevel=2)
+    return imported
+
+
+def _with_credentials(
+    supplied: dict[str, Any], endpoint: Endpoint, auth: Auth | None, exposed: set[str]
+) -> dict[str, Any]:
+    """Some descriptions list their token as a parameter of each operation."""
+    token = auth._secret if auth and type(auth).__name__ in ("Bearer", "ApiKey") else None
+    body = dict(supplied.get("body", {}))
+    parameters = [name for name, each in endpoint.parameters.items() if each.place != "path"]
+    for names, into in ((parameters, supplied), (endpoint.form_fields, body)):
+        for name in (name for name in names if _CREDENTIAL.fullmatch(name) and name not in into):
+            if secret := supplied.get(name) or (token if "secret" not in name.lower() else None):
+                into[name] = secret
+            else:
+                exposed.add(name)
+    return supplied | ({"body": body} if body else {})
+
+
+def _completed(auth: Auth | None, description: Description, service: Service) -> Auth | None:
+    """With what the description says of it."""
+    if isinstance(auth, ApiKey) and auth.name is None:
+        if len(keys := [each for each in description.schemes if each.get("type") == "apiKey"]) != 1:
+            raise UsageError(
+                f"{description.name} has {len(keys)} API keys, so give ApiKey its header, query or cookie."
+            )
+        auth = copy(auth)
+        auth.place, auth.name = keys[0].get("in", "header"), keys[0].get("name")
+    elif isinstance(auth, OAuth2) and auth.token_url is None:
+        flows = (each.get("flows", {}).get("clientCredentials", each) for each in description.schemes)
+        url = next((httpx.URL(service.url).join(each["tokenUrl"]) for each in flows if "tokenUrl" in each), None)
+        if url is None or not service.is_own(url):
+            raise UsageError(f"{description.name} has no token URL on {service.host}, so give OAuth2 its token_url.")
+        auth = copy(auth)
+        auth.token_url = str(url)
+    return auth

@@ -1,0 +1,208 @@
+"""Tools from named SQL queries. Values are bound, never written into a query."""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack, get_args
+
+import sqlalchemy
+from sqlalchemy import exc
+
+from nightclerk.connectors.descriptions import project_path
+from nightclerk.connectors.http import LARGEST_REPLY_BYTES, too_large
+from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
+from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten, unknown
+from nightclerk.journal.entries import Effect
+from nightclerk.journal.redaction import conceal
+from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
+from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.schema_signature import Schema, Schemas
+from nightclerk.tools.secrets import Secret
+
+_TYPES: dict[str, tuple[Schema, Callable[[Any], Any]]] = {
+    "text": ({"type": "string"}, str),
+    "integer": ({"type": "integer"}, int),
+    "decimal": ({"type": "number"}, lambda value: Decimal(str(value))),
+    "boolean": ({"type": "boolean"}, bool),
+    "date": ({"type": "string", "format": "date"}, date.fromisoformat),
+    "datetime": ({"type": "string", "format": "date-time"}, datetime.fromisoformat),
+}
+_UNTYPED = ({"type": ["string", "number", "boolean", "null"]}, lambda value: value)
+# By SQLSTATE, the longest start first; then by words, since a failure to connect has none.
+_STATES: dict[str, ErrorKind] = {
+    **dict.fromkeys(("42501", "25006", "28"), "permission_denied"),
+    **dict.fromkeys(("23505", "23P01", "P0001"), "refused"),
+    **dict.fromkeys(("42P01", "42703", "42883", "3D000"), "not_found"),
+    **dict.fromkeys(("22", "23", "42"), "input_invalid"),
+    "53300": "rate_limited",
+}
+_WORDS: dict[str, ErrorKind] = {
+    "authentication failed|access denied|permission denied": "permission_denied",
+    "no pg_hba|role .* does not exist|read.?only": "permission_denied",
+    "too many (connections|clients)": "rate_limited",
+    "unique constraint|duplicate entry": "refused",
+    "constraint failed": "input_invalid",
+    "no such (table|column)|database .* does not exist": "not_found",
+}
+_READ_ONLY = {
+    "postgresql": "SET TRANSACTION READ ONLY",
+    "mysql": "SET TRANSACTION READ ONLY",
+    "sqlite": "PRAGMA query_only = ON",
+}
+
+
+def from_sql(
+    queries: str | Path | Mapping[str, str], base_url: Secret | str, *, max_rows: int = 1000, **options: Unpack[Options]
+) -> Imported:
+    """A tool for each query of a file, where `-- name: NAME` starts one, or of a mapping. It returns the rows.
+
+    `base_url` is SQLAlchemy's URL, as a Secret if it holds a password. A query is read-only unless it has a line
+    `-- effect: write` or `idempotent`. Each `:name` is an argument, which `-- param name: TYPE` may give a type.
+    """
+    if isinstance(base_url, str) and _url(base_url).password:
+        raise UsageError("The database's URL holds a password, so pass it as a Secret.")
+    source, texts = ("The queries", dict(queries)) if isinstance(queries, Mapping) else _named(project_path(queries))
+
+    def operation(text: str) -> Operation:
+        notes = [found.strip() for found in re.findall(r"(?m)^\s*--(.*)$", text)]
+        said = [found for note in notes if (found := re.fullmatch(r"(?i)(effect|param +(\w+)) *: *(\w+)(\??)", note))]
+        effect = next((each[3].lower() for each in said if not each[2]), "read")
+        query = sqlalchemy.text(re.sub(r"(?m)^\s*--.*$", "", text).strip().removesuffix(";"))
+        bound = list(query.compile().params)
+        names, declared = (
+            [name for name in bound if name != "idempotency_key"],
+            {each[2]: each for each in said if each[2]},
+        )
+        for what, given, valid in (
+            ("effect", [effect], get_args(Effect)),
+            ("parameter", declared, names),
+            ("type", [each[3].lower() for each in declared.values()], _TYPES),
+        ):
+            for name in set(given).difference(valid):
+                raise CannotImportError(unknown(what, name, valid))
+        if not query.text:
+            raise CannotImportError("It holds no SQL.")
+        types = {name: _TYPES[declared[name][3].lower()] if name in declared else _UNTYPED for name in names}
+
+        def send(effect: Effect, given: dict[str, Any]) -> Any:
+            try:
+                values = {
+                    name: None if given.get(name) is None else convert(given[name])
+                    for name, (_, convert) in types.items()
+                }
+            except ValueError as error:
+                raise ToolError("input_invalid", f"{error}.") from None
+            return _execute(
+                base_url, query, values | {"idempotency_key": idempotency_key()}, effect == "read", max_rows
+            )
+
+        required = [name for name in names if not (name in declared and declared[name][4])]
+        arguments = described(required, **{name: schema for name, (schema, _) in types.items()})
+        words = " ".join(note for note in notes if note not in (each[0] for each in said))
+        rows = {"type": "array", "items": {"type": "object"}}
+        return Operation(words, effect, Schemas(arguments, rows), send, blocks=True)  # type: ignore[arg-type]
+
+    reaches = repr(base_url) if isinstance(base_url, Secret) else _url(base_url).render_as_string()
+    return tools_for(source, reaches, {name: partial(operation, text) for name, text in texts.items()}, options)
+
+
+def _named(file: Path) -> tuple[str, dict[str, str]]:
+    try:
+        _, *parts = re.split(r"(?im)^[ \t]*--[ \t]*name[ \t]*:[ \t]*(\S+)[ \t]*$", file.read_text("utf-8-sig"))
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"Cannot read {file}: {getattr(error, 'strerror', 'it is not UTF-8 text')}.") from None
+    if not parts:
+        raise UsageError(f"{file} has no query. Start each with a line such as: -- name: find_order")
+    for name in (name for name in parts[::2] if parts[::2].count(name) > 1):
+        raise UsageError(f"{file} has two queries named {name}.")
+    return str(file), dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _url(written: str) -> sqlalchemy.URL:
+    try:
+        url = sqlalchemy.make_url(written)
+    except (exc.ArgumentError, ValueError):
+        raise UsageError("The database's URL is not one such as postgresql://user@host/database.") from None
+    conceal(url.password or "")
+    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgresql", "postgres") else url
+
+
+def _execute(
+    place: Secret | str, query: sqlalchemy.TextClause, values: dict[str, Any], reads: bool, max_rows: int
+) -> Any:
+    """Until it commits, nothing has happened. So only a failure of the commit itself leaves a doubt."""
+    url, committing = _url(place.get() if isinstance(place, Secret) else place), False
+    dialect = url.get_backend_name().replace("mariadb", "mysql")
+    patience = {"connect_timeout": max(round(seconds_to_connect()), 1)} if dialect in ("postgresql", "mysql") else {}
+    try:
+        engine = sqlalchemy.create_engine(
+            url, poolclass=sqlalchemy.NullPool, hide_parameters=True, connect_args=patience
+        )
+    except (ImportError, exc.NoSuchModuleError) as error:
+        raise UsageError(f"The driver for {url.drivername} is not installed: {error}.") from None
+    try:
+        with engine.connect() as connection:
+            if reads and dialect in _READ_ONLY:
+                connection.exec_driver_sql(_READ_ONLY[dialect])
+            _limit_its_time(connection, dialect)
+            if dialect == "sqlite":
+                values = {
+                    name: str(each) if isinstance(each, Decimal | date) else each for name, each in values.items()
+                }
+            # A cursor on the server keeps a vast result there. PostgreSQL has one only for a plain query.
+            streams = reads and bool(re.match(r"(?i)[\s(]*(select|with|values|table)\b", query.text))
+            result = connection.execute(query, values, execution_options={"stream_results": streams})
+            rows = _rows(result, max_rows) if result.returns_rows else [{"rows": result.rowcount}]
+            if not reads:
+                if seconds_left() <= 0:
+                    raise UnsentError("unavailable", "It ran past its timeout, and was rolled back.")
+                committing = True
+                connection.commit()
+            return rows
+    except exc.StatementError as error:
+        state, said = getattr(error.orig, "sqlstate", None) or "", " ".join(str(error.orig).split())
+        by_words = (kind for words, kind in _WORDS.items() if re.search(words, said, re.IGNORECASE))
+        by_state = (kind for start, kind in _STATES.items() if state.startswith(start))
+        kind: ErrorKind = next(by_state if state else by_words, "unavailable")
+        if kind == "permission_denied" and isinstance(place, Secret):
+            place.forget()
+        advice = " A query that writes needs the line: -- effect: write" * (state == "25006" or "readonly" in said)
+        failure = ToolError if committing else UnsentError
+        raise failure(
+            kind, f"The database answered: {shorten(said, 300)}{advice}", reply=said, status=state or None
+        ) from None
+
+
+def _limit_its_time(connection: sqlalchemy.Connection, dialect: str) -> None:
+    """A little within the tool's timeout, so that the database is the one to say that nothing was done."""
+    seconds = max(seconds_left() * 0.9, 0.001)
+    if dialect == "postgresql":
+        connection.exec_driver_sql(f"SET LOCAL statement_timeout = {max(int(seconds * 1000), 1)}")
+    elif dialect == "mysql":
+        for setting in (f"max_execution_time = {int(seconds * 1000)}", f"max_statement_time = {seconds:.3f}"):
+            with suppress(exc.DBAPIError):  # MySQL has the first, and MariaDB the second.
+                connection.exec_driver_sql(f"SET SESSION {setting}")
+    elif dialect == "sqlite":
+        give_up, driver = time.monotonic() + seconds, connection.connection.driver_connection
+        driver.set_progress_handler(lambda: time.monotonic() > give_up, 10_000)  # type: ignore[union-attr]
+
+
+def _rows(result: sqlalchemy.CursorResult[Any], most: int) -> list[dict[str, Any]]:
+    """An error rather than the first so many, which would pass for all of them."""
+    names, rows, size = list(result.keys()), [], 0
+    for name in (name for name in names if names.count(name) > 1):
+        raise UnsentError("output_invalid", f"Two of its columns are named {name}. Rename one with AS.")
+    for row in result:
+        rows.append(
+            {name: bytes(each) if isinstance(each, memoryview) else each for name, each in zip(names, row, strict=True)}
+        )
+        if len(rows) > most:
+            raise UnsentError("output_invalid", f"It has more than {most:,} rows. Narrow it, or raise max_rows.")
+        if (size := size + sum(len(str(each)) for each in row)) > LARGEST_REPLY_BYTES:
+            raise UnsentError("output_invalid", too_large().message)
+    return rows

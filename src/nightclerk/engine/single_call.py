@@ -1,0 +1,30 @@
+"""The process behind `nightclerk tools NAME --call`, so that such a call is journalled and approved like any other."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langgraph.graph import START, StateGraph
+from langgraph.pregel import Pregel
+from typing_extensions import TypedDict
+
+from nightclerk.errors import UsageError, unknown
+from nightclerk.tools.definition import Definition
+from nightclerk.tools.pipeline import call_tool
+
+# With its space, it is unlike any name in langgraph.json.
+SINGLE_CALL = "call by hand"
+
+
+class _State(TypedDict, total=False):
+    tool: str
+    args: dict[str, Any]
+    result: Any
+
+
+def single_call(tools: Mapping[str, Definition]) -> Pregel[Any, Any, Any, Any]:
+    async def call(state: _State) -> _State:
+        if state["tool"] not in tools:
+            raise UsageError(unknown("tool", state["tool"], tools))
+        return {"result": (await call_tool(tools[state["tool"]], state["args"])).value}
+
+    return StateGraph(_State).add_node(call).add_edge(START, "call").compile()

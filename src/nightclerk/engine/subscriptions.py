@@ -1,0 +1,80 @@
+"""Starts a run for each MQTT message. A message is acknowledged only once its run is stored."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any
+
+from nightclerk.connectors.auth import Basic
+from nightclerk.connectors.http import checked_url
+from nightclerk.connectors.mqtt import KEY_PROPERTY, Connection
+from nightclerk.engine.actions import record_action
+from nightclerk.engine.runner import Runner, Terms
+from nightclerk.errors import ToolError, UsageError
+from nightclerk.journal.callers import acting_as, current_traceparent
+from nightclerk.journal.entries import Caller
+from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.settings import Subscription, expanded
+from nightclerk.tools.secrets import Secret
+
+log = logging.getLogger("nightclerk.worker")
+
+
+class Listener:
+    """A broker lets one connection have a session, so only the worker that `leads` listens."""
+
+    def __init__(self, runner: Runner, name: str, terms: Subscription, leads: Callable[[], bool]) -> None:
+        self._runner, self._name, self._terms, self._leads = runner, name, terms, leads
+        self._input = runner.office.code.process(terms.process).input
+        self._url = expanded(terms.url)
+        self._auth = Basic(terms.user, Secret.env(terms.password_env or "")) if terms.user else None
+        # The same for all workers on one database, and for no other deployment.
+        self._session = "nc-" + runner.office.key.sign("subscription", f"{runner.database.schema} {name}").hex()[:20]
+        checked_url(self._url, "mqtt", "mqtts")
+
+    async def listen(self) -> None:
+        if not self._leads():
+            return
+        arrived: list[Any] = []
+        with Connection(self._url, self._auth, session=self._session) as connection:
+            client = connection.client
+            client.on_message = lambda client, data, message: arrived.append(message)
+            try:
+                await asyncio.to_thread(connection.open, 5)
+                client.subscribe(self._terms.topic, qos=1)
+                await asyncio.to_thread(connection.answer, 5, ToolError)
+            except ToolError as error:
+                raise UsageError(f"Subscription {self._name}: {error}") from None
+            log.info("Subscription %s is listening.", self._name)
+            while self._leads():
+                while arrived:
+                    await self._take(message := arrived.pop(0))
+                    client.ack(message.mid, message.qos)
+                if await asyncio.to_thread(client.loop, 0.2):
+                    return
+
+    async def _take(self, message: Any) -> None:
+        try:
+            given, key = self._read(message)
+            terms = Terms(f"mqtt {self._name} {key}", tags=[f"mqtt:{self._name}"])
+            with acting_as(Caller(name=f"mqtt {self._name}", address=self._url), current_traceparent()):
+                await self._runner.create(self._terms.process, given, terms, hold=False)
+        except UsageError as error:  # Left unacknowledged it would come for ever, so it is kept here instead.
+            log.warning("Subscription %s refused a message. %s", self._name, error)
+            kept = f"{error} {message.topic!r} {message.payload[:10_000]!r}"
+            await record_action(self._runner.database, f"refuse a message of {self._name}", kept.replace("\0", ""))
+
+    def _read(self, message: Any) -> tuple[Any, str]:
+        try:
+            payload = EXACT_JSON.decode(message.payload.decode("utf-8-sig"))
+        except (ValueError, ArithmeticError, RecursionError):
+            payload = message.payload.decode(errors="replace")
+        fields = payload if isinstance(payload, dict) else {}
+        if named := self._terms.key:
+            if not isinstance(key := fields.get(named), str | int):
+                raise UsageError(f"It has no {named}, which is its key.")
+        else:
+            stated = dict(getattr(message.properties, "UserProperty", ())).get(KEY_PROPERTY)
+            key = stated or sha256(message.topic.encode() + b"\0" + message.payload).hexdigest()[:32]
+        return self._input.known({**fields, "topic": message.topic, "payload": payload}), str(key)
