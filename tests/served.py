@@ -144,7 +144,7 @@ def prepared(folder, settings="", **environment):
 
 
 class Receiver(ThreadingHTTPServer):
-    """Keeps each request. `answer` takes one and returns a status and a JSON body, and perhaps headers."""
+    """Keeps each request. `answer` takes one and returns a status, a body (bytes or JSON), and perhaps headers."""
 
     daemon_threads = True
 
@@ -169,14 +169,14 @@ class _Handler(BaseHTTPRequestHandler):
         status, content, *headers = self.server.answer(request)
         if status is None:  # The reply is lost.
             return
-        reply = json.dumps(content).encode()
+        reply = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(reply), **dict(*headers)}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(reply)
 
-    do_POST = do_PATCH = do_GET
+    do_POST = do_PATCH = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

@@ -15,38 +15,21 @@ from nightclerk.connectors.descriptions import Descriptions
 from nightclerk.connectors.faults import Fault, kind_in
 from nightclerk.connectors.http import Service, malformed
 from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
-from nightclerk.connectors.values import as_bytes, with_supplied, without_supplied
+from nightclerk.connectors.values import with_supplied, without_supplied
 from nightclerk.errors import ToolError, UsageError, needing, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import without_fetched_secrets
 from nightclerk.tools.failures import error_for
-from nightclerk.tools.schema_signature import Schema, Schemas
+from nightclerk.tools.schema_signature import Schemas
 
 with needing("soap"):
     import zeep
     from lxml import etree
-    from zeep import xsd
     from zeep.helpers import serialize_object
     from zeep.wsdl.bindings.soap import SoapBinding
     from zeep.wsse.username import UsernameToken
 
-_SIMPLE: list[tuple[Any, Schema]] = [
-    (xsd.Boolean, {"type": "boolean"}),
-    (xsd.Integer, {"type": "integer"}),
-    ((xsd.Decimal, xsd.Float, xsd.Double), {"type": "number"}),
-    (xsd.DateTime, {"type": "string", "format": "date-time"}),
-    (xsd.Date, {"type": "string", "format": "date"}),
-    (xsd.Time, {"type": "string", "format": "time"}),
-    (xsd.Duration, {"type": "string", "format": "duration"}),
-    (xsd.Base64Binary, {"type": "string", "format": "binary"}),
-]
-
-
-class _Named(dict[str, Schema]):
-    """The schemas of complex types, and the type that each name stands for."""
-
-    def __init__(self) -> None:
-        self.types: dict[str, Any] = {}
+    from nightclerk.connectors.xml_schemas import Facets, Types, facets_in
 
 
 def from_wsdl(
@@ -66,7 +49,7 @@ def from_wsdl(
     The request's elements are keyword arguments, and SOAP headers go in `headers`. `username_token` is WS-Security's.
     """
     files = Descriptions(wsdl, tls)
-    name, client = files.name(files.root), _client(files)
+    name, (client, facets) = files.name(files.root), _client(files)
     ports = {
         n: p for s in client.wsdl.services.values() for n, p in s.ports.items() if isinstance(p.binding, SoapBinding)
     }
@@ -77,18 +60,18 @@ def from_wsdl(
     binding, service = chosen.binding, Service(base_url or chosen.binding_options["address"], auth, tls)
 
     def operation(called: str) -> Operation:
-        declared, named, replied = binding.get(called), _Named(), _Named()
+        declared, asked, replied = binding.get(called), Types(facets), Types(facets)
         if declared.input is None:
             raise CannotImportError("It takes no request.")
-        arguments = _fields(declared.input.body.type, named) if declared.input.body else described()
+        arguments = asked.fields(declared.input.body.type) if declared.input.body else described()
         if (header := declared.input.header) and header.type.elements:
-            arguments["properties"]["headers"] = _fields(header.type, named) | {"required": []}
+            arguments["properties"]["headers"] = asked.fields(header.type) | {"required": []}
         body = declared.output and declared.output.body
-        result = _fields(body.type, replied) | {"$defs": dict(replied)} if body else {"type": "null"}
-        shown, used = without_supplied(arguments, supplied or {}, named)
+        result = replied.fields(body.type) | {"$defs": replied.named} if body else {"type": "null"}
+        shown, used = without_supplied(arguments, supplied or {}, asked.named)
 
         async def send(effect: Effect, given: dict[str, Any]) -> Any:
-            values = _for_zeep(await with_supplied(given, used), arguments, named)
+            values = asked.for_zeep(await with_supplied(given, used), arguments)
             values |= (
                 {"_soapheaders": values.pop("headers")}
                 if header and header.type.elements and "headers" in values
@@ -109,14 +92,15 @@ def from_wsdl(
             return answer
 
         return Operation(
-            f"The SOAP operation {called}.", "write", Schemas(shown | {"$defs": dict(named)}, result), send
+            f"The SOAP operation {called}.", "write", Schemas(shown | {"$defs": asked.named}, result), send
         )
 
     return tools_for(name, service.host, {each: partial(operation, each) for each in binding.all()}, options)
 
 
-def _client(files: Descriptions) -> Any:
+def _client(files: Descriptions) -> tuple[Any, Facets]:
     last = files.root
+    loaded: list[bytes] = []
 
     class Confined(zeep.Transport):  # type: ignore[misc]
         def load(self, url: str) -> bytes:
@@ -124,13 +108,15 @@ def _client(files: Descriptions) -> Any:
             # zeep asks for this one only to learn of types that it has built in.
             if url.rstrip("/") == "http://schemas.xmlsoap.org/soap/encoding":
                 return _SOAP_ENCODING
-            return files.read(last := url if "://" in url else Path(url).resolve().as_uri())
+            loaded.append(files.read(last := url if "://" in url else Path(url).resolve().as_uri()))
+            return loaded[-1]
 
     settings = zeep.Settings(forbid_dtd=True, forbid_entities=True, force_https=False)
     try:
-        return zeep.Client(
+        client = zeep.Client(
             files.root if files.is_remote else files.name(files.root), transport=Confined(), settings=settings
         )
+        return client, facets_in(loaded)
     except UsageError:
         raise
     except Exception as error:  # It has no one error for a description that it cannot follow.
@@ -197,59 +183,3 @@ def _as_data(value: Any) -> Any:
     if hasattr(value, "isoformat"):
         return value.isoformat()
     return value if isinstance(value, str | int | float | Decimal | bytes | None) else str(value)
-
-
-def _fields(kind: Any, named: _Named) -> Schema:
-    if not isinstance(kind, xsd.ComplexType):
-        raise CannotImportError("Its message is a bare value, and not an element with parts.")
-    parts, required = {}, []
-    # Of a choice's elements, none is needed by itself.
-    needed = {
-        name
-        for _, group in kind.elements_nested
-        if not isinstance(group, xsd.Choice)
-        for name in _outside_choices(group)
-    }
-    for name, element in (*kind.elements, *kind.attributes):
-        if not isinstance(element, xsd.Element):
-            continue
-        one = _schema(element.type, named)
-        one = {"anyOf": [one, {"type": "null"}]} if element.nillable else one
-        parts[name] = {"type": "array", "items": one} if element.max_occurs != 1 else one
-        is_needed = element.required if isinstance(element, xsd.Attribute) else element.min_occurs and name in needed
-        required += [name] * bool(is_needed and not element.nillable)
-    return described(required, **parts)
-
-
-def _outside_choices(group: Any) -> list[str]:
-    if isinstance(group, xsd.Element):
-        return [group.attr_name]
-    inner = () if isinstance(group, xsd.Choice | xsd.Any) or not group.min_occurs else getattr(group, "child", group)
-    return [name for each in inner for name in _outside_choices(each)]
-
-
-def _schema(kind: Any, named: _Named) -> Schema:
-    if not isinstance(kind, xsd.ComplexType):
-        usual = {"type": "string"} if isinstance(kind, xsd.AnySimpleType) else {}
-        return next((dict(schema) for classes, schema in _SIMPLE if isinstance(kind, classes)), usual)
-    # Types from two namespaces, or with no name of their own, may be called the same.
-    stem = re.sub(r"\W", "", kind.name or "type")
-    name = next(n for n in (stem + "_" * count for count in range(1000)) if named.types.setdefault(n, kind) is kind)
-    if name not in named:
-        named[name] = {}
-        named[name] = _fields(kind, named)
-    return {"$ref": f"#/$defs/{name}"}
-
-
-def _for_zeep(value: Any, schema: Schema, named: dict[str, Schema]) -> Any:
-    schema = schema.get("anyOf", [schema])[0]
-    schema = named[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
-    if isinstance(value, dict):
-        return {
-            name: _for_zeep(each, schema.get("properties", {}).get(name, {}), named) for name, each in value.items()
-        }
-    if isinstance(value, list):
-        return [_for_zeep(each, schema.get("items", {}), named) for each in value]
-    if isinstance(value, str) and schema.get("format") == "binary":
-        return as_bytes(value)[0]
-    return Decimal(repr(value)) if isinstance(value, float) else value
