@@ -277,7 +277,7 @@ async def northwind(dump):
             and rows == sql(database, query.format("'Germany'"))
             and await tools["sold"](country="' OR ''='") == []
         )
-    print(f"Northwind: {len(rows)} rows, the same as psycopg's after an undeclared DELETE: {same}")
+    print(f"Northwind: {len(rows)} rows, equal to psycopg's after a forbidden DELETE: {same}")
     return same
 
 
@@ -292,7 +292,8 @@ class State(TypedDict, total=False):
     receipt: dict
 
 async def pay(state):
-    return {{"receipt": await refund(capture_id="C-1", body={{"amount": {{"value": "10.00", "currency_code": "USD"}}}})}}
+    amount = {{"value": "10.00", "currency_code": "USD"}}
+    return {{"receipt": await refund(capture_id="C-1", body={{"amount": amount}})}}
 
 graph = StateGraph(State).add_node(pay).add_edge(START, "pay").compile()
 """
