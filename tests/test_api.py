@@ -261,6 +261,9 @@ API = {
     **{("GET", path): EVERYONE for path in ("/v1/incidents", "/v1/incidents/{id}", "/metrics")},
     ("POST", "/v1/incidents/{id}/resolve"): OPERATORS,
     ("POST", "/v1/alerts"): OPERATORS,
+    **{("GET", f"/v1/knowledge{path}"): EVERYONE for path in ("", "/search", "/{id}")},
+    **{("POST", f"/v1/knowledge{path}"): STAFF for path in ("", "/{id}/edit")},
+    **{("POST", f"/v1/knowledge/{{id}}/{action}"): STAFF - {"operator"} for action in ("approve", "retire")},
     ("GET", "/healthz"): None,
     **{(method, "/v1/users"): ADMINS for method in ("GET", "POST")},
     **{(method, "/v1/users/{name}"): ADMINS for method in ("PUT", "DELETE")},
@@ -280,6 +283,9 @@ PAGES = {
     ("GET", "/runs/{id}/export"): OPERATORS,
     **{("POST", path): OPERATORS for path in ("/runs/{id}/link", "/runs/{id}/{action}", "/tools/{name}/{action}")},
     ("POST", "/incidents/{id}/resolve"): OPERATORS,
+    **{("GET", path): EVERYONE for path in ("/knowledge", "/knowledge/{id}")},
+    ("POST", "/knowledge"): STAFF,
+    ("POST", "/knowledge/{id}/{action}"): STAFF - {"operator"},
     ("POST", "/logout"): EVERYONE,
 }
 

@@ -42,6 +42,8 @@ async def test_soap_sends_text_as_text_with_what_is_supplied_and_names_a_fault()
             (500, fault("Client", "No such order")): "input_invalid",
             (200, fault("Server", "MS_MAX_CONCURRENT_REQ")): "rate_limited",
             (500, fault("Server", "It jammed")): "unavailable",
+            (200, systems.envelope('<Paid xmlns="urn:shop"><id>12,50</id></Paid>')): "output_invalid",
+            (200, systems.envelope('<Other xmlns="urn:x"/>')): "output_invalid",
             (500, b"<html>Oops</html>"): "unavailable",
             (
                 200,
@@ -138,7 +140,7 @@ QUERIES = """
 -- name: above
 -- The prices above a floor.
 -- param floor: decimal
-SELECT name, price FROM prices WHERE price > :floor AND name <> :other ORDER BY price;
+SELECT name, price FROM prices WHERE price * 1 > :floor AND name NOT IN (:other, ':no -- comment') ORDER BY price;
 
 -- NAME : undeclared
 DELETE FROM prices RETURNING name;
@@ -146,6 +148,11 @@ DELETE FROM prices RETURNING name;
 -- name: add
 -- effect: idempotent
 INSERT INTO prices VALUES (:idempotency_key, :price) ON CONFLICT DO NOTHING;
+
+-- name: add_many
+-- effect: write
+WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 9)
+INSERT INTO prices SELECT n, n FROM up RETURNING name;
 
 -- name: endless
 WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up) SELECT n FROM up;
@@ -172,6 +179,7 @@ async def test_sql_is_bound_read_only_unless_declared_and_limited(tmp_path, data
     assert "-- effect: write" in (await failure(tools["undeclared"]())).message
     assert await tools["above"](floor="1.3", other="b' OR ''='") == [{"name": "b", "price": Decimal("2.5")}]
     assert await tools["add"](price=9) == [{"rows": 1}]
+    assert "more than 5 rows" in (await failure(tools["add_many"]())).message
     assert len(await tools["above"](floor=0, other="")) == 3
     assert "more than 5 rows" in (await failure(tools["endless"]())).message
     assert "The database answered" in (await failure(tools["slow"]())).message

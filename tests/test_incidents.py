@@ -57,6 +57,7 @@ def playbook_of(served, title):
     return eventually(lambda: (run_id := incident_of(served, title)["playbook_run"]) and {"id": run_id})
 
 
+@pytest.mark.programs
 def test_among_500_runs_the_incident_names_the_malformed_argument_and_its_client(world):
     served, others, _ = world
     served.target.rules["assign"] = lambda it: None if re.fullmatch(r"R-\d+", it["args"]["region_id"]) else "422"

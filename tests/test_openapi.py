@@ -275,3 +275,55 @@ def test_a_broken_description_names_the_file_and_the_place(tmp_path, name, conte
     (tmp_path / name).write_text(content)
     with pytest.raises(NightclerkError, match=words):
         from_openapi(tmp_path / name, "http://127.0.0.1:1")
+
+
+async def test_an_edit_removes_an_argument_with_null_and_keeps_amounts_as_numbers(server, open_clerk):
+    pay = from_openapi(
+        operation(parameters=[parameter("copy_to", schema={"type": "string"})], requestBody=body({})), server.url
+    )["pay"]
+    pay.approval(lambda: "Always.")
+
+    async def settle(state):
+        await pay(copy_to="rival", body={"fee": Decimal("1.50"), "lines": [{"amount": Decimal(9)}]})
+
+    clerk = await open_clerk(in_turn(settle), pay)
+    edit = {"copy_to": None, "body": {"fee": "1.50", "lines": [{"amount": "7.10"}]}}
+    await clerk.decide((await clerk.run("p", {})).reviews[0].id, "edit", value=edit, by="someone")
+    assert (server.requests[0].path, server.requests[0].body) == ("/pay", b'{"fee":1.50,"lines":[{"amount":7.10}]}')
+
+
+async def test_a_success_with_a_side_error_is_no_fault_and_values_arrive_unchanged(server):
+    server.answer = lambda request: (200, {"success": True, "errors": [{"code": "coupon_not_found"}]})
+    fields = {"scan": {"type": "string", "format": "byte"}, "rate": {"type": "number", "minimum": 0.01}}
+    spec = operation(parameters=[parameter("token"), parameter("config")], requestBody=body({"properties": fields}))
+    pay = from_openapi(spec, server.url, auth=Bearer(Secret.env("SHOP_LOGIN")), prefix="shop.")["pay"].as_tool()
+    said = await pay.ainvoke({"token": "page2", "config": "blue", "body": {"scan": b"\xff", "rate": Decimal("0.01")}})
+    assert (pay.name, json.loads(said)["success"]) == ("shop_pay", True)
+    assert (server.requests[0].path, server.requests[0].body) == (
+        "/pay?token=page2&config=blue",
+        b'{"scan":"/w==","rate":0.01}',
+    )
+
+
+async def test_a_guard_sees_a_forms_fields_and_cannot_name_what_is_not_there(server):
+    spec = operation(requestBody=body({"properties": {"channel": {}}}, "application/x-www-form-urlencoded"))
+    post, misspelt = (from_openapi(spec, server.url)["pay"] for _ in range(2))
+    post.guard(lambda channel=None: channel == "#all")
+    misspelt.guard(lambda chanel=None: chanel == "#all")
+    assert (await failure(post(channel="#all"))).kind == "refused"
+    with pytest.raises(NightclerkError, match="chanel"):
+        await misspelt(channel="#all")
+    assert server.requests == []
+
+
+async def test_a_shadow_run_makes_up_a_reply_whose_field_has_two_types(server, open_clerk):
+    reply = {"required": ["id"], "properties": {"id": {"type": ["string", "null"]}}}
+    pay = from_openapi(operation(responses={"200": {"content": {"application/json": {"schema": reply}}}}), server.url)[
+        "pay"
+    ]
+
+    async def settle(state):
+        return {"result": await pay()}
+
+    run = await (await open_clerk(in_turn(settle), pay)).run("p", {}, shadow=True)
+    assert (run.output["result"], server.requests) == ({"id": "simulated"}, [])

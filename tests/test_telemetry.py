@@ -73,6 +73,7 @@ def samples(served):
     return found
 
 
+@pytest.mark.programs
 def test_200_concurrent_runs_give_200_complete_separate_traces(world):
     served, collector, _ = world
     served["operator"].post("/v1/tools/look/hold")  # So that all 200 are under way before any goes on.

@@ -24,6 +24,7 @@ class Output(TypedDict, total=False):
     claim: str
     outcome: Literal["paid", "explained"]
     grounds: str
+    policy: str | None
     paid: Decimal
     currency: str
     reply: str

@@ -9,6 +9,7 @@ from langgraph.types import Command
 from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk import ToolError, ask, wait
+from nightclerk.knowledge import search_knowledge
 from nodes.complaint import policy, reading
 from nodes.complaint.policy import Verdict
 from nodes.complaint.replies import REPLIES
@@ -22,6 +23,7 @@ Update = dict[str, Any]
 
 # The records confirm a claim that is paid. Nothing confirms one that is explained, so it must be plainer.
 PLAIN_CLAIM = 0.8
+POLICY = "memory/complaint_policy.md"
 
 
 class Ruling(BaseModel):
@@ -173,7 +175,18 @@ async def reply(state: State) -> Update:
         due=delivery.promised_on if delivery else None,
     )
     outcome = "explained" if verdict.explanation else "paid"
-    return {"outcome": outcome, "grounds": verdict.grounds, "reply": text, "customer_told": await _tell(state, text)}
+    told = {"reply": text, "customer_told": await _tell(state, text)}
+    return {"outcome": outcome, "grounds": verdict.grounds, "policy": await _cited(outcome, verdict), **told}
+
+
+async def _cited(outcome: str, verdict: Verdict) -> str | None:
+    """Where the vetted policy speaks of it. Code has already decided, so a failed search changes nothing."""
+    if not verdict.grounds.startswith(("A person", "Rejected")):
+        with suppress(ToolError):
+            for hit in await search_knowledge(f"What is {outcome}: {verdict.grounds}", source=POLICY):
+                if hit.heading.endswith(outcome):
+                    return f"{hit.source}, {hit.heading}, version {hit.version}"
+    return None
 
 
 async def by_settlement(state: State) -> Literal["check_again", "close"]:

@@ -48,6 +48,7 @@ class ProcessSettings(_Section):
 class Schedule(_Section):
     process: str | None = None
     suite: str | None = None
+    knowledge: str | None = None
     cron: str
     timezone: str = "UTC"
     input: dict[str, Any] = Field(default_factory=dict)
@@ -55,8 +56,8 @@ class Schedule(_Section):
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
-        if (self.process is None) == (self.suite is None):
-            raise ValueError("a schedule names either a process or a suite")
+        if sum(each is not None for each in (self.process, self.suite, self.knowledge)) != 1:
+            raise ValueError("a schedule names either a process or a suite, or knowledge to import")
         return self
 
 
@@ -106,6 +107,14 @@ class Subscription(_Section):
     password_env: str | None = None
 
 
+class KnowledgeSettings(_Section):
+    """`relevance` is the least score of a hit."""
+
+    approvals: PositiveInt = 3
+    relevance: float = 0.3
+    chroma_url: str | None = Field(default=None, pattern=r"^https?://", exclude=True)
+
+
 class Server(_Section):
     """`url` is where people reach the console. `photos` is a folder of the project's."""
 
@@ -151,6 +160,7 @@ class Settings(_Section):
     schedules: dict[str, Schedule] = Field(default_factory=dict)
     experiments: dict[str, Experiment] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
+    knowledge: KnowledgeSettings = KnowledgeSettings()
     server: Server = Server()
     incidents: Incidents = Incidents()
     playbooks: Playbooks = Playbooks()

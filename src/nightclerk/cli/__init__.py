@@ -10,6 +10,7 @@ from nightclerk.cli import (
     control,
     evaluating,
     inspection,
+    knowledge,
     operations,
     registry,
     replaying,
@@ -64,6 +65,7 @@ for _command in (
 ):
     app.command()(_command)
 app.command("eval")(evaluating.evaluate)
+app.add_typer(knowledge.knowledge, name="knowledge")
 app.add_typer(users.users, name="user")
 app.add_typer(setup.database, name="db")
 

@@ -18,6 +18,7 @@ from nightclerk.cli.template import create_project
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.runs import Run
 from nightclerk.errors import NightclerkError
+from nightclerk.memory.imports import load_shipped
 from nightclerk.testing import scratch_database
 
 _REFUND = {"customer_id": "c_100", "message": "Order #W1000001 never arrived. Where is my lamp?"}
@@ -50,6 +51,7 @@ async def run_demo(console: bool | None) -> bool:
         async with Clerk.open(root) as clerk:
             with import_module("backoffice").launched(Path(folder)) as office:
                 os.environ["BACKOFFICE_URL"] = str(office.base_url)
+                await load_shipped(clerk.knowledge, "demo")
                 demo = _Demo(clerk, office, root)
                 as_planned = await demo.play()
                 if console or (console is None and _wants_the_console()):

@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from nightclerk.connectors.http import Service
 from nightclerk.errors import ToolError, UsageError
-from nightclerk.tools.registry import loading_project
+from nightclerk.tools.registry import project_path
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class Descriptions:
 
     def __init__(self, source: str | Path, tls: SSLContext | None = None) -> None:
         self.is_remote = str(source).startswith(("http://", "https://"))
-        self.root = str(source) if self.is_remote else project_path(source).as_uri()
+        self.root = str(source) if self.is_remote else project_path(source).resolve().as_uri()
         self._tls = tls
 
     def name(self, address: str) -> str:
@@ -56,8 +56,3 @@ class Descriptions:
             return file.read_bytes()
         except OSError as error:
             raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
-
-
-def project_path(path: str | Path) -> Path:
-    """A relative one starts at the project that is being loaded, wherever the command was run."""
-    return ((loading_project.get() or Path()) / path).resolve()

@@ -18,6 +18,7 @@ _WORDS: dict[ErrorKind, str] = {
     "not_found": "(\\w+ )?not found",
     "input_invalid": "invalid (input|arguments?|args?|parameters?|request)|bad request",
 }
+_PARTS_OF_A_FAULT = {"error", "errors", "fault", "error_description", "message", "code", "status", "success"}
 
 
 def kind_in(code: str) -> ErrorKind | None:
@@ -29,19 +30,17 @@ def fault_in_json(reply: Any) -> ToolError | None:
     """Either `ok` is false, or the reply holds an error and nothing that could be a result."""
     if not isinstance(reply, dict):
         return None
-    error = reply.get("error") or reply.get("errors") or reply.get("fault")
-    only_that = reply.keys() <= {
-        "error",
-        "errors",
-        "fault",
-        "error_description",
-        "message",
-        "code",
-        "status",
-        "success",
-    }
-    if not ((error and (only_that or reply.get("ok") is False)) or (only_that and reply.get("success") is False)):
+    error, said = (
+        reply.get("error") or reply.get("errors") or reply.get("fault"),
+        (reply.get("ok"), reply.get("success")),
+    )
+    only_that, denies = reply.keys() <= _PARTS_OF_A_FAULT, any(each is False for each in said)
+    if any(each is True for each in said) or not (
+        (error and (only_that or said[0] is False)) or (only_that and denies)
+    ):
         return None
     first = error[0] if isinstance(error, list) else error or reply
-    said = str(first.get("code") or first.get("message") or first if isinstance(first, dict) else first)
-    return ToolError(kind_in(said) or "unavailable", f"It answered with a fault: {shorten(said, 300)}.", reply=reply)
+    code = str(first.get("code") or first.get("message") or first if isinstance(first, dict) else first)
+    # Beside a status of its own, the error may be about only a part of what was asked.
+    kind = kind_in(code) if denies or "status" not in reply else None
+    return ToolError(kind or "unavailable", f"It answered with a fault: {shorten(code, 300)}.", reply=reply)

@@ -3,7 +3,6 @@
 import asyncio
 import subprocess
 import sys
-from base64 import b64encode
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
@@ -12,15 +11,15 @@ from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
 from nightclerk.connectors.auth import Auth
-from nightclerk.connectors.descriptions import project_path, while_importing
+from nightclerk.connectors.descriptions import while_importing
 from nightclerk.connectors.http import LARGEST_REPLY_BYTES, checked_url, too_large
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
-from nightclerk.connectors.values import as_bytes
 from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import without_fetched_secrets
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
 from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.registry import project_path
 from nightclerk.tools.schema_signature import Schema, Schemas
 
 with needing("grpc"):
@@ -251,8 +250,6 @@ def _serialised(value: Any, descriptor: Any) -> bytes:
             return {name: for_protobuf(each) for name, each in part.items()}
         if isinstance(part, list):
             return [for_protobuf(each) for each in part]
-        if isinstance(part, str) and part.startswith("data:application/octet-stream;base64,"):
-            return b64encode(as_bytes(part)[0]).decode()
         if isinstance(part, Decimal) and Decimal(repr(float(part))) != part:
             raise ToolError("input_invalid", f"{part} would be rounded to fit a double.")
         return float(part) if isinstance(part, Decimal) else part

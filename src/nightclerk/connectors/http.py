@@ -4,6 +4,7 @@ import asyncio
 import logging
 import ssl
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -15,7 +16,7 @@ from nightclerk.errors import ToolError, UsageError, shorten
 from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.journal.redaction import redact, without_fetched_secrets
 from nightclerk.tools.attempt import seconds_to_connect
-from nightclerk.tools.failures import UnsentError, error_for
+from nightclerk.tools.failures import UnsentError, error_for, excerpt
 
 LARGEST_REPLY_BYTES = 10 * 2**20
 _REDIRECTS = 3
@@ -140,9 +141,7 @@ class Service:
 def malformed(reply: httpx.Response, wanted: str) -> ToolError:
     is_page = reply.content.lstrip()[:15].lower().startswith((b"<!doctype html", b"<html"))
     problem = "an HTML page" if is_page else f"not {wanted}" if reply.content.strip() else "empty"
-    return ToolError(
-        "output_invalid", f"The reply is {problem}.", reply=shorten(reply.text, 10_000), status=reply.status_code
-    )
+    return ToolError("output_invalid", f"The reply is {problem}.", reply=excerpt(reply.text), status=reply.status_code)
 
 
 def parsed(reply: httpx.Response, *, wants_json: bool, takes_html: bool = False) -> Any:
@@ -157,4 +156,7 @@ def parsed(reply: httpx.Response, *, wants_json: bool, takes_html: bool = False)
             raise malformed(reply, "JSON") from None
     if media == "text/html" and not takes_html:
         raise malformed(reply, "what was described")
-    return without_fetched_secrets(reply.text) if media.startswith("text/") or media.endswith("xml") else reply.content
+    if media.startswith("text/") or media.endswith("xml"):
+        with suppress(UnicodeError, LookupError):
+            return without_fetched_secrets(reply.content.decode(reply.charset_encoding or "utf-8"))
+    return reply.content

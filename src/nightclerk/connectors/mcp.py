@@ -12,7 +12,7 @@ from ssl import SSLContext
 from typing import Any, TypeVar, Unpack
 
 from nightclerk.connectors.auth import Auth
-from nightclerk.connectors.descriptions import project_path, while_importing
+from nightclerk.connectors.descriptions import while_importing
 from nightclerk.connectors.faults import kind_in
 from nightclerk.connectors.http import LARGEST_REPLY_BYTES, Service, too_large, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
@@ -24,7 +24,8 @@ from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.journal.redaction import describe, without_fetched_secrets
 from nightclerk.store.files import write_file
 from nightclerk.tools.attempt import idempotency_key, seconds_to_connect
-from nightclerk.tools.failures import UnsentError, error_for
+from nightclerk.tools.failures import UnsentError, error_for, excerpt
+from nightclerk.tools.registry import project_path
 from nightclerk.tools.schema_signature import Schema, Schemas
 from nightclerk.tools.secrets import Secret
 
@@ -78,7 +79,7 @@ def from_mcp(
             keyed: Any = {"nightclerk/idempotency-key": idempotency_key()}
             # The session's own method, since the client's sends some calls a second time.
             return _result(
-                await peer.session(lambda client: client.session.call_tool(tool.name, arguments, meta=keyed))
+                effect, await peer.session(lambda client: client.session.call_tool(tool.name, arguments, meta=keyed))
             )
 
         arguments = described() | _bundled(tool.input_schema, is_request=True)
@@ -108,11 +109,12 @@ def _bundled(schema: Schema, *, is_request: bool) -> Schema:
     return bundle.whole(bundle.add(*documents.followed(schema, "")))
 
 
-def _result(result: Any) -> Any:
+def _result(effect: Effect, result: Any) -> Any:
     parts = [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in result.content]
     text = "\n".join(each["text"] for each in parts if each["type"] == "text")
     if result.is_error:
-        kind = kind_in(text.rpartition(": ")[2]) or "unavailable"
+        # Its words do not say how far a write got.
+        kind = (kind_in(text.rpartition(": ")[2]) if effect == "read" else None) or "unavailable"
         raise ToolError(
             kind, f"It answered with an error: {shorten(text, 300)}", reply=shorten(text, 10_000), status="isError"
         )
@@ -200,7 +202,7 @@ class _Watch:
             page = ToolError(
                 "output_invalid",
                 "The reply is an HTML page.",
-                reply=shorten(reply.text, 10_000),
+                reply=excerpt(reply.text),
                 status=reply.status_code,
             )
             self.trouble = error_for(reply) if reply.status_code >= 400 else page

@@ -1,7 +1,9 @@
 """Tools from a WSDL. zeep writes and reads the XML, and nothing else: it is given no way to the network."""
 
+import logging
 import re
 from collections.abc import Mapping
+from contextvars import ContextVar
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -19,7 +21,7 @@ from nightclerk.connectors.values import with_supplied, without_supplied
 from nightclerk.errors import ToolError, UsageError, needing, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import without_fetched_secrets
-from nightclerk.tools.failures import error_for
+from nightclerk.tools.failures import error_for, excerpt
 from nightclerk.tools.schema_signature import Schemas
 
 with needing("soap"):
@@ -134,11 +136,35 @@ targetNamespace="http://schemas.xmlsoap.org/soap/encoding/">
 </schema>"""
 
 
+_reading: ContextVar[bool] = ContextVar("nightclerk_reading_soap", default=False)
+
+
+def _refuse_what_was_logged(record: logging.LogRecord) -> bool:
+    """zeep logs a value that it cannot read, and gives None in its place."""
+    if _reading.get() and record.exc_info:
+        raise ValueError
+    return True
+
+
+logging.getLogger("zeep.xsd.types.simple").addFilter(_refuse_what_was_logged)
+
+
+def _check_its_element(declared: Any, reply: httpx.Response) -> None:
+    """zeep reads any element as the one that it expects. An RPC reply's may have any name."""
+    wanted = declared.output.body and declared.style == "document" and declared.output.body.qname.localname
+    if wanted and wanted != "Body" and "multipart" not in reply.headers.get("content-type", ""):
+        body = etree.fromstring(reply.content, etree.XMLParser(resolve_entities=False)).find("{*}Body")
+        if body.find(f"{{*}}{wanted}") is None:
+            raise ValueError
+
+
 def _read(client: Any, binding: Any, declared: Any, reply: httpx.Response) -> Any:
     if declared.output is None and reply.is_success and not reply.content:
         return None
+    reading = _reading.set(True)
     try:
         answer = _as_data(serialize_object(binding.process_reply(client, declared, reply), dict))
+        _check_its_element(declared, reply)
     except zeep.exceptions.Fault as fault:
         if fault.code:
             codes = [re.split("[:}]", str(each))[-1] for each in (fault.code, *(fault.subcodes or ()))]
@@ -146,11 +172,11 @@ def _read(client: Any, binding: Any, declared: Any, reply: httpx.Response) -> An
                 filter(None, map(kind_in, [fault.message or "", *(each.rpartition(".")[2] for each in codes)])), None
             )
             kind = named or ("input_invalid" if codes[0].startswith(("Client", "Sender")) else "unavailable")
-            told: dict[str, Any] = {"reply": shorten(reply.text, 10_000), "status": codes[0]}
+            told: dict[str, Any] = {"reply": excerpt(reply.text), "status": codes[0]}
             raise ToolError(
                 kind, f"It answered with a fault: {shorten(fault.message or codes[0], 300)}", **told
             ) from None
-    except (zeep.exceptions.Error, AttributeError, LookupError, TypeError, ValueError):
+    except (zeep.exceptions.Error, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         pass
     else:
         # zeep gives a lone element's value by itself. The result is always the object that its schema describes.
@@ -162,6 +188,8 @@ def _read(client: Any, binding: Any, declared: Any, reply: httpx.Response) -> An
             if len(fields) == 1 and not declared.output.header.type.elements
             else answer
         )
+    finally:
+        _reading.reset(reading)
     raise malformed(reply, "the SOAP message that was described") if reply.is_success else error_for(reply)
 
 

@@ -4,23 +4,25 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack, get_args
+from uuid import UUID
 
 import sqlalchemy
 from sqlalchemy import exc
 
-from nightclerk.connectors.descriptions import project_path
 from nightclerk.connectors.http import LARGEST_REPLY_BYTES, too_large
 from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
+from nightclerk.connectors.values import as_bytes
 from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten, unknown
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import conceal
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
 from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.registry import project_path
 from nightclerk.tools.schema_signature import Schema, Schemas
 from nightclerk.tools.secrets import Secret
 
@@ -29,6 +31,7 @@ _TYPES: dict[str, tuple[Schema, Callable[[Any], Any]]] = {
     "integer": ({"type": "integer"}, int),
     "decimal": ({"type": "number"}, lambda value: Decimal(str(value))),
     "boolean": ({"type": "boolean"}, bool),
+    "bytes": ({"type": "string", "format": "binary"}, lambda value: as_bytes(value)[0]),
     "date": ({"type": "string", "format": "date"}, date.fromisoformat),
     "datetime": ({"type": "string", "format": "date-time"}, datetime.fromisoformat),
 }
@@ -56,6 +59,14 @@ _READ_ONLY = {
 }
 
 
+_CODE = re.compile(r"(?P<text>'(?:[^']|'')*')|(?P<comment>--.*)|(?<![:\w])(?P<cast>:\w+)(?=::)")
+
+
+def _for_sqlalchemy(found: re.Match[str]) -> str:
+    """It would take a colon in a string or a comment for a parameter, and miss the one in `:n::int`."""
+    return found["text"].replace(":", "\\:") if found["text"] else f"({found['cast']})" if found["cast"] else ""
+
+
 def from_sql(
     queries: str | Path | Mapping[str, str], base_url: Secret | str, *, max_rows: int = 1000, **options: Unpack[Options]
 ) -> Imported:
@@ -72,7 +83,7 @@ def from_sql(
         notes = [found.strip() for found in re.findall(r"(?m)^\s*--(.*)$", text)]
         said = [found for note in notes if (found := re.fullmatch(r"(?i)(effect|param +(\w+)) *: *(\w+)(\??)", note))]
         effect = next((each[3].lower() for each in said if not each[2]), "read")
-        query = sqlalchemy.text(re.sub(r"(?m)^\s*--.*$", "", text).strip().removesuffix(";"))
+        query = sqlalchemy.text(_CODE.sub(_for_sqlalchemy, text).strip().removesuffix(";"))
         bound = list(query.compile().params)
         names, declared = (
             [name for name in bound if name != "idempotency_key"],
@@ -151,13 +162,12 @@ def _execute(
                 connection.exec_driver_sql(_READ_ONLY[dialect])
             _limit_its_time(connection, dialect)
             if dialect == "sqlite":
-                values = {
-                    name: str(each) if isinstance(each, Decimal | date) else each for name, each in values.items()
-                }
+                values = {name: _for_sqlite(each) for name, each in values.items()}
+                connection.exec_driver_sql("BEGIN")  # Its driver begins none for a statement that starts with WITH.
             # A cursor on the server keeps a vast result there. PostgreSQL has one only for a plain query.
             streams = reads and bool(re.match(r"(?i)[\s(]*(select|with|values|table)\b", query.text))
             result = connection.execute(query, values, execution_options={"stream_results": streams})
-            rows = _rows(result, max_rows) if result.returns_rows else [{"rows": result.rowcount}]
+            rows = _rows(result, max_rows) if result.returns_rows else [{"rows": _changed(connection, result)}]
             if not reads:
                 if seconds_left() <= 0:
                     raise UnsentError("unavailable", "It ran past its timeout, and was rolled back.")
@@ -176,6 +186,27 @@ def _execute(
         raise failure(
             kind, f"The database answered: {shorten(said, 300)}{advice}", reply=said, status=state or None
         ) from None
+
+
+def _changed(connection: sqlalchemy.Connection, result: sqlalchemy.CursorResult[Any]) -> int | None:
+    if result.rowcount < 0 and connection.dialect.name == "sqlite":
+        return connection.exec_driver_sql("SELECT changes()").scalar()
+    return result.rowcount
+
+
+def _for_sqlite(value: Any) -> Any:
+    """It has no decimal, and would compare one that came as text as text."""
+    if isinstance(value, Decimal) and Decimal(repr(float(value))) != value:
+        raise ToolError("input_invalid", f"SQLite would round {value}.")
+    return float(value) if isinstance(value, Decimal) else str(value) if isinstance(value, date) else value
+
+
+def _cell(value: Any) -> Any:
+    """In a form that can be journalled, which a range or an address is not. That must not fail after a commit."""
+    if isinstance(value, list):
+        return [_cell(each) for each in value]
+    kept = isinstance(value, str | int | float | Decimal | date | timedelta | bytes | dict | UUID | None)
+    return value if kept else bytes(value) if isinstance(value, memoryview) else str(value)
 
 
 def _limit_its_time(connection: sqlalchemy.Connection, dialect: str) -> None:
@@ -198,9 +229,7 @@ def _rows(result: sqlalchemy.CursorResult[Any], most: int) -> list[dict[str, Any
     for name in (name for name in names if names.count(name) > 1):
         raise UnsentError("output_invalid", f"Two of its columns are named {name}. Rename one with AS.")
     for row in result:
-        rows.append(
-            {name: bytes(each) if isinstance(each, memoryview) else each for name, each in zip(names, row, strict=True)}
-        )
+        rows.append({name: _cell(each) for name, each in zip(names, row, strict=True)})
         if len(rows) > most:
             raise UnsentError("output_invalid", f"It has more than {most:,} rows. Narrow it, or raise max_rows.")
         if (size := size + sum(len(str(each)) for each in row)) > LARGEST_REPLY_BYTES:

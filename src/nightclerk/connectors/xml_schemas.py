@@ -23,6 +23,7 @@ _SIMPLE: list[tuple[Any, Schema]] = [
     (xsd.Date, {"type": "string", "format": "date"}),
     (xsd.Time, {"type": "string", "format": "time"}),
     (xsd.Duration, {"type": "string", "format": "duration"}),
+    (xsd.HexBinary, {"type": "string", "pattern": "^([0-9A-Fa-f]{2})*$"}),
     (xsd.Base64Binary, {"type": "string", "format": "binary"}),
 ]
 
@@ -99,6 +100,8 @@ class Types:
         return Decimal(repr(value)) if isinstance(value, float) else value
 
     def _schema(self, kind: Any) -> Schema:
+        if isinstance(kind, xsd.ListType):
+            return {"type": "array", "items": self._schema(kind.item_type)}
         if not isinstance(kind, xsd.ComplexType):
             usual = {"type": "string"} if isinstance(kind, xsd.AnySimpleType) else {}
             plain = next((schema for classes, schema in _SIMPLE if isinstance(kind, classes)), usual)

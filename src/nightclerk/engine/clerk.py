@@ -22,6 +22,7 @@ class Clerk:
     """Runs a project's processes durably. Whatever it refuses to do raises a NightclerkError."""
 
     def __init__(self, runner: Runner) -> None:
+        self.knowledge = runner.office.knowledge
         self._runner = runner
         self._office = runner.office
         self._database = runner.database

@@ -9,6 +9,7 @@ from nightclerk.engine.project import Project
 from nightclerk.journal.chain import Chain, JournalKey
 from nightclerk.journal.entries import Entry, Requested, Started
 from nightclerk.journal.recorder import Watcher
+from nightclerk.memory.knowledge import Knowledge
 from nightclerk.store.commits import Committer, Lease
 from nightclerk.store.saver import Saver
 
@@ -23,6 +24,7 @@ class Office:
     committer: Committer
     saver: Saver
     build: str
+    knowledge: Knowledge
     other_code: bool = False
     watchers: list[Watcher] = field(default_factory=list)
 

@@ -24,6 +24,7 @@ from nightclerk.journal.entries import Rerun, RunError, Started, to_json
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.values import ANY, fingerprint, plain
+from nightclerk.memory.knowledge import Knowledge
 from nightclerk.store.commits import Committer
 from nightclerk.store.database import Database, database_url
 from nightclerk.store.saver import Saver
@@ -95,9 +96,12 @@ class Runner:
                     for part in (code.processes, code.built_in)
                 )
                 build = await builds.register(database, project.root, code.files)
-                yield cls(
-                    Office(project, replace(code, processes=processes, built_in=built_in), key, committer, saver, build)
-                )
+                code = replace(code, processes=processes, built_in=built_in)
+                knowledge = Knowledge(database, project.settings, project.root)
+                try:
+                    yield cls(Office(project, code, key, committer, saver, build, knowledge))
+                finally:
+                    await knowledge._close()
 
     async def create(self, graph: str, given: Any, terms: Terms, *, hold: bool, beside: Any = None) -> Created:
         """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease.

@@ -26,6 +26,9 @@ def check_schedules(project: Project, code: Code) -> None:
                 raise UsageError(f'{schedule.timezone!r} is not a time zone such as "Asia/Shanghai".') from None
             if schedule.process:
                 code.process(schedule.process).input.check(tick_input(schedule, code, datetime.now(UTC)))
+            elif schedule.knowledge:
+                if not (project.root / schedule.knowledge).exists():
+                    raise UsageError(f"There is no file or folder {schedule.knowledge}.")
             elif not any((project.root / "evals" / f"{schedule.suite}.{end}").is_file() for end in ("yaml", "yml")):
                 raise UsageError(f"There is no suite evals/{schedule.suite}.yaml.")
         except UsageError as error:

@@ -45,7 +45,7 @@ class Stretch:
         self._recorder = DurableRecorder(
             office.committer, grant.lease, grant.chain, grant.entries, office.project.settings
         )
-        self._recorder.watchers = office.watchers
+        self._recorder.watchers, self._recorder.knowledge = office.watchers, office.knowledge
         self._control = RunControl()
         self._time_limit: asyncio.Timeout | None = None
 

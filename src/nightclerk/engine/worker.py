@@ -21,6 +21,7 @@ from nightclerk.engine.schedules import check_schedules, tick_input
 from nightclerk.errors import LeaseLostError, NightclerkError, StorageError
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import fingerprint
+from nightclerk.memory.imports import import_documents
 from nightclerk.store.database import storage_errors
 
 log = logging.getLogger("nightclerk.worker")
@@ -106,6 +107,8 @@ class Worker:
 
     async def _tick(self, name: str, due: datetime) -> None:
         schedule = self._office.project.settings.schedules[name]
+        if schedule.knowledge:
+            return await self._import(name, schedule.knowledge)
         if schedule.process is None:
             return await self._track(schedule.suite or "")
         terms = Terms(key=f"{name} {due.astimezone(UTC).isoformat()}", tags=[f"schedule:{name}"])
@@ -117,6 +120,14 @@ class Worker:
             except StorageError as error:
                 log.warning("Schedule %s: %s", name, error)
                 await asyncio.sleep(1)
+
+    async def _import(self, schedule: str, path: str) -> None:
+        report = await import_documents(
+            self._office.knowledge, [self._office.project.root / path], f"schedule {schedule}"
+        )
+        for problem in report.problems:
+            log.warning("Schedule %s: %s", schedule, problem)
+        log.info("Schedule %s proposed %d pieces.", schedule, len(report.new))
 
     async def _track(self, suite: str) -> None:
         """In a process of its own, since a suite's stand-ins change the environment that real runs read."""

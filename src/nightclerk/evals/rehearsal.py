@@ -216,6 +216,7 @@ class _Recorder(Recorder):
 
     def __init__(self, run_id: str, rehearsal: Rehearsal) -> None:
         super().__init__(run_id, rehearsal.settings)
+        self.root = rehearsal.script.project.root
         self.world, self.shared, self._claimed_results = rehearsal.world, rehearsal.shared, rehearsal.shared.results
         self.event_loop = asyncio.get_running_loop()
         self.dead = False

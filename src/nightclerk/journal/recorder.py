@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from datetime import datetime
 from hashlib import sha256
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from nightclerk.journal.chain import Chain, read_journal
@@ -37,6 +38,8 @@ from nightclerk.store.shared_in_memory import SharedInMemory
 if TYPE_CHECKING:
     from opentelemetry.trace import Span
 
+    from nightclerk.memory.knowledge import Knowledge
+
 Watcher = Callable[["Recorder", Entry], None]
 
 
@@ -63,6 +66,8 @@ class Recorder:
     shared: Shared = SharedInMemory()
     world: World = World()
     database: Database | None = None
+    knowledge: "Knowledge | None" = None
+    root: Path | None = None
     _claimed_results: dict[str, Result] = {}  # noqa: RUF012  (Shared by the runs of this process.)
 
     def __init__(self, run_id: str | None = None, settings: Settings | None = None) -> None:

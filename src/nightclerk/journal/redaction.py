@@ -16,6 +16,7 @@ _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", r
 _SECRET_FIELD = re.compile(r"((api|access|private|secret).?key|token|secret|passw(or)?d|authorization)$", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}:)[^/\s@]{1,200}@")
 _SHORTEST_SECRET = 8
+_UNLIKE_A_WORD = 12
 HELD_SECONDS = 300
 # Each secret that was fetched, in each form that it is sent in, and when that last happened.
 _fetched: dict[str, float] = {}
@@ -52,7 +53,7 @@ def forget_after(seconds: float, forget: Callable[[], object]) -> None:
 
 def without_fetched_secrets(value: Any) -> Any:
     """For a result, which is the process's data: nothing is masked but a credential that came back in it."""
-    secrets = [each for each in _longest_first(_fetched) if len(each) >= _SHORTEST_SECRET]
+    secrets = [each for each in _longest_first(_fetched) if len(each) >= _UNLIKE_A_WORD]
     return masked(value, secrets, urls=False) if secrets else value
 
 
@@ -109,7 +110,7 @@ def masked(value: Any, secrets: list[str], *, urls: bool = True) -> Any:
                 value = value.replace(secret, "[secret]")
             return _URL_PASSWORD.sub(r"\1[secret]@", value) if urls else value
         case dict():
-            return {key: masked(item, secrets, urls=urls) for key, item in value.items()}
+            return {masked(key, secrets, urls=False): masked(item, secrets, urls=urls) for key, item in value.items()}
         case list():
             return [masked(item, secrets, urls=urls) for item in value]
     return value

@@ -9,7 +9,15 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from nightclerk.errors import ForbiddenError, NotFoundError, RefusedError, StorageError, UsageError, describe_problems
+from nightclerk.errors import (
+    ForbiddenError,
+    NotFoundError,
+    RefusedError,
+    StorageError,
+    ToolError,
+    UsageError,
+    describe_problems,
+)
 from nightclerk.journal.entries import to_json
 from nightclerk.journal.values import plain
 
@@ -34,6 +42,8 @@ class Problem(BaseModel):
                 status, detail = error.status_code, error.detail
             case RequestValidationError():
                 status, detail = 422, f"{describe_problems(error.errors())}."
+            case ToolError():
+                status, detail = 503, error.message
             case StorageError():
                 status, detail = 503, "The database cannot be reached. Try again shortly."
         return cls.model_construct(title=HTTPStatus(status).phrase, status=status, detail=detail, trace_id=trace_id)

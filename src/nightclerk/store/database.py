@@ -31,7 +31,7 @@ def _named_queries(*names: str) -> dict[str, bytes]:
     return {name: query.encode() for name, query in zip(parts[::2], parts[1::2], strict=True)}
 
 
-_QUERIES = _named_queries("dispatch.sql", "queries.sql", "server.sql", "watch.sql")
+_QUERIES = _named_queries("dispatch.sql", "queries.sql", "knowledge.sql", "server.sql", "watch.sql")
 _WITH_OPTIONAL_FILTERS = {"runs", "selected_runs", "open_reviews", "inbox", "search_runs", "search_terms"}
 
 # The pool warns of each connection that it replaces. A caller that cannot get one is told anyway.

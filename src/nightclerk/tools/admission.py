@@ -1,7 +1,10 @@
 """Whether a call may be sent: its guards, and everything that needs a person's approval."""
 
 import asyncio
+import re
 import time
+from decimal import Decimal
+from typing import Any
 
 from nightclerk.errors import ToolError
 from nightclerk.flow.ask import rejection
@@ -104,12 +107,26 @@ def _follow_verdicts(call: Call) -> Decided | None:
         if verdict.decision == "respond":
             return verdict
         if verdict.decision == "edit":
-            # What was not edited stays as it is: a validator that converts must not run on it twice.
             edited, shown = call.tool.signature.check_arguments(verdict.value), review.args or {}
-            call.arguments |= {
-                name: value for name, value in edited.items() if verdict.value.get(name) != shown.get(name)
-            }
+            call.arguments = _after_edit(call.arguments, shown, verdict.value, edited)
     return None
+
+
+def _after_edit(original: Any, shown: Any, typed: Any, checked: Any) -> Any:
+    """What was not edited stays as it is: a validator must not convert it twice, and JSON has no Decimal."""
+    if typed == shown:
+        return original
+    if all(isinstance(each, dict) for each in (original, shown, typed, checked)):
+        known = original.keys() & shown.keys() & typed.keys()
+        return {
+            n: _after_edit(original[n], shown[n], typed[n], each) if n in known else each for n, each in checked.items()
+        }
+    if all(isinstance(each, list) and len(each) == len(shown) for each in (shown, original, typed, checked)):
+        return list(map(_after_edit, original, shown, typed, checked))
+    is_an_amount = (
+        isinstance(original, Decimal) and isinstance(checked, str) and re.fullmatch(r"-?\d+(\.\d+)?", checked)
+    )
+    return Decimal(checked) if is_an_amount else checked
 
 
 async def _approvals(call: Call) -> list[tuple[Approval, str]]:

@@ -42,7 +42,7 @@ def give_back(call: Call) -> None:
 async def _value(call: Call, source: str | Hook | None) -> Any:
     if source is None:
         return None
-    return call.arguments[source] if isinstance(source, str) else await call.hook("cap", source)
+    return call.arguments.get(source) if isinstance(source, str) else await call.hook("cap", source)
 
 
 def _figures(each: Spend, count: int, total: Decimal) -> str:

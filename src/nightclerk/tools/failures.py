@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from nightclerk.errors import ErrorKind, ToolError, describe_invalid, shorten
-from nightclerk.journal.redaction import describe
+from nightclerk.journal.redaction import describe, redact
 
 _ANSWERED_NO = {"refused", "input_invalid", "not_found", "permission_denied", "rate_limited"}
 
@@ -46,13 +46,18 @@ def classify(error: Exception) -> ToolError:
         return ToolError("output_invalid", f"The reply is wrong: {describe_invalid(error)}.", reply=reply)
     if isinstance(error, json.JSONDecodeError):
         problem = "is not JSON" if error.doc.strip() else "is empty"
-        return ToolError("output_invalid", f"The reply {problem}.", reply=shorten(error.doc, _LONGEST_REPLY))
+        return ToolError("output_invalid", f"The reply {problem}.", reply=excerpt(error.doc))
     response = getattr(error, "response", None)
     if isinstance(getattr(response, "status_code", None), int):
         return error_for(response)
     if isinstance(error, URLError) and isinstance(status := getattr(error, "code", None), int):
         return ToolError(_STATUS_KINDS.get(status, "unavailable"), f"The service answered {status}.", status=status)
     return ToolError("unavailable", describe(error))
+
+
+def excerpt(reply: str) -> str:
+    """Masked before it is cut, or half a secret would be left."""
+    return shorten(redact(reply[: _LONGEST_REPLY * 2]), _LONGEST_REPLY)
 
 
 def certainly_did_nothing(error: Exception) -> bool:
@@ -79,7 +84,7 @@ def error_for(response: Any) -> ToolError:
     return ToolError(
         _STATUS_KINDS.get(response.status_code, "unavailable"),
         f"{host} answered {response.status_code}.",
-        reply=shorten(text, _LONGEST_REPLY) or None,
+        reply=excerpt(text) or None,
         status=response.status_code,
         retry_after=_seconds(response.headers.get("Retry-After", "")),
     )

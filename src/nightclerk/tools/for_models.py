@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langchain_core.tools import BaseTool, ToolException
 
-from nightclerk.errors import ToolError
+from nightclerk.errors import ToolError, UsageError
 from nightclerk.journal.entries import Result, to_json
 from nightclerk.journal.values import fingerprint
 from nightclerk.tools.definition import Definition
@@ -20,14 +20,18 @@ def langchain_tool(tool: Definition) -> BaseTool:
         text = result.value if isinstance(result.value, str) else to_json(result.value)
         return " ".join([text, *_remarks(tool, given, result)])
 
+    class Guarded(BaseTool):
+        """Unlike a StructuredTool, it keeps no argument's name for itself."""
+
+        def _run(self, /, **given: Any) -> str:
+            raise UsageError(f"{tool.name} is async. Use ainvoke.")
+
+        async def _arun(self, /, **given: Any) -> str:
+            return await call(**given)
+
     # Given a JSON Schema, LangChain passes the arguments through untouched for the pipeline to check.
-    return StructuredTool(
-        name=tool.name,
-        description=tool.description or tool.name,
-        args_schema=tool.signature.input_schema,
-        coroutine=call,
-        handle_tool_error=True,
-    )
+    name, schema = tool.name.replace(".", "_"), tool.signature.input_schema  # Model APIs refuse a dot.
+    return Guarded(name=name, description=tool.description or tool.name, args_schema=schema, handle_tool_error=True)
 
 
 def _remarks(tool: Definition, given: dict[str, Any], result: Result) -> list[str]:

@@ -13,8 +13,11 @@ import struct
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from nightclerk.errors import ToolError
 from nightclerk.journal.redaction import redact
@@ -47,7 +50,7 @@ def main(job: dict[str, Any]) -> None:
         with run_under_way(rehearsed=True), attempt.sending(job["key"], job["deadline"]):
             value = function()
             value = asyncio.run(value) if inspect.iscoroutine(value) else value
-        reply: dict[str, Any] = {"value": tool.signature.result.adapter.dump_json(value, warnings=False).decode()}
+        reply: dict[str, Any] = {"value": _as_json(tool.signature.result.adapter, value)}
     except Exception as error:
         short = ToolError("unavailable", f"It needed more than its {job['memory_mb']} MB.")
         failure = short if isinstance(error, MemoryError) else classify(error)
@@ -56,6 +59,18 @@ def main(job: dict[str, Any]) -> None:
         reply["did_nothing"] = certainly_did_nothing(error)
     channel.sendall(json.dumps(reply).encode() + b"\n")
     os._exit(0)
+
+
+def _as_json(shape: TypeAdapter[Any], value: Any) -> str:
+    """Only JSON goes back, since reading any richer form would run what the child names."""
+    with suppress(ValueError):
+        text = shape.dump_json(checked := shape.validate_python(value), warnings=False)
+        if shape.validate_json(text) == checked:
+            return text.decode()
+    raise ToolError(
+        "output_invalid",
+        "Its result would change on its way out as JSON. Give each part a type, as in a pydantic model.",
+    )
 
 
 def _limit(memory_mb: int, cpu_seconds: int) -> None:

@@ -13,6 +13,11 @@ _NOTE = "__nightclerk_tools__"
 loading_project: ContextVar[Path | None] = ContextVar("nightclerk_loading_project", default=None)
 
 
+def project_path(path: str | Path) -> Path:
+    """A relative one starts at the project that is being loaded, wherever the command was run."""
+    return ((loading_project.get() or Path()) / path).absolute()
+
+
 def enter(definition: Definition) -> None:
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_name != "<module>":

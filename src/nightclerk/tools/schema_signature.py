@@ -16,7 +16,7 @@ from jsonschema.exceptions import best_match
 from pydantic import BaseModel
 from referencing import Registry
 
-from nightclerk.errors import ToolError, shorten
+from nightclerk.errors import ToolError, UsageError, shorten, unknown
 from nightclerk.journal.values import ANY, fingerprint, plain
 from nightclerk.tools.secrets import Secret
 from nightclerk.tools.signature import Arguments, Signature
@@ -67,9 +67,9 @@ class SchemaSignature(Signature):
     def check_arguments(self, given: Arguments) -> Arguments:
         named = {self._spellings.get(name, name): value for name, value in given.items()}
         if loose := {name: named.pop(name) for name in self._schemas.form if name in named and name not in self.names}:
-            named["body"] = {**named.get("body", {}), **loose}
+            named["body"] = {**(named.get("body") or {}), **loose}
         checked: Arguments = self._repaired(_as_data(named), self.input_schema)
-        if problem := best_match(self._validator.iter_errors(checked)):
+        if problem := best_match(self._validator.iter_errors(_with_floats(checked))):
             where = ".".join(map(str, problem.absolute_path)) or "The arguments"
             valid = f" Valid names: {', '.join(self.names) or 'none'}." * (where == "The arguments")
             raise ToolError("input_invalid", f"{where}: {shorten(problem.message, 300)}.{valid}")
@@ -93,13 +93,20 @@ class SchemaSignature(Signature):
         rest, chosen = dict(arguments), {}
         for name, parameter in wanted.items():
             spelled = self._spellings.get(name, name)
-            if spelled in rest or (spelled in self.names and parameter.default is parameter.empty):
+            if spelled not in self.names and name in self._schemas.form:
+                chosen[name] = (arguments.get("body") or {}).get(name)
+            elif spelled not in self.names and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+                # Even with a default: a guard that never saw the argument would let everything through.
+                raise UsageError(
+                    unknown(f"argument in a hook of {self._name},", name, [*self.names, *self._schemas.form])
+                )
+            elif spelled in rest or (spelled in self.names and parameter.default is parameter.empty):
                 chosen[name] = rest.pop(spelled, None)
         takes_all = any(each.kind is each.VAR_KEYWORD for each in wanted.values())
         return lambda: function(**chosen, **(rest if takes_all else {}))
 
     def _fits(self, value: Any, schema: Schema) -> bool:
-        return bool(self._validator.evolve(schema=schema).is_valid(value))
+        return bool(self._validator.evolve(schema=schema).is_valid(_with_floats(value)))
 
     def _repaired(self, value: Any, schema: Any) -> Any:
         """Only where nothing is lost: "3" to 3, an amount to its text, an enum's letter case, None for left out."""
@@ -125,7 +132,22 @@ class SchemaSignature(Signature):
         return _repaired_scalar(value, schema)
 
 
+def _with_floats(value: Any) -> Any:
+    """A schema's 0.01 is a float, and a little more than the Decimal 0.01."""
+    if isinstance(value, dict):
+        return {name: _with_floats(each) for name, each in value.items()}
+    return (
+        [_with_floats(each) for each in value]
+        if isinstance(value, list)
+        else float(value)
+        if isinstance(value, Decimal)
+        else value
+    )
+
+
 def _repaired_scalar(value: Any, schema: Schema) -> Any:
+    if schema.get("format") == "byte" and isinstance(value, str):  # It is sent as base64 alone.
+        return re.sub(r"\Adata:[\w.+/;=-]*;base64,", "", value)
     types = [schema["type"]] if isinstance(schema.get("type"), str) else schema.get("type", [])
     is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
     if types and (is_number or (isinstance(value, str) and "string" not in types and _DECIMAL.fullmatch(value))):

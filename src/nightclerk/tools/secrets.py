@@ -9,6 +9,7 @@ from pathlib import Path
 from nightclerk.errors import ToolError, needing
 from nightclerk.journal.redaction import HELD_SECONDS, conceal, forget_after
 from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.registry import project_path
 
 
 class Secret:
@@ -25,7 +26,8 @@ class Secret:
 
     @classmethod
     def file(cls, path: str | Path) -> "Secret":
-        return cls(f"the file {path}", lambda: Path(path).read_text("utf-8-sig").strip())
+        file = project_path(path)
+        return cls(f"the file {path}", lambda: file.read_text("utf-8-sig").strip())
 
     @classmethod
     def vault(cls, path: str, field: str, *, mount: str = "secret") -> "Secret":

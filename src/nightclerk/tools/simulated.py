@@ -21,9 +21,9 @@ async def simulate(call: Call, like: Any = None) -> Result:
         return call.succeed(await call.run_hook("simulate", tool.simulation), source="simulated")
     try:
         return call.succeed(made_up_result(call, like), source="simulated")
-    except ToolError as error:
+    except (ToolError, LookupError, TypeError) as error:
         advice = f"Give it a @{tool.name}.simulate hook."
-        raise UsageError(f"No result could be made up for {tool.name}. {error.message} {advice}") from None
+        raise UsageError(f"No result could be made up for {tool.name}. {error} {advice}") from None
 
 
 def made_up_result(call: Call, like: Any) -> Any:
@@ -38,6 +38,8 @@ def made_up_result(call: Call, like: Any) -> Any:
 def _made_up(schema: dict[str, Any], named: dict[str, Any], arguments: dict[str, Any], like: Any, depth: int) -> Any:
     if "$ref" in schema:
         schema = named[schema["$ref"].rpartition("/")[2]]
+    if isinstance(schema.get("type"), list):
+        schema = {**schema, "type": schema["type"][0]}
     if isinstance(like, dict):
         return {name: arguments.get(name, value) for name, value in like.items()}
     if like is not None or depth > _DEEPEST:

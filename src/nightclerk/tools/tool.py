@@ -176,6 +176,10 @@ class Tool(Generic[P, R]):
         if hook is None:
             return functools.partial(self.undo, effect=effect)
         self._expect_first("undo", self._definition.undo)
+        if isinstance(hook, Tool) and isinstance(hook._definition.signature, SchemaSignature):
+            raise UsageError(
+                f"An undo is given the result. Write a function that calls {hook.name} with what it needs."
+            )
         self._definition.undo = _route("undo", hook, effect or "write")
         return hook
 

@@ -71,9 +71,7 @@ def from_openapi(
             reply = await service.send(endpoint.method, **request)
             kinds = endpoint.replies.get(str(reply.status_code)) or endpoint.replies.get("2XX") or []
             wants_json = bool(kinds) and all("json" in each for each in kinds)
-            result = parsed(
-                reply, wants_json=wants_json, takes_html=any("html" in each or "*" in each for each in kinds)
-            )
+            result = parsed(reply, wants_json=wants_json, takes_html=any("html" in each for each in kinds))
             if fault and (error := fault(result)):
                 error.status, error.reply = error.status or reply.status_code, error.reply or result
                 raise error
@@ -99,14 +97,26 @@ def _with_credentials(
     """Some descriptions list their token as a parameter of each operation."""
     token = auth._secret if auth and type(auth).__name__ in ("Bearer", "ApiKey") else None
     body = dict(supplied.get("body", {}))
-    parameters = [name for name, each in endpoint.parameters.items() if each.place != "path"]
-    for names, into in ((parameters, supplied), (endpoint.form_fields, body)):
+    parameters = [
+        name
+        for name, each in endpoint.parameters.items()
+        if each.place == "header" or (each.place != "path" and _is_a_login(name, each.schema))
+    ]
+    for names, into in (
+        (parameters, supplied),
+        ([n for n in endpoint.form_fields if _is_a_login(n, endpoint.fields()[n])], body),
+    ):
         for name in (name for name in names if _CREDENTIAL.fullmatch(name) and name not in into):
             if secret := supplied.get(name) or (token if "secret" not in name.lower() else None):
                 into[name] = secret
             else:
                 exposed.add(name)
     return supplied | ({"body": body} if body else {})
+
+
+def _is_a_login(name: str, schema: dict[str, Any]) -> bool:
+    """A plain `token` is as often a page's or an order's."""
+    return name.lower() != "token" or "auth" in schema.get("description", "").lower()
 
 
 def _completed(auth: Auth | None, description: Description, service: Service) -> Auth | None:
@@ -119,7 +129,7 @@ def _completed(auth: Auth | None, description: Description, service: Service) ->
         auth = copy(auth)
         auth.place, auth.name = keys[0].get("in", "header"), keys[0].get("name")
     elif isinstance(auth, OAuth2) and auth.token_url is None:
-        flows = (each.get("flows", {}).get("clientCredentials", each) for each in description.schemes)
+        flows = ((each.get("flows") or {}).get("clientCredentials", each) for each in description.schemes)
         url = next((httpx.URL(service.url).join(each["tokenUrl"]) for each in flows if "tokenUrl" in each), None)
         if url is None or not service.is_own(url):
             raise UsageError(f"{description.name} has no token URL on {service.host}, so give OAuth2 its token_url.")

@@ -68,9 +68,8 @@ def _value(review: ReviewOpened, decision: str, form: dict[str, str]) -> Any:
     else:
         value = _form_of(review).read(form)
     if decision == "edit" and isinstance(value, dict):
-        # An edit is laid over the arguments, so one that is left out would be sent as it was.
-        for name in (review.args or {}).keys() - value.keys() if "json" not in form else ():
-            raise UsageError(f"{name} needs a value.")
+        # An edit is laid over the arguments, so one that is merely left out would be sent as it was.
+        return dict.fromkeys(review.args or {}) | value
     return None if value is forms.ABSENT else value
 
 

@@ -155,6 +155,42 @@ CREATE TABLE nightclerk_scores (
     PRIMARY KEY (suite, at)
 );
 
+-- Each version of each piece. A change to what is searchable takes the next `revision`, which is what indexes follow.
+CREATE TABLE nightclerk_knowledge (
+    id text PRIMARY KEY,
+    number bigint GENERATED ALWAYS AS IDENTITY,
+    lineage text NOT NULL,
+    version integer NOT NULL,
+    status text NOT NULL DEFAULT 'proposed',
+    revision bigint UNIQUE,
+    text text NOT NULL,
+    source text NOT NULL,
+    heading text NOT NULL,
+    page integer,
+    tags text[] NOT NULL,
+    valid_from timestamptz,
+    valid_until timestamptz,
+    imported boolean NOT NULL,
+    proposed_by text NOT NULL,
+    proposed_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    approved_by text[] NOT NULL DEFAULT '{}',
+    retired_by text,
+    reason text,
+    UNIQUE (lineage, version)
+);
+
+CREATE SEQUENCE nightclerk_knowledge_revisions;
+CREATE INDEX nightclerk_knowledge_by_status ON nightclerk_knowledge (status, number);
+CREATE INDEX nightclerk_knowledge_by_source ON nightclerk_knowledge (source);
+
+-- Float32, of length 1.
+CREATE TABLE nightclerk_vectors (
+    id text NOT NULL,
+    model text NOT NULL,
+    vector bytea NOT NULL,
+    PRIMARY KEY (id, model)
+);
+
 -- What people did to no run in particular.
 CREATE TABLE nightclerk_actions (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -1,0 +1,193 @@
+"""Splits a document into pieces that keep their headings and pages."""
+
+import logging
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nightclerk.errors import UsageError, needing
+
+SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
+LARGEST_BYTES = 256 * 2**20
+# About as much as a small embedding model reads. A Chinese character says as much as three letters.
+_PIECE_BYTES = 1000
+_BREAKS = ["\n\n", "\n", "。", "！", "？", ". ", "；", "; ", "，", " ", ""]
+
+Headings = list[tuple[int, str]]
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    heading: str = ""
+    page: int | None = None
+
+
+@dataclass
+class Document:
+    """`unreadable` has the pages that hold no text, as a scan does."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    unreadable: list[int] = field(default_factory=list)
+
+
+def documents_under(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = (file for file in sorted(path.rglob("*")) if file.suffix.lower() in SUFFIXES and file.is_file())
+    return [file for file in files if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)]
+
+
+def read_document(file: Path) -> Document:
+    suffix, document = file.suffix.lower(), Document()
+    if suffix not in SUFFIXES:
+        raise UsageError(f"{file} is not Markdown, text, HTML, PDF or Word (.docx). Save it as one of those.")
+    try:
+        if file.stat().st_size > LARGEST_BYTES:
+            raise UsageError(f"{file} is over {LARGEST_BYTES // 2**20} MB.")
+        if suffix == ".pdf":
+            sections = _of_pdf(file, document.unreadable)
+        elif suffix == ".docx":
+            sections = _of_word(file)
+        elif suffix == ".txt":
+            sections = iter([Piece(file.read_text("utf-8-sig"))])
+        else:
+            sections = _of_markdown(_html_as_markdown(file) if "htm" in suffix else file.read_text("utf-8-sig"))
+        document.pieces = [piece for section in sections for piece in _split(section)]
+    except UsageError:
+        raise
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror or error}.") from None
+    except UnicodeError:
+        raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except Exception as error:  # Each library has errors of its own for a file that is cut short or misnamed.
+        raise UsageError(f"{file} is damaged, or is not a {suffix} file ({type(error).__name__}).") from None
+    if not document.pieces:
+        raise UsageError(f"{file} has no readable text.{' If it is a scan, run OCR on it.' * (suffix == '.pdf')}")
+    return document
+
+
+def _split(section: Piece) -> Iterator[Piece]:
+    from langchain_text_splitters import RecursiveCharacterTextSplitter
+
+    terms: dict[str, Any] = {"chunk_size": _PIECE_BYTES, "chunk_overlap": 0, "keep_separator": "end"}
+    splitter = RecursiveCharacterTextSplitter(_BREAKS, length_function=lambda text: len(text.encode()), **terms)
+    for text in splitter.split_text(_storable(section.text)):
+        if re.search(r"\w", text):
+            yield Piece(text, _storable(section.heading)[:500], section.page)
+
+
+def _storable(text: str) -> str:
+    return re.sub(r"(?m)[ \t]+$", "", re.sub("[\0\ud800-\udfff]", "", text))
+
+
+def _under(headings: Headings, level: int, title: str) -> Headings:
+    return [*(each for each in headings if each[0] < level), (level, " ".join(title.split()))]
+
+
+def _path(headings: Headings) -> str:
+    return " › ".join(title for _, title in headings if title)
+
+
+def _of_markdown(text: str) -> Iterator[Piece]:
+    from markdown_it import MarkdownIt
+
+    text = re.sub(r"\A---\n(\w[\w-]*:.*\n)(?:.*\n){0,50}?---\n", "", text)  # Front matter.
+    lines, tokens, start = text.split("\n"), MarkdownIt().parse(text), 0
+    headings: Headings = []
+    for position, token in enumerate(tokens):
+        if token.type == "heading_open" and token.map and token.level == 0:
+            yield Piece("\n".join(lines[start : token.map[0]]), _path(headings))
+            headings, start = _under(headings, int(token.tag[1]), tokens[position + 1].content), token.map[1]
+    yield Piece("\n".join(lines[start:]), _path(headings))
+
+
+def _html_as_markdown(file: Path) -> str:
+    with needing("documents"):
+        from bs4 import BeautifulSoup
+        from markdownify import MarkdownConverter
+
+    page = BeautifulSoup(file.read_bytes(), "html.parser")
+    # What a reader does not see was not vetted by reading the page.
+    for unseen in page.select("head, title, script, style, template, nav, [hidden]"):
+        unseen.decompose()
+    plain: dict[str, Any] = {"escape_asterisks": False, "escape_underscores": False, "table_infer_header": True}
+    return str(
+        MarkdownConverter(heading_style="atx", strip=["a", "img", "b", "strong", "i", "em"], **plain).convert_soup(page)
+    )
+
+
+def _of_pdf(file: Path, unreadable: list[int]) -> Iterator[Piece]:
+    with needing("documents"):
+        from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.ERROR)
+    reader = PdfReader(file)
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise UsageError(f"{file} is locked with a password. Save a copy without one.")
+    bookmarks: dict[int | None, Headings] = {}
+
+    def note(outline: list[Any], level: int) -> None:
+        for each in outline:
+            if isinstance(each, list):
+                note(each, level + 1)
+            else:
+                bookmarks.setdefault(reader.get_destination_page_number(each), []).append((level, each.title or ""))
+
+    note(reader.outline, 1)
+    headings: Headings = []
+    for number, page in enumerate(reader.pages, 1):
+        rest = page.extract_text()
+        if not re.search(r"[^\W\d_]{2}", rest):  # A scan often has its page number as text, and nothing else.
+            unreadable.append(number)
+            rest = ""
+        for level, title in bookmarks.get(number - 1, ()):
+            if found := re.search(rf"(?m)^\s*{re.escape(title.strip())}\s*$", rest):
+                yield Piece(rest[: found.start()], _path(headings), number)
+                rest = rest[found.end() :]
+            headings = _under(headings, level, title)
+        yield Piece(rest, _path(headings), number)
+
+
+def _of_word(file: Path) -> Iterator[Piece]:
+    """Word stores no page numbers, only where pages broke when it last drew them."""
+    with needing("documents"):
+        import docx
+        from docx.table import Table
+
+    with zipfile.ZipFile(file) as archive:
+        if sum(each.file_size for each in archive.infolist()) > LARGEST_BYTES:
+            raise UsageError(f"{file} unpacks to over {LARGEST_BYTES // 2**20} MB.")
+    document = docx.Document(str(file))
+    breaks = (
+        ".//w:lastRenderedPageBreak"
+        if document.element.xpath(".//w:lastRenderedPageBreak")
+        else ".//w:br[@w:type='page']"
+    )
+    headings: Headings = []
+    lines: list[str] = []
+    page = began = 1
+    for block in document.iter_inner_content():
+        if isinstance(block, Table):
+            text, level = "\n".join(" | ".join(_words(cell._tc) for cell in row.cells) for row in block.rows), None
+        else:
+            style = re.fullmatch(r"(?i)(?:heading|标题) ?(\d)|title", (block.style and block.style.name) or "")
+            text, level = _words(block._element), int(style[1] or 0) if style else None
+        page += len(block._element.xpath(breaks))
+        if level is not None or page != began:
+            yield Piece("\n\n".join(lines), _path(headings), began)
+            lines, began = [], page
+        if level is None:
+            lines.append(text)
+        else:
+            headings = _under(headings, level, text)
+    yield Piece("\n\n".join(lines), _path(headings), began)
+
+
+def _words(element: Any) -> str:
+    """With tracked insertions and text boxes, which the library's own `text` leaves out."""
+    parts = element.xpath(".//w:t | .//w:r/w:tab | .//w:br | .//w:p")
+    return "".join(each.text or "" if each.tag.endswith("}t") else " " for each in parts).strip()

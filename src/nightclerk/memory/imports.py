@@ -1,0 +1,101 @@
+"""Brings documents into knowledge. Only the pieces that changed become new versions."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nightclerk.errors import UsageError
+from nightclerk.memory.documents import Piece, documents_under, read_document
+from nightclerk.memory.entries import KnowledgeEntry
+from nightclerk.memory.knowledge import Knowledge, add_approval, add_version
+
+SHIPPED = "memory"
+
+
+@dataclass
+class Report:
+    """`new` has the ids of the versions that were made. `problems` names each file and page that was not read."""
+
+    files: int = 0
+    unchanged: int = 0
+    new: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+async def load_shipped(knowledge: Knowledge, by: str, progress: Callable[[int], None] = lambda done: None) -> Report:
+    """Whoever loads the project's own files vouches for them, in the approvers' place."""
+    return await import_documents(knowledge, [knowledge._root / SHIPPED], by, progress, approved=True)
+
+
+async def import_documents(
+    knowledge: Knowledge,
+    paths: list[Path],
+    by: str,
+    progress: Callable[[int], None] = lambda done: None,
+    *,
+    approved: bool = False,
+    **terms: Any,
+) -> Report:
+    """A file that cannot be read is reported, and the others are taken. So is a folder's file that has gone."""
+    report, root = Report(), knowledge._root
+    for path in (each.resolve() for each in paths):
+        files = {_source(root, file): file for file in documents_under(path)}
+        for source, file in files.items():
+            try:
+                document = await asyncio.to_thread(read_document, file)
+                report.problems += [f"{source}: page {page} has no readable text." for page in document.unreadable]
+                await _bring_in_line(
+                    knowledge, source, document.pieces, by, approved, terms, report, document.unreadable
+                )
+            except UsageError as error:
+                report.problems.append(str(error))
+            report.files += 1
+            progress(report.files)
+        for row in (
+            await knowledge._database.all("imported_sources", folder=f"{_source(root, path)}/") if path.is_dir() else ()
+        ):
+            if row["source"] not in files:
+                await _bring_in_line(knowledge, row["source"], [], by, approved, {}, report, [])
+    return report
+
+
+def _source(root: Path, file: Path) -> str:
+    return (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
+
+
+async def _bring_in_line(
+    knowledge: Knowledge,
+    source: str,
+    pieces: list[Piece],
+    by: str,
+    approved: bool,
+    terms: dict[str, Any],
+    report: Report,
+    unreadable: list[int],
+) -> None:
+    async with knowledge._database.transaction() as session:
+        await session.all("lock_knowledge")
+        # Each piece's latest imported version. One that people retired or edited since is not proposed again.
+        stored = [KnowledgeEntry(**row) for row in await session.all("imported_pieces", source=source)]
+        left = {(each.heading, each.text): each for each in stored if each.text}
+        wanted = {(piece.heading, piece.text): piece for piece in pieces}
+        versions: list[KnowledgeEntry] = []
+        for same in [key for key in wanted if key in left]:
+            entry, piece = left.pop(same), wanted.pop(same)
+            report.unchanged += 1
+            if entry.page != piece.page:
+                await session.all("move_knowledge", id=entry.id, page=piece.page)
+            versions += [entry] * (approved and entry.status == "proposed")
+        by_heading: dict[str, list[KnowledgeEntry]] = {}
+        for entry in (each for each in left.values() if each.page not in unreadable):
+            by_heading.setdefault(entry.heading, []).append(entry)
+        for piece in wanted.values():
+            old = earlier.pop(0) if (earlier := by_heading.get(piece.heading)) else None
+            versions.append(await add_version(session, old, by, source=source, imported=True, **vars(piece), **terms))
+        for gone in (each for rest in by_heading.values() for each in rest if each.status != "retired"):
+            versions.append(await add_version(session, gone, by, text="", imported=True))
+        for entry in versions if approved else ():
+            await add_approval(session, entry, by, enough=True)
+    report.new += [each.id for each in versions]

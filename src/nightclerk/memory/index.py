@@ -1,0 +1,109 @@
+"""The search index: vectors in Chroma, keywords beside them. It only ever follows PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+
+from nightclerk.errors import ToolError
+from nightclerk.journal.redaction import describe
+from nightclerk.memory.keywords import Keywords
+
+Vector = NDArray[np.float32]
+
+
+def unit(values: Sequence[float]) -> Vector:
+    vector = np.asarray(values, np.float32)
+    return vector / np.float32(np.linalg.norm(vector) or 1)
+
+
+class Index:
+    """Two processes on one Chroma folder miss each other's writes, so each takes a folder that no other has open.
+
+    `name` stands for the database and the embedding model. With another, it starts again from nothing.
+    """
+
+    def __init__(self, home: Path, name: str, url: str | None) -> None:
+        import chromadb
+        from chromadb.config import Settings
+
+        self._name = name
+        with ExitStack() as stack, _as_tool_errors(url):
+            folder = _free_folder(home, stack)
+            self._keywords = Keywords(str(folder / "keywords.db"), f"{name} {url}")
+            stack.callback(self._keywords.close)
+            quiet = Settings(anonymized_telemetry=False)
+            client: Any = (
+                chromadb.HttpClient(url, settings=quiet) if url else chromadb.PersistentClient(folder / "chroma", quiet)
+            )
+            self._client = client
+            stack.callback(client.close)
+            for other in () if url else self._client.list_collections():
+                if other.name != name:
+                    self._client.delete_collection(other.name)
+            self._url, self._vectors = url, self._collection()
+            if self._vectors.count() < self._keywords.size:  # Chroma has lost some.
+                self._keywords.clear()
+            self.close = stack.pop_all().close
+
+    @property
+    def revision(self) -> int:
+        return self._keywords.revision
+
+    @property
+    def size(self) -> int:
+        return self._keywords.size
+
+    def apply(self, added: list[tuple[str, str, Vector]], removed: list[str], revision: int) -> None:
+        """The revision is noted last, so a crash before that repeats what is safe to repeat."""
+        with _as_tool_errors(self._url):
+            if added:
+                self._vectors.upsert([each[0] for each in added], np.stack([each[2] for each in added]))
+            if removed:
+                self._vectors.delete(removed)
+            self._keywords.apply((each[:2] for each in added), removed, revision)
+
+    def candidates(self, query: str, vector: Vector, most: int, among: list[str] | None) -> dict[str, float]:
+        """The nearest by meaning and the best by words, each with its score by words."""
+        with _as_tool_errors(self._url):
+            [near] = self._vectors.query([vector], ids=among, n_results=most, include=[])["ids"]
+            return dict.fromkeys(near, 0.0) | self._keywords.search(query, most, among)
+
+    def clear(self) -> None:
+        with _as_tool_errors(self._url):
+            self._keywords.clear()
+            self._client.delete_collection(self._name)
+            self._vectors = self._collection()
+
+    def _collection(self) -> Any:
+        terms = {"hnsw": {"space": "cosine"}}
+        return self._client.get_or_create_collection(self._name, configuration=terms, embedding_function=None)
+
+
+def _free_folder(home: Path, stack: ExitStack) -> Path:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for number in count():
+        with suppress(Timeout):
+            stack.enter_context(FileLock(home / f"{number}.lock", timeout=0, thread_local=False))
+            break
+    (folder := home / str(number)).mkdir(exist_ok=True)
+    return folder
+
+
+@contextmanager
+def _as_tool_errors(url: str | None) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Chroma raises ValueError, its own errors, and those of its HTTP client.
+        advice = (
+            "Check the Chroma server"
+            if url and not isinstance(error, sqlite3.Error)
+            else "Delete .nightclerk/index to rebuild it"
+        )
+        raise ToolError("unavailable", f"The knowledge index failed: {describe(error)} {advice}.") from error

@@ -1,0 +1,87 @@
+import docx
+import pytest
+from reportlab.pdfgen.canvas import Canvas
+
+from nightclerk import NightclerkError
+from nightclerk.memory.documents import read_document
+
+WANTED = [("Shop › Returns", "Within 30 days."), ("Shop › Post", "It is free.")]
+
+
+def markdown(file):
+    file.write_text(
+        "\ufeff---\r\ntitle: x\r\n---\r\nShop\r\n====\r\n"
+        "## Returns ##\r\nWithin 30 days.  \r\n\r\n## Post\r\nIt is free.",
+        newline="",
+    )
+
+
+def html(file):
+    page = "<title>x</title><script>a()</script><h1>Shop</h1><h2><a href='#'>Returns</a></h2>"
+    page += "<p>Within <b>30</b>\n days.<p hidden>Pay all."
+    file.write_text(page + "</p></p><h2>Post</h2><div>It is free.</div>")
+
+
+def word(file):
+    document = docx.Document()
+    document.add_heading("Shop", 1)
+    document.add_heading("Returns", 2)
+    document.add_paragraph("Within 30 days.")
+    document.add_page_break()
+    document.add_heading("Post", 2)
+    document.add_table(1, 1).cell(0, 0).text = "It is free."
+    document.save(file)
+
+
+def pdf(file, scanned=False):
+    canvas = Canvas(str(file))
+    for page in ([("Shop", 0), ("Returns", 1), ("Within 30 days.", None)], [("Post", 1), ("It is free.", None)]):
+        for line, (text, level) in enumerate(page):
+            canvas.drawString(72, 700 - 30 * line, text)
+            if level is not None:
+                canvas.bookmarkPage(text)
+                canvas.addOutlineEntry(text, text, level)
+        canvas.showPage()
+    if scanned:
+        canvas.rect(72, 72, 400, 600, fill=1)
+        canvas.drawString(300, 30, "3")
+    canvas.save()
+
+
+@pytest.mark.parametrize(
+    ("write", "suffix", "pages"),
+    [(markdown, "MD", None), (html, "htm", None), (word, "docx", [1, 2]), (pdf, "pdf", [1, 2])],
+)
+def test_each_format_gives_the_same_pieces_with_their_headings_and_pages(tmp_path, write, suffix, pages):
+    write(file := tmp_path / f"policy.{suffix}")
+    pieces = read_document(file).pieces
+    assert [(piece.heading, " ".join(piece.text.split())) for piece in pieces] == WANTED
+    assert [piece.page for piece in pieces] == (pages or [None, None])
+
+
+def test_a_page_with_no_readable_text_is_reported(tmp_path):
+    pdf(tmp_path / "scan.pdf", scanned=True)
+    assert read_document(tmp_path / "scan.pdf").unreadable == [3]
+
+
+def test_a_long_text_is_split_at_sentences_and_loses_nothing(tmp_path):
+    text = "".join(f"第{number}条规定适用于所有门店。" for number in range(500))
+    (tmp_path / "rules.txt").write_text(text)
+    pieces = [piece.text for piece in read_document(tmp_path / "rules.txt").pieces]
+    assert ("".join(pieces), {piece[-1] for piece in pieces}, max(map(len, pieces)) < 400) == (text, {"。"}, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.pdf", b"%PDF-1.4 cut", "damaged"),
+        ("a.docx", b"PK", "damaged"),
+        ("a.doc", b"x", "Save it as"),
+        ("a.md", b"\n", "no readable"),
+        ("a.txt", b"\xcd\xcb", "UTF-8"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, content, words):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(NightclerkError, match=f"{name}.*{words}"):
+        read_document(tmp_path / name)
