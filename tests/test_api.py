@@ -17,6 +17,9 @@ from nightclerk.server import console
 from tests.building import sql
 from tests.served import ROLES, eventually, order, prepared
 
+# On one worker, so that its server starts once.
+pytestmark = pytest.mark.xdist_group("api")
+
 EVERYONE, OPERATORS, ADMINS = set(ROLES), {"operator", "admin"}, {"admin"}
 STAFF = EVERYONE - {"viewer"}
 
@@ -361,6 +364,7 @@ def test_schemathesis_finds_no_5xx_and_no_undocumented_reply_anywhere(tmp_path):
         assert served["admin"].get("/v1/users").is_success
 
 
+@pytest.mark.programs
 def test_past_the_rate_a_user_gets_429_and_others_do_not(tmp_path):
     with prepared(tmp_path, "[server]\nrequests_per_minute = 5") as served:
         served.start()

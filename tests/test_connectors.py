@@ -196,6 +196,7 @@ async def test_an_mcp_servers_hints_lower_nothing(tmp_path):
         assert (await failure(as_a_read(order="odd"))).kind == "unavailable"
 
 
+@pytest.mark.programs
 async def test_processes_are_offered_over_mcp(tmp_path):
     with prepared(tmp_path) as served:
         needed = {name: served.environment[name] for name in ("TARGET_URL", "NIGHTCLERK_DATABASE_URL")}

@@ -16,6 +16,9 @@ from nightclerk.server.console.overview import FIGURES
 from tests.building import sql
 from tests.served import eventually, prepared
 
+# On one worker, so that its server starts once.
+pytestmark = pytest.mark.xdist_group("console")
+
 SETTINGS = """
 [server]
 photos = "photos"

@@ -14,6 +14,9 @@ from tests.building import sql
 from tests.jira_service import JiraService
 from tests.served import Receiver, eventually, prepared
 
+# On one worker, so that its server starts once.
+pytestmark = pytest.mark.xdist_group("incidents")
+
 SETTINGS = """
 [server]
 requests_per_minute = 1000000

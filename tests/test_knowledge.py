@@ -104,7 +104,7 @@ async def test_the_approver_is_shown_near_duplicates(knowledge):
     assert {hit.id for hit in await knowledge.near_duplicates(entry.id)} == {approved.id, twin.id}
 
 
-@pytest.mark.parametrize("chroma", ["embedded", "server"])
+@pytest.mark.parametrize("chroma", ["embedded", pytest.param("server", marks=pytest.mark.programs)])
 async def test_one_process_sees_at_once_what_another_approves_and_retires(payments, tmp_path, chroma):
     port = closed_port()
     (payments / "nightclerk.toml").write_text(ONE + f'chroma_url = "http://127.0.0.1:{port}"' * (chroma == "server"))

@@ -23,7 +23,7 @@ from nightclerk.errors import UsageError, shorten
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch")
 _SWAGGER_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
-_MOST_NODES = 5_000_000
+_MOST_NODES = 2_000_000
 
 
 @dataclass(frozen=True)
