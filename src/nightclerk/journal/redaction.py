@@ -110,7 +110,9 @@ def masked(value: Any, secrets: list[str], *, urls: bool = True) -> Any:
                 value = value.replace(secret, "[secret]")
             return _URL_PASSWORD.sub(r"\1[secret]@", value) if urls else value
         case dict():
-            return {masked(key, secrets, urls=False): masked(item, secrets, urls=urls) for key, item in value.items()}
+            # A weak password may also be a field's name, and masking that would change the value's shape.
+            long = [secret for secret in secrets if len(secret) >= _UNLIKE_A_WORD]
+            return {masked(key, long, urls=False): masked(item, secrets, urls=urls) for key, item in value.items()}
         case list():
             return [masked(item, secrets, urls=urls) for item in value]
     return value
