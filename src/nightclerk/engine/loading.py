@@ -109,7 +109,7 @@ def _put_first(root: Path) -> None:
     folders = [root, *([root / "src"] if (root / "src").is_dir() else [])]
     sys.path[:] = [*map(str, folders), *(entry for entry in sys.path if Path(entry) not in folders)]
     importlib.invalidate_caches()
-    names = {entry.stem for folder in folders for entry in folder.iterdir()} - {
+    names = {entry.stem for folder in folders for entry in folder.iterdir() if entry.suffix in ("", ".py")} - {
         "nightclerk",
         "tests",
         "conftest",
@@ -117,7 +117,7 @@ def _put_first(root: Path) -> None:
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] in names and not name.startswith("__"):
             file = _file(module)
-            if file and not file.startswith(_LIBRARIES) and not _in_project(file, root):
+            if file and not file.startswith(_LIBRARIES) and "site-packages" not in file and not _in_project(file, root):
                 del sys.modules[name]
 
 

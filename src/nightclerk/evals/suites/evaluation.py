@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from datetime import UTC, datetime
 from typing import Any
+from unittest.mock import patch
 from uuid import uuid4
 
 from langsmith import Client, aevaluate, tracing_context
@@ -54,7 +55,8 @@ async def evaluate(
 
     uploaded = _dataset(suite, result) if upload else None
     client, examples = uploaded or (Client(info={}, auto_batch_tracing=False), _local_examples(suite))
-    with redirect_stdout(io.StringIO()), warnings.catch_warnings():  # It announces itself.
+    no_bar = patch("langsmith.evaluation._arunner._load_tqdm", lambda: lambda results: results)
+    with redirect_stdout(io.StringIO()), no_bar, warnings.catch_warnings():  # It announces itself.
         warnings.filterwarnings("ignore", "'upload_runs' parameter is in beta")
         # One at a time, since stand-ins and the clock belong to the whole process.
         experiment = await aevaluate(
