@@ -357,7 +357,12 @@ def test_schemathesis_finds_no_5xx_and_no_undocumented_reply_anywhere(tmp_path):
         # Otherwise it would find its own user in a list, and remove it.
         (tmp_path / "schemathesis.toml").write_text("[phases.fuzzing.extra-data-sources]\nresponses = false")
         command = [Path(sys.executable).with_name("st"), "run", f"{served.start().url}/openapi.json", "--seed=1"]
-        options = ["--phases=coverage,fuzzing", "--max-examples=15", f"--checks={','.join(CHECKS)}"]
+        options = [
+            "--phases=coverage,fuzzing",
+            "--max-examples=15",
+            "--suppress-health-check=all",
+            f"--checks={','.join(CHECKS)}",
+        ]
         token = f"--header=Authorization: Bearer {served.tokens['admin']}"
         report = subprocess.run([*command, *options, token], cwd=tmp_path, capture_output=True, text=True)
         assert (report.returncode, f"Tested: {len(API)}" in report.stdout) == (0, True), report.stdout + report.stderr
