@@ -364,7 +364,8 @@ def test_schemathesis_finds_no_5xx_and_no_undocumented_reply_anywhere(tmp_path):
             f"--checks={','.join(CHECKS)}",
         ]
         token = f"--header=Authorization: Bearer {served.tokens['admin']}"
-        report = subprocess.run([*command, *options, token], cwd=tmp_path, capture_output=True, text=True)
+        # Where a variable such as CI is set, Hypothesis's own profile overrides these options.
+        report = subprocess.run([*command, *options, token], cwd=tmp_path, capture_output=True, text=True, env={})
         assert (report.returncode, f"Tested: {len(API)}" in report.stdout) == (0, True), report.stdout + report.stderr
         assert served["admin"].get("/v1/users").is_success
 
