@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 import psycopg
 
 from benchmarks.speed.throughput import spread
+from nightclerk.journal.chain import JournalKey
 from nightclerk.memory.index import unit
 from nightclerk.memory.knowledge import Knowledge
 from nightclerk.memory.searching import embedded
@@ -41,7 +42,7 @@ def xquad(data, language):
 async def empty_knowledge():
     with scratch_database() as url, TemporaryDirectory() as folder:
         async with Database.open(url, 15) as database:
-            knowledge = Knowledge(database, SETTINGS, Path(folder))
+            knowledge = Knowledge(database, SETTINGS, Path(folder), JournalKey("benchmark"))
             yield knowledge, url
             await knowledge._close()
 

@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from nightclerk.flow.loop import loop
     from nightclerk.flow.versions import Migration, versioned
     from nightclerk.flow.wait import wait
+    from nightclerk.masking import mask
     from nightclerk.models.chooser import Chooser
     from nightclerk.models.extract import extract
+    from nightclerk.store.scope import current_scope, on_behalf_of
     from nightclerk.tools.attempt import idempotency_key
     from nightclerk.tools.isolation import Isolation
     from nightclerk.tools.policy import Breaker, Retry
@@ -33,9 +35,12 @@ __all__ = [
     "Tool",
     "ToolError",
     "ask",
+    "current_scope",
     "extract",
     "idempotency_key",
     "loop",
+    "mask",
+    "on_behalf_of",
     "tool",
     "versioned",
     "wait",
@@ -56,9 +61,12 @@ _HOMES = {
     "Tool": "tools.tool",
     "ToolError": "errors",
     "ask": "flow.ask",
+    "current_scope": "store.scope",
     "extract": "models.extract",
     "idempotency_key": "tools.attempt",
     "loop": "flow.loop",
+    "mask": "masking",
+    "on_behalf_of": "store.scope",
     "tool": "tools.tool",
     "versioned": "flow.versions",
     "wait": "flow.wait",

@@ -41,7 +41,7 @@ async def notify(role: str, title: str, text: str) -> int:
     task = await current_task()
     if task.recorder.database is None:
         return 0
-    messages = outbox.notices(task.settings, role, idempotency_key(), title, text)
+    messages = outbox.notices(task.settings, role, f"{task.recorder.run_id} {idempotency_key()}", title, text)
     await outbox.post(task.recorder.database, messages)
     return len(messages)
 

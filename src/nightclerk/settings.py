@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -22,6 +22,7 @@ from pydantic import (
 from nightclerk.errors import UsageError, describe_invalid
 
 Event = Literal["waiting", "completed", "failed", "rolled_back", "cancelled"]
+Tenant = Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
 
 
 class _Section(BaseModel):
@@ -37,12 +38,15 @@ class ToolSettings(_Section):
 
 
 class ProcessSettings(_Section):
+    """`about` is the input field that names the person whose data a run holds."""
+
     step_limit: PositiveInt | None = None
     concurrency: PositiveInt | None = None
     context: dict[str, Any] = Field(default_factory=dict)
     tools: tuple[str, ...] | None = None
     on_flag: str | None = None
     audit: float = Field(default=0, ge=0, le=1)
+    about: str | None = None
 
 
 class Schedule(_Section):
@@ -53,6 +57,7 @@ class Schedule(_Section):
     timezone: str = "UTC"
     input: dict[str, Any] = Field(default_factory=dict)
     missed: Literal["skip", "run"] = "skip"
+    tenant: Tenant | None = None
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
@@ -105,6 +110,7 @@ class Subscription(_Section):
     key: str | None = None
     user: str | None = None
     password_env: str | None = None
+    tenant: Tenant | None = None
 
 
 class KnowledgeSettings(_Section):
@@ -113,6 +119,13 @@ class KnowledgeSettings(_Section):
     approvals: PositiveInt = 3
     relevance: float = 0.3
     chroma_url: str | None = Field(default=None, pattern=r"^https?://", exclude=True)
+
+
+class Privacy(_Section):
+    """`masks` are further regular expressions to mask, by name. What is in `keep` is never masked."""
+
+    masks: dict[str, re.Pattern[str]] = Field(default_factory=dict)
+    keep: tuple[str, ...] = ()
 
 
 class Server(_Section):
@@ -161,6 +174,8 @@ class Settings(_Section):
     experiments: dict[str, Experiment] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
     knowledge: KnowledgeSettings = KnowledgeSettings()
+    preference_half_life_days: PositiveFloat = 90
+    privacy: Privacy = Field(default=Privacy(), exclude=True)
     server: Server = Server()
     incidents: Incidents = Incidents()
     playbooks: Playbooks = Playbooks()

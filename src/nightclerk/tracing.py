@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from nightclerk.errors import ToolError, UsageError
+from nightclerk.masking import mask
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Span, Tracer
@@ -23,6 +24,7 @@ _QUEUED_SPANS = 65_536
 def switch_on() -> None:
     """Use the program's own tracer provider if it has set one, or else the OTLP endpoint in the environment."""
     global _tracer
+    _mask_for_langsmith()
     endpoint = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
     if _tracer or not (endpoint or "opentelemetry.sdk.trace" in sys.modules):
         return
@@ -33,6 +35,14 @@ def switch_on() -> None:
             return
         _export_to_the_endpoint()
     _tracer = trace.get_tracer("nightclerk")
+
+
+def _mask_for_langsmith() -> None:
+    """A client that the program has set up itself is left as it is."""
+    from langsmith import run_trees, utils
+
+    if utils.tracing_is_enabled():
+        run_trees.get_cached_client(anonymizer=mask)
 
 
 def _export_to_the_endpoint() -> None:
@@ -118,7 +128,7 @@ def mark_failed(opened: "Span", kind: str, message: str | None = None) -> None:
     from opentelemetry.trace import StatusCode
 
     opened.set_attribute("error.type", kind)
-    opened.set_status(StatusCode.ERROR, message or kind)
+    opened.set_status(StatusCode.ERROR, mask(message or kind))
 
 
 def traceparent() -> str | None:

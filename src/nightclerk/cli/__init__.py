@@ -12,6 +12,7 @@ from nightclerk.cli import (
     inspection,
     knowledge,
     operations,
+    people,
     registry,
     replaying,
     reports,
@@ -21,6 +22,7 @@ from nightclerk.cli import (
     users,
 )
 from nightclerk.cli.printing import complain
+from nightclerk.cli.scoping import with_scope_options
 from nightclerk.errors import NightclerkError, StorageError, UsageError
 
 app = typer.Typer(
@@ -61,6 +63,11 @@ for _command in (
     operations.hold,
     operations.release,
     operations.prune,
+    people.facts,
+    people.forget,
+    people.failures,
+    people.lessons,
+    people.rekey,
     inspection.verify,
 ):
     app.command()(_command)
@@ -77,7 +84,7 @@ def main() -> None:
     try:
         if any("\udc80" <= letter <= "\udcff" for argument in sys.argv[1:] for letter in argument):
             raise UsageError("An argument is not text in this terminal's encoding.")
-        app(prog_name="nightclerk")
+        with_scope_options(typer.main.get_command(app))(prog_name="nightclerk")
     except NightclerkError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError | StorageError) else 1)

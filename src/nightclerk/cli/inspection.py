@@ -15,6 +15,7 @@ from nightclerk.errors import UsageError, shorten, unknown
 
 if TYPE_CHECKING:
     from nightclerk.engine.project import Project
+    from nightclerk.journal.chain import JournalKey
     from nightclerk.store.database import Database
 
 T = TypeVar("T")
@@ -30,14 +31,17 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List runs, newest first."""
-    from nightclerk.engine.runs import list_runs
+    from nightclerk.engine.runs import Run, list_runs
     from nightclerk.journal.entries import Status
 
     if status and status not in get_args(Status):
         raise UsageError(unknown("status", status, get_args(Status)))
-    found = with_database(
-        project, lambda _, db: list_runs(db, graph=graph, status=status, key=key, tag=tag, limit=limit)
-    )
+
+    async def read(found: "Project", database: "Database") -> list[Run]:
+        digest = key and (await checked_key(found, database)).run_key(key)
+        return await list_runs(database, graph=graph, status=status, key_digest=digest or None, tag=tag, limit=limit)
+
+    found = with_database(project, read)
     if as_json:
         return print_json(found)
     if not found:
@@ -61,12 +65,10 @@ def show(
     """Draw a run's timeline, and say what to do next."""
     from nightclerk.cli.timeline import print_timeline
     from nightclerk.engine.runs import Run, get_run
-    from nightclerk.journal.chain import JournalKey, StoredJournal, read_journal
+    from nightclerk.journal.chain import StoredJournal, read_journal
 
     async def read(found: "Project", database: "Database") -> tuple[Run, StoredJournal]:
-        run, key = await get_run(database, run_id), JournalKey.of_project(found.root)
-        await key.check_against(database)
-        return run, await read_journal(database, key, run_id)
+        return await get_run(database, run_id), await read_journal(database, await checked_key(found, database), run_id)
 
     run, journal = with_database(project, read)
     if as_json:
@@ -74,11 +76,14 @@ def show(
         print_json({**run.model_dump(), "journal": entries})
     else:
         say(text(run.id, "bold"), f"  {run.graph}  ", status_text(run.status), f"  {local_time(run.created_at)}")
+        if run.erased:
+            return say("It was erased when its user was forgotten.")
         print_timeline(journal.entries, width=10**9 if full else 160)
         printing.print_run_details(run)
     if journal.problem:
         printing.complain(f"The journal of {run_id} is shown only as far as it can be trusted: {journal.problem}.")
         raise typer.Exit(1)
+    return None
 
 
 def reviews(limit: Limit = 50, project: ProjectFolder = None, as_json: AsJson = False) -> None:
@@ -130,3 +135,10 @@ def with_database(folder: Path | None, work: Callable[["Project", "Database"], A
             return await work(project, database)
 
     return asyncio.run(connected())
+
+
+async def checked_key(project: "Project", database: "Database") -> "JournalKey":
+    from nightclerk.journal.chain import JournalKey
+
+    await (key := JournalKey.of_project(project.root)).check_against(database)
+    return key

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from nightclerk.cli.inspection import with_database
+from nightclerk.cli.inspection import checked_key, with_database
 from nightclerk.cli.options import AsJson, By, Limit, ProjectFolder, moment, system_user
 from nightclerk.cli.printing import complain, print_json, print_table, progress_bar, say, text
 from nightclerk.errors import StorageError, ToolError, shorten
@@ -159,9 +159,13 @@ def import_files(
 @knowledge.command()
 def load(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Load the documents under memory/. That is recorded, and counts as their approval."""
-    from nightclerk.memory.imports import load_shipped
+    from nightclerk.engine.project import Project
+    from nightclerk.memory.documents import documents_under
+    from nightclerk.memory.imports import SHIPPED, load_shipped
 
-    _print_report(_with_knowledge(project, lambda it: load_shipped(it, by or system_user() or "")), "loaded", as_json)
+    with progress_bar("Files", len(documents_under(Project.find(project).root / SHIPPED))) as progress:
+        report = _with_knowledge(project, lambda it: load_shipped(it, by or system_user() or "", progress))
+    _print_report(report, "loaded", as_json)
 
 
 @knowledge.command()
@@ -179,7 +183,7 @@ def _with_knowledge(project: Path | None, work: Callable[["Knowledge"], Awaitabl
     from nightclerk.memory.knowledge import Knowledge
 
     async def opened(found: "Project", database: "Database") -> T:
-        it = Knowledge(database, found.settings, found.root)
+        it = Knowledge(database, found.settings, found.root, await checked_key(found, database))
         try:
             return await work(it)
         except ToolError as error:

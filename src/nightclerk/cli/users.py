@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from nightclerk.cli.inspection import with_database
+from nightclerk.cli.inspection import checked_key, with_database
 from nightclerk.cli.options import AsJson, ProjectFolder
 from nightclerk.cli.printing import print_json, print_table, say, text
 
@@ -64,18 +64,17 @@ def remove(name: Name, project: ProjectFolder = None, as_json: AsJson = False) -
 def list_users(project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """List the users, with their roles and the ids of their tokens."""
     found = _with_users(project, lambda them: them.all())
-    rows = [(each.name, ", ".join(each.roles), " ".join(token.id for token in each.tokens)) for each in found]
-    print_json(found) if as_json else print_table(("user", "roles", "tokens"), rows)
+    rows = [
+        (each.name, each.tenant, ", ".join(each.roles), " ".join(token.id for token in each.tokens)) for each in found
+    ]
+    print_json(found) if as_json else print_table(("user", "tenant", "roles", "tokens"), rows)
 
 
 def _with_users(project: Path | None, work: Callable[["Users"], Awaitable[T]]) -> T:
-    from nightclerk.journal.chain import JournalKey
     from nightclerk.server.users import Users
 
     async def opened(found: "Project", database: "Database") -> T:
-        key = JournalKey.of_project(found.root)
-        await key.check_against(database)
-        return await work(Users(database, key))
+        return await work(Users(database, await checked_key(found, database)))
 
     return with_database(project, opened)
 

@@ -14,14 +14,22 @@ class Action(BaseModel):
     at: datetime
     action: str
     subject: str
+    detail: str | None
     by: str | None
     caller: Caller
 
 
-async def record_action(database: Database | Session, action: str, subject: str, by: str | None = None) -> None:
+async def record_action(
+    database: Database | Session, action: str, subject: str, by: str | None = None, detail: str | None = None
+) -> None:
     caller = current_caller()
     await database.all(
-        "record_action", action=action, subject=subject, by=by or caller.who, caller=caller.model_dump_json()
+        "record_action",
+        action=action,
+        subject=subject,
+        detail=detail,
+        by=by or caller.who,
+        caller=caller.model_dump_json(),
     )
 
 

@@ -23,6 +23,7 @@ from nightclerk.journal.recorder import new_id, review_row
 from nightclerk.journal.recording import Recording
 from nightclerk.models.chooser import OPTIONS
 from nightclerk.store.database import Session
+from nightclerk.store.scope import within
 
 _LONGEST_REASON = 10_000
 _COLUMNS = ("run_id", "seq", "at", "kind", "tool", "payload", "digest", "mac")
@@ -56,8 +57,8 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
     settings = office.project.settings.processes.get(run.graph)
     hook = office.code.process(settings.on_flag) if settings and settings.on_flag else None
     if hook:
-        given = (await read_recording(runner.database, office.key, run.id)).started.input
-        told = {"run": run.id, "process": run.graph, "reason": reason, "input": given, "output": run.output}
+        started = (await read_recording(runner.database, office.key, run.id)).started
+        told = {"run": run.id, "process": run.graph, "reason": reason, "input": started.input, "output": run.output}
         told = hook.input.check(hook.input.known(told))
 
     async def open_it(session: Session, before: Recording) -> None:
@@ -71,7 +72,9 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
     await _append(office, run.id, review, open_it)
     if hook:
         terms = Terms(f"flag {review.id}", tags=[f"flag:{run.id}"], shadow=SHADOW in run.tags)
-        created = await runner.create(hook.name, told, terms, hold=True)
+        with within(started.scope):
+            created = await runner.create(hook.name, told, terms, hold=True)
+        await runner.database.all("inherit_people", id=created.run_id, others=[run.id])
         await runner.carry_on(created.run_id, created.grant)
 
 

@@ -16,6 +16,7 @@ from nightclerk.errors import RefusedError, UsageError
 from nightclerk.flow.loop import BOUNDED_EDGE
 from nightclerk.journal.chain import read_journal
 from nightclerk.journal.entries import Intent, Started, Undoing
+from nightclerk.tools.registry import BUILT_IN
 
 
 @dataclass
@@ -56,7 +57,7 @@ async def _check_run(office: Office, run_id: str) -> None:
     database = office.committer.database
     entries = (await read_journal(database, office.key, run_id)).trusted().entries
     assert isinstance(entries[0], Started)
-    for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - office.code.tools.keys():
+    for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - {*office.code.tools, *BUILT_IN}:
         raise RefusedError(f"It wrote through the tool {tool}, which the project no longer has and could not undo.")
     if not any(isinstance(entry, Undoing) for entry in entries):
         await locate(office.code.process(entries[0].process), run_id, entries, office.saver, database)

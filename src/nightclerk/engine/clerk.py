@@ -8,14 +8,16 @@ from typing import Any
 
 from nightclerk.engine import afterwards, decisions
 from nightclerk.engine.endings import ENDED
+from nightclerk.engine.people import People
 from nightclerk.engine.runner import Created, Runner, Terms
-from nightclerk.engine.runs import Review, Run, get_run, list_reviews, list_runs, successor
+from nightclerk.engine.runs import Review, Run, get_run, list_reviews, list_runs, started_entries, successor
 from nightclerk.engine.selection import read_recording
 from nightclerk.engine.state_changes import vet_update
-from nightclerk.errors import RefusedError
+from nightclerk.errors import ForbiddenError, RefusedError
 from nightclerk.flow.wait import Duration
 from nightclerk.journal.callers import current_caller
 from nightclerk.journal.entries import Requested, Status, Verdict
+from nightclerk.store.scope import within
 
 
 class Clerk:
@@ -23,6 +25,7 @@ class Clerk:
 
     def __init__(self, runner: Runner) -> None:
         self.knowledge = runner.office.knowledge
+        self.people = People(runner, self.cancel)
         self._runner = runner
         self._office = runner.office
         self._database = runner.database
@@ -96,8 +99,11 @@ class Clerk:
         """Decide a review and carry its run on. `value` holds an edit's arguments, or the answer."""
         office = self._office
         run_id, review = await decisions.find_open_review(self._database, review_id)
-        decided = await decisions.vet(review, decision, value, by, note, office.code.tools, office.project.settings)
-        await decisions.refuse_the_starter(self._database, run_id, review, by)
+        started = (await started_entries(self._database, [run_id]))[run_id]
+        with within(started.scope):  # An edit's guards see what the run's own would.
+            decided = await decisions.vet(review, decision, value, by, note, office.code.tools, office.project.settings)
+        if review.not_starter and decisions.is_the_starter(started, by):
+            raise ForbiddenError(f"{by} started run {run_id}, so someone else must decide review {review.id}.")
         if review.is_flag:
             await afterwards.settle_flag(office, run_id, decided)
         else:
@@ -143,7 +149,7 @@ class Clerk:
 
     async def cancel(self, run_id: str, *, undo: bool = False, by: str | None = None) -> Run:
         """Stop a run, once any send in flight is over. With `undo`, its writes are undone, newest first."""
-        if undo and (rerun := await successor(self._database, await self.get(run_id))):
+        if undo and (rerun := await successor(self._database, self._office.key, await self.get(run_id))):
             raise RefusedError(f"Run {rerun} is a rerun of {run_id} and relies on its writes, so they are not undone.")
         idle = ["waiting", "paused", "failed", *(["cancelled"] if undo else [])]
         run = await self._request(run_id, Requested(action="cancel", undo=undo, by=by, caller=current_caller()), idle)
@@ -152,7 +158,8 @@ class Clerk:
         return run
 
     async def _request(self, run_id: str, request: Requested, idle: list[str]) -> Run:
-        await self.get(run_id)
+        if (await self.get(run_id)).erased:
+            raise RefusedError(f"Run {run_id} was erased when its user was forgotten.")
         letter = self._office.key.letter(run_id, request)
         if await self._database.all(
             "post", id=run_id, letter=letter, wakes=idle, statuses=["queued", "running", *idle]

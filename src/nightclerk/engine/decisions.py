@@ -8,8 +8,7 @@ from typing import Any
 
 from nightclerk.engine import interrupts
 from nightclerk.engine.inputs import check_storable
-from nightclerk.engine.runs import started_entries
-from nightclerk.errors import ForbiddenError, NotFoundError, RefusedError, ToolError, UsageError, shorten
+from nightclerk.errors import NotFoundError, RefusedError, ToolError, UsageError, shorten
 from nightclerk.flow.reviews import checked_decision
 from nightclerk.journal.callers import current_caller
 from nightclerk.journal.chain import JournalKey
@@ -77,11 +76,6 @@ async def vet(
         except ToolError as error:
             raise UsageError(f"That value does not fit {tool.name}. {error.message}") from None
     return decided.model_copy(update={"caller": current_caller()})
-
-
-async def refuse_the_starter(database: Database, run_id: str, review: ReviewOpened, by: str) -> None:
-    if review.not_starter and is_the_starter((await started_entries(database, [run_id]))[run_id], by):
-        raise ForbiddenError(f"{by} started run {run_id}, so someone else must decide review {review.id}.")
 
 
 def is_the_starter(started: Started, name: str) -> bool:

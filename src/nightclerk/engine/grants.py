@@ -10,6 +10,7 @@ from nightclerk.journal.chain import Chain, JournalKey
 from nightclerk.journal.entries import Entry, Requested, Started
 from nightclerk.journal.recorder import Watcher
 from nightclerk.memory.knowledge import Knowledge
+from nightclerk.memory.personal import Personal
 from nightclerk.store.commits import Committer, Lease
 from nightclerk.store.saver import Saver
 
@@ -25,6 +26,7 @@ class Office:
     saver: Saver
     build: str
     knowledge: Knowledge
+    personal: Personal
     other_code: bool = False
     watchers: list[Watcher] = field(default_factory=list)
 

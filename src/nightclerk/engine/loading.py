@@ -16,6 +16,7 @@ from langgraph.pregel import Pregel
 from nightclerk.engine.experiments import PEOPLE, by_hand
 from nightclerk.engine.inputs import InputShape
 from nightclerk.engine.project import Project
+from nightclerk.engine.remembering import RunStore
 from nightclerk.engine.single_call import SINGLE_CALL, single_call
 from nightclerk.errors import UsageError, unknown
 from nightclerk.flow.versions import Versions, versions_of
@@ -24,7 +25,7 @@ from nightclerk.journal.redaction import describe
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.delivery import STALE
 from nightclerk.tools.permissions import is_granted
-from nightclerk.tools.registry import loading_project, tools_of
+from nightclerk.tools.registry import BUILT_IN, loading_project, tools_of
 
 Graph = Pregel[Any, Any, Any, Any]
 
@@ -140,6 +141,7 @@ def _graph(root: Path, target: str) -> Graph:
 
 def _process(project: Project, name: str, graph: Graph) -> Process:
     settings = project.settings.processes.get(name)
+    graph = graph if graph.store else graph.copy({"store": RunStore()})
     limit = (settings and settings.step_limit) or project.settings.step_limit
     context = (settings.context if settings else {}) if graph.context_schema else None
     return Process(
@@ -158,8 +160,10 @@ def _check_settings(project: Project, code: Code) -> None:
         for name, process in project.settings.processes.items():
             code.process(name)
             code.process(process.on_flag or name)
+            if process.about and (fields := code.process(name).input.fields) and process.about not in fields:
+                raise UsageError(unknown(f"input field that {name} is about,", process.about, fields))
             for pattern in process.tools or ():
-                if not any(is_granted(tool, (pattern,)) for tool in code.tools):
+                if not any(is_granted(tool, (pattern,)) for tool in (*code.tools, *BUILT_IN)):
                     raise UsageError(unknown(f"tool granted to {name},", pattern, code.tools))
         for subscription in project.settings.subscriptions.values():
             code.process(subscription.process)

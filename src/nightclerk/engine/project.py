@@ -7,6 +7,7 @@ from pathlib import Path
 from dotenv import load_dotenv
 
 from nightclerk.errors import UsageError
+from nightclerk.masking import extend_masks
 from nightclerk.settings import Settings, load_settings
 
 
@@ -40,4 +41,6 @@ class Project:
                 raise UsageError(f'{file}: the graph {name} must be named as "module:attribute", not {target!r}.')
         env = config.get("env")
         load_dotenv(root / (env if isinstance(env, str) else ".env"), encoding="utf-8-sig")
-        return cls(root, {name: str(target) for name, target in graphs.items()}, load_settings(root))
+        settings = load_settings(root)
+        extend_masks(settings.privacy.masks.values(), settings.privacy.keep)
+        return cls(root, {name: str(target) for name, target in graphs.items()}, settings)

@@ -25,9 +25,11 @@ from nightclerk.journal.recorder import new_id
 from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.values import ANY, fingerprint, plain
 from nightclerk.memory.knowledge import Knowledge
+from nightclerk.memory.personal import Personal
 from nightclerk.store.commits import Committer
 from nightclerk.store.database import Database, database_url
 from nightclerk.store.saver import Saver
+from nightclerk.store.scope import current_scope
 
 RUNNABLE = ["queued", "running"]
 LONGEST_KEY = 500
@@ -97,9 +99,10 @@ class Runner:
                 )
                 build = await builds.register(database, project.root, code.files)
                 code = replace(code, processes=processes, built_in=built_in)
-                knowledge = Knowledge(database, project.settings, project.root)
+                knowledge = Knowledge(database, project.settings, project.root, key)
+                personal = Personal(database, key, project.settings)
                 try:
-                    yield cls(Office(project, code, key, committer, saver, build, knowledge))
+                    yield cls(Office(project, code, key, committer, saver, build, knowledge, personal))
                 finally:
                     await knowledge._close()
 
@@ -125,7 +128,7 @@ class Runner:
             variant, tags = side.variant, [*tags, side.tag]
             accepted = office.code.process(variant).input.check(given) if variant else checked
         shown, exact = ANY.dump(accepted)
-        trace = current_traceparent()
+        trace, scope = current_traceparent(), current_scope()
         started = Started(
             graph=graph,
             input=shown,
@@ -139,15 +142,20 @@ class Runner:
             code=office.build,
             caller=current_caller(trace),
             trace=trace,
+            tenant=scope.tenant,
+            user=scope.user,
         )
         chain = Chain(office.key, new_id("r"))
         run_id, _, at, kind, _, payload, digest, mac = chain.append(started)
-        input_digest = office.key.sign("input", fingerprint([checked, beside or None])) if key else b""
+        input_digest = office.key.sign("input", fingerprint([checked, beside or None, scope.user])) if key else b""
         created = await self.database.one(
             "create_run",
             id=run_id,
             graph=graph,
+            tenant=scope.tenant,
+            people=self._people(started) or None,
             key=key,
+            key_digest=office.key.run_key(key),
             input_digest=input_digest,
             status="running" if hold else "queued",
             seconds=self.database.lease_seconds if hold else None,
@@ -163,10 +171,15 @@ class Runner:
         if created:
             grant = Grant(office.committer.hold(run_id, 0), chain, [started], at, new=True) if hold else None
             return Created(run_id, created["created_at"], grant, key, tags)
-        [first] = await self.database.all("run_by_key", id=run_id, key=key, graph=graph)
+        [first] = await self.database.all("run_by_key", id=run_id, key_digest=office.key.run_key(key), graph=graph)
         if first["input_digest"] != input_digest:
             raise KeyInUseError(key, first["id"])
         return Created(first["id"], None)
+
+    def _people(self, started: Started) -> list[str]:
+        settings = self.office.project.settings.processes.get(started.graph)
+        about = settings and settings.about and isinstance(started.input, dict) and started.input.get(settings.about)
+        return [self.office.key.person(str(name)) for name in {started.user, about and str(about)} if name]
 
     async def acquire(self, run_id: str, statuses: list[str]) -> Grant | None:
         """None if the run has another status, or a live lease."""

@@ -8,6 +8,7 @@ from psycopg.rows import DictRow
 from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk.errors import NotFoundError, shorten
+from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.entries import REVIEWER, ReviewKind, ReviewOpened, RunError, Standing, Started, Status
 from nightclerk.store.database import Database
 
@@ -51,7 +52,7 @@ class Review(BaseModel):
 
 class Run(BaseModel):
     """`output` is the graph's output so far, as JSON data. `standing` lists the writes that a run which did not
-    complete has left behind."""
+    complete has left behind. One that is `erased` was of a user who has been forgotten."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -65,6 +66,7 @@ class Run(BaseModel):
     key: str | None = None
     tags: list[str] = Field(default_factory=list)
     wake_at: datetime | None = None
+    erased: bool = False
     created_at: datetime
     updated_at: datetime
 
@@ -81,12 +83,12 @@ async def list_runs(
     *,
     graph: str | None = None,
     status: str | None = None,
-    key: str | None = None,
+    key_digest: bytes | None = None,
     tag: str | None = None,
     limit: int,
 ) -> list[Run]:
     return await with_reviews(
-        database, await database.all("runs", graph=graph, status=status, key=key, tag=tag, limit=limit)
+        database, await database.all("runs", graph=graph, status=status, key_digest=key_digest, tag=tag, limit=limit)
     )
 
 
@@ -105,8 +107,8 @@ def rerun_key(run_id: str) -> str:
     return f"rerun of {run_id}"
 
 
-async def successor(database: Database, run: Run) -> str | None:
-    row = await database.one("run_by_key", id=None, key=rerun_key(run.id), graph=run.graph)
+async def successor(database: Database, key: JournalKey, run: Run) -> str | None:
+    row = await database.one("run_by_key", id=None, key_digest=key.run_key(rerun_key(run.id)), graph=run.graph)
     return row["id"] if row else None
 
 

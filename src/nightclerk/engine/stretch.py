@@ -24,6 +24,7 @@ from nightclerk.journal.recorder import DurableRecorder, current_recorder
 from nightclerk.journal.tasks import executing
 from nightclerk.journal.tracking import is_refusal
 from nightclerk.journal.values import plain
+from nightclerk.store import scope
 from nightclerk.store.saver import current_lease
 from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
 
@@ -46,6 +47,7 @@ class Stretch:
             office.committer, grant.lease, grant.chain, grant.entries, office.project.settings
         )
         self._recorder.watchers, self._recorder.knowledge = office.watchers, office.knowledge
+        self._recorder.personal, self._recorder.root = office.personal, office.project.root
         self._control = RunControl()
         self._time_limit: asyncio.Timeout | None = None
 
@@ -89,6 +91,7 @@ class Stretch:
         recorder, grant = self._recorder, self._grant
         current_recorder.set(recorder)
         current_lease.set(self._lease)
+        scope.enter(recorder.scope)
         executing.set(None)  # A run that another run's node starts is not part of that node.
         var_child_runnable_config.set(None)
 

@@ -16,6 +16,7 @@ from nightclerk.journal.callers import acting_as, current_traceparent
 from nightclerk.journal.entries import Caller
 from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.settings import Subscription, expanded
+from nightclerk.store.scope import on_behalf_of
 from nightclerk.tools.secrets import Secret
 
 log = logging.getLogger("nightclerk.worker")
@@ -58,12 +59,13 @@ class Listener:
         try:
             given, key = self._read(message)
             terms = Terms(f"mqtt {self._name} {key}", tags=[f"mqtt:{self._name}"])
-            with acting_as(Caller(name=f"mqtt {self._name}", address=self._url), current_traceparent()):
+            caller = Caller(name=f"mqtt {self._name}", address=self._url)
+            with acting_as(caller, current_traceparent()), on_behalf_of(tenant=self._terms.tenant):
                 await self._runner.create(self._terms.process, given, terms, hold=False)
         except UsageError as error:  # Left unacknowledged it would come for ever, so it is kept here instead.
             log.warning("Subscription %s refused a message. %s", self._name, error)
             kept = f"{error} {message.topic!r} {message.payload[:10_000]!r}"
-            await record_action(self._runner.database, f"refuse a message of {self._name}", kept.replace("\0", ""))
+            await record_action(self._runner.database, "refuse a message", self._name, detail=kept.replace("\0", ""))
 
     def _read(self, message: Any) -> tuple[Any, str]:
         try:

@@ -23,6 +23,7 @@ from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import fingerprint
 from nightclerk.memory.imports import import_documents
 from nightclerk.store.database import storage_errors
+from nightclerk.store.scope import Scope, current_scope, enter
 
 log = logging.getLogger("nightclerk.worker")
 
@@ -107,6 +108,7 @@ class Worker:
 
     async def _tick(self, name: str, due: datetime) -> None:
         schedule = self._office.project.settings.schedules[name]
+        enter(Scope(schedule.tenant or current_scope().tenant))
         if schedule.knowledge:
             return await self._import(name, schedule.knowledge)
         if schedule.process is None:
@@ -153,7 +155,8 @@ class Worker:
         await asyncio.wait([closing, *self._advancing])
 
     async def _heartbeat(self) -> None:
-        [row] = await self._database.all("heartbeat", id=self.id, code=self._code, seconds=self._database.lease_seconds)
+        about = {"id": self.id, "code": self._code, "keys": self._database.cipher.ids}
+        [row] = await self._database.all("heartbeat", **about, seconds=self._database.lease_seconds)
         self._tidies, self._office.other_code = row["tidies"], row["other_code"]
 
     async def _dispatch(self) -> None:

@@ -10,6 +10,7 @@ from nightclerk.journal.entries import ModelCalled, Result, to_json
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import redact
 from nightclerk.journal.values import fingerprint
+from nightclerk.masking import mask
 from nightclerk.models.chooser import OPTIONS, instructions
 
 Kind = Literal["past", "corrected", "policy"]
@@ -86,6 +87,7 @@ class Lessons:
 
     def _add(self, chat: Chat | None) -> None:
         if chat:
+            chat = Chat(chat.kind, mask(chat.text), mask(chat.messages))
             key = fingerprint([m for m in chat.messages[:-1] if m["role"] != "user"]), _folded(chat.text)
             if chat.kind != "past" or key not in self.chats or self.chats[key].kind == "past":
                 self.chats[key] = chat
@@ -116,7 +118,7 @@ def _judged_choices(recording: Recording) -> Iterator[tuple[Result, Labelled]]:
         confirmed = verdict.value is True if verdict else approvals == {"approve"} and not recording.flags
         source: Any = "corrected" if choice.call in corrected else "answered" if answer else "approved"
         if label := corrected.get(choice.call) or answer or (choice.value["label"] if confirmed else None):
-            yield choice, Labelled(choice.step, redact(choice.args["text"]), label, source, recording.run_id)
+            yield choice, Labelled(choice.step, mask(redact(choice.args["text"])), label, source, recording.run_id)
 
 
 def _past_chats(recording: Recording, judged: set[str]) -> Iterator[Chat | None]:

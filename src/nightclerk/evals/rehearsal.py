@@ -34,6 +34,7 @@ from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.tracking import is_refusal
 from nightclerk.journal.values import plain
 from nightclerk.journal.world import World
+from nightclerk.store import scope
 from nightclerk.store.serde import SERDE
 from nightclerk.store.shared_in_memory import SharedInMemory
 from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
@@ -173,6 +174,7 @@ class Rehearsal:
     async def _work(self) -> Ending:
         recorder, tools = self.recorder, self.script.code.tools
         current_recorder.set(recorder)
+        scope.enter(recorder.scope)
         undoing = next((entry for entry in recorder.entries if isinstance(entry, Undoing)), None)
         with within(self.world.fence), tracing_context(enabled=False):
             try:

@@ -19,6 +19,7 @@ from nightclerk.journal.entries import Decided, Rerun, Result, ReviewOpened
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.world import Send
+from nightclerk.store import scope
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Hook, Route
 
@@ -75,7 +76,7 @@ class _AsIfApplied(Inheritance, Shadow, Stage):
 async def why_not(clerk: Clerk, record: Recording, *, named: bool) -> str | None:
     """A run that was `named`, by its id or its status, is rerun even if a person stopped it."""
     run = await clerk.get(record.run_id)
-    if later := await successor(clerk._database, run):
+    if later := await successor(clerk._database, clerk._office.key, run):
         return f"It was already rerun as {later}."
     if run.status in ("cancelled", "paused") and not named:
         return f"It was {run.status}. To rerun it all the same, give its id."
@@ -121,7 +122,9 @@ async def apply(clerk: Clerk, forecast: Forecast, *, by: str | None, detach: boo
         await clerk.cancel(run.id, by=f"{by or 'a caller'}, for a rerun")
     own = [tag for tag in run.tags if not tag.startswith(("rerun", "experiment:", "suspect", "audit", "corrected"))]
     linked = Terms(rerun_key(run.id), tags=[*own[:48], "rerun", f"rerun:{run.id}"], rerun=terms)
-    created = await runner.create(started.graph, given, linked, hold=not detach)
+    with scope.within(started.scope):
+        created = await runner.create(started.graph, given, linked, hold=not detach)
+    await runner.database.all("inherit_people", id=created.run_id, others=[run.id])
     if not detach:
         await runner.carry_on(created.run_id, created.grant)
     return await clerk.get(created.run_id)

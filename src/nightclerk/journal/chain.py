@@ -12,6 +12,7 @@ from nightclerk.errors import RefusedError, UsageError
 from nightclerk.journal.entries import Entry, decode, encode
 from nightclerk.store.database import Database, Session
 from nightclerk.store.private_files import private_token
+from nightclerk.store.scope import current_scope
 
 
 class JournalKey:
@@ -26,6 +27,13 @@ class JournalKey:
         mac = self._keyed.copy()
         mac.update(f"{purpose}\n{text}".encode(errors="backslashreplace"))
         return mac.digest()
+
+    def run_key(self, key: str | None) -> bytes | None:
+        """What a run's key is found by, within the caller's tenant."""
+        return None if key is None else self.sign("run key", f"{current_scope().tenant} {key}")
+
+    def person(self, user: str) -> str:
+        return self.sign("person", f"{current_scope().tenant} {user.strip()}").hex()[:32]
 
     async def check_against(self, database: Database) -> None:
         """The first key to write is the database's key from then on."""
@@ -88,6 +96,8 @@ class StoredJournal:
 
     def trusted(self) -> "StoredJournal":
         """Acting on a journal with a gap in it could repeat a write."""
+        if self.erased and not (self.problem or self.entries):
+            raise RefusedError(f"Run {self.chain.run_id} was erased when its user was forgotten.")
         if self.problem or self.erased:
             raise RefusedError(
                 f"The journal of {self.chain.run_id} cannot be trusted: {self.problem or 'part is erased'}. "

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk.errors import ErrorKind, ToolError
+from nightclerk.store.scope import DEFAULT_TENANT, Scope
 
 Status = Literal["queued", "running", "waiting", "paused", "completed", "failed", "rolled_back", "cancelled"]
 Effect = Literal["read", "idempotent", "write"]
@@ -78,6 +79,12 @@ class Started(Entry):
     code: str | None = None
     caller: Caller | None = None
     trace: str | None = None
+    tenant: str = DEFAULT_TENANT
+    user: str | None = None
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.tenant, self.user)
 
     @property
     def process(self) -> str:

@@ -31,6 +31,7 @@ from nightclerk.journal.world import World
 from nightclerk.settings import Settings
 from nightclerk.store.commits import Committer, Lease
 from nightclerk.store.database import Database
+from nightclerk.store.scope import current_scope
 from nightclerk.store.shared import Claim, Shared
 from nightclerk.store.shared_in_database import SharedInDatabase
 from nightclerk.store.shared_in_memory import SharedInMemory
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from opentelemetry.trace import Span
 
     from nightclerk.memory.knowledge import Knowledge
+    from nightclerk.memory.personal import Personal
 
 Watcher = Callable[["Recorder", Entry], None]
 
@@ -67,12 +69,14 @@ class Recorder:
     world: World = World()
     database: Database | None = None
     knowledge: "Knowledge | None" = None
+    personal: "Personal | None" = None
     root: Path | None = None
     _claimed_results: dict[str, Result] = {}  # noqa: RUF012  (Shared by the runs of this process.)
 
     def __init__(self, run_id: str | None = None, settings: Settings | None = None) -> None:
         self.run_id = run_id or new_id("r")
         self.settings = settings
+        self.scope = current_scope()
         # Whose grants apply: the process that runs, and the one that it stands in for.
         self.processes: tuple[str | None, ...] = ()
         self.entries: list[Entry] = []
@@ -123,7 +127,7 @@ class Recorder:
             case StepEnded(outcome="done"):
                 self.finished_tasks.add(entry.task)
             case Started():
-                self.processes = entry.process, entry.graph
+                self.processes, self.scope = (entry.process, entry.graph), entry.scope
             case Spawned():
                 self.spawned_with.setdefault(entry.task, entry.input)
             case Migrated():
@@ -155,8 +159,8 @@ class Recorder:
             await asyncio.wait([landed for _, landed in flights])
 
     def blind(self, text: str) -> str:
-        """A stand-in for a business key, which may be personal."""
-        return sha256(text.encode(errors="backslashreplace")).hexdigest()
+        """A stand-in for a business key, which may be personal. Each tenant's are its own."""
+        return sha256(f"{self.scope.tenant} {text}".encode(errors="backslashreplace")).hexdigest()
 
     def publish(self, result: Result) -> None:
         """Let later runs adopt the result of a call that holds a business key."""
@@ -208,12 +212,13 @@ class DurableRecorder(Recorder):
         self._lease.commit_soon()
 
     def blind(self, text: str) -> str:
-        return self._chain.key.sign("business key", text).hex()
+        return self._chain.key.sign("business key", f"{self.scope.tenant} {text}").hex()
 
     def publish(self, result: Result) -> None:
         """Later runs read it from this run's journal."""
 
     async def result_of(self, claim: Claim) -> Result | None:
+        await self.database.all("inherit_people", id=self.run_id, others=[claim.run_id])
         journal = await read_journal(self.database, self._chain.key, claim.run_id)
         results = (entry for entry in journal.entries if isinstance(entry, Result))
         return next((result for result in results if result.call == claim.call), None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nightclerk.errors import UsageError
+from nightclerk.masking import mask
 from nightclerk.memory.documents import Piece, documents_under, read_document
 from nightclerk.memory.entries import KnowledgeEntry
 from nightclerk.memory.knowledge import Knowledge, add_approval, add_version
@@ -80,7 +81,7 @@ async def _bring_in_line(
         # Each piece's latest imported version. One that people retired or edited since is not proposed again.
         stored = [KnowledgeEntry(**row) for row in await session.all("imported_pieces", source=source)]
         left = {(each.heading, each.text): each for each in stored if each.text}
-        wanted = {(piece.heading, piece.text): piece for piece in pieces}
+        wanted = {(mask(piece.heading), mask(piece.text)): piece for piece in pieces}
         versions: list[KnowledgeEntry] = []
         for same in [key for key in wanted if key in left]:
             entry, piece = left.pop(same), wanted.pop(same)
@@ -92,7 +93,7 @@ async def _bring_in_line(
         for entry in (each for each in left.values() if each.page not in unreadable):
             by_heading.setdefault(entry.heading, []).append(entry)
         for piece in wanted.values():
-            old = earlier.pop(0) if (earlier := by_heading.get(piece.heading)) else None
+            old = earlier.pop(0) if (earlier := by_heading.get(mask(piece.heading))) else None
             versions.append(await add_version(session, old, by, source=source, imported=True, **vars(piece), **terms))
         for gone in (each for rest in by_heading.values() for each in rest if each.status != "retired"):
             versions.append(await add_version(session, gone, by, text="", imported=True))

@@ -3,8 +3,10 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -23,31 +25,51 @@ def unit(values: Sequence[float]) -> Vector:
     return vector / np.float32(np.linalg.norm(vector) or 1)
 
 
-class Index:
-    """Two processes on one Chroma folder miss each other's writes, so each takes a folder that no other has open.
+class Shelf:
+    """Two processes on one Chroma folder miss each other's writes, so each takes a folder that no other has open."""
 
-    `name` stands for the database and the embedding model. With another, it starts again from nothing.
-    """
+    def __init__(self, home: Path, url: str | None) -> None:
+        self.url, self._home, self._stack, self._opening = url, home, ExitStack(), Lock()
+        self._opened: tuple[Path, Any] | None = None
 
-    def __init__(self, home: Path, name: str, url: str | None) -> None:
+    def open(self, family: str) -> tuple[Path, Any]:
+        """The folder and Chroma's client. What the folder holds of another `family` of indexes is deleted."""
         import chromadb
         from chromadb.config import Settings
 
-        self._name = name
-        with ExitStack() as stack, _as_tool_errors(url):
-            folder = _free_folder(home, stack)
-            self._keywords = Keywords(str(folder / "keywords.db"), f"{name} {url}")
+        with self._opening, ExitStack() as stack:
+            if self._opened is None:
+                folder, quiet, url = _free_folder(self._home, stack), Settings(anonymized_telemetry=False), self.url
+                client: Any = (
+                    chromadb.HttpClient(url, settings=quiet)
+                    if url
+                    else chromadb.PersistentClient(folder / "chroma", quiet)
+                )
+                stack.callback(client.close)
+                for other in () if url else client.list_collections():
+                    if not other.name.startswith(family):
+                        client.delete_collection(other.name)
+                for file in folder.glob("*.db*"):
+                    if not file.name.startswith(family):
+                        file.unlink()
+                self._opened, self._stack = (folder, client), stack.pop_all()
+            return self._opened
+
+    def close(self) -> None:
+        self._opened = None
+        self._stack.close()
+
+
+class Index:
+    """One tenant's. `family` stands for the database and the embedding model: with another, it starts from nothing."""
+
+    def __init__(self, shelf: Shelf, family: str, tenant: str) -> None:
+        self._name, self._url = f"{family}_{sha256(tenant.encode()).hexdigest()[:16]}", shelf.url
+        with ExitStack() as stack, _as_tool_errors(self._url):
+            folder, self._client = shelf.open(family)
+            self._keywords = Keywords(str(folder / f"{self._name}.db"), f"{self._name} {self._url}")
             stack.callback(self._keywords.close)
-            quiet = Settings(anonymized_telemetry=False)
-            client: Any = (
-                chromadb.HttpClient(url, settings=quiet) if url else chromadb.PersistentClient(folder / "chroma", quiet)
-            )
-            self._client = client
-            stack.callback(client.close)
-            for other in () if url else self._client.list_collections():
-                if other.name != name:
-                    self._client.delete_collection(other.name)
-            self._url, self._vectors = url, self._collection()
+            self._vectors = self._collection()
             if self._vectors.count() < self._keywords.size:  # Chroma has lost some.
                 self._keywords.clear()
             self.close = stack.pop_all().close

@@ -5,6 +5,7 @@ import math
 import re
 import sqlite3
 from collections.abc import Iterable
+from hashlib import blake2b
 from threading import Lock
 from unicodedata import normalize
 
@@ -26,6 +27,19 @@ def terms(text: str) -> list[str]:
     for han, word in re.findall(rf"([{_HAN}]+)|([^\W_{_HAN}]+)", normalize("NFKC", text).casefold()):
         found += [word] if word else [han[start : start + 2] for start in range(max(len(han) - 1, 1))]
     return found
+
+
+def _hashed(term: str) -> str:
+    """So that the file holds no text: FTS5 keeps what was deleted until it next merges that part."""
+    return blake2b(term.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def _whole(rarities: dict[str, tuple[int, float]]) -> float:
+    """Terms in a script that nothing matches count as one, or they would drown a name that both languages share."""
+    scripts: dict[bool, list[tuple[int, float]]] = {}
+    for term, rarity in rarities.items():
+        scripts.setdefault(bool(re.match(f"[{_HAN}]", term)), []).append(rarity)
+    return sum((sum if any(texts for texts, _ in each) else max)(w for _, w in each) for each in scripts.values())
 
 
 class Keywords:
@@ -50,7 +64,10 @@ class Keywords:
                 db.execute("DELETE FROM entries WHERE id = ?", [entry_id])
             for entry_id, text in added:
                 if (new := db.execute("INSERT OR IGNORE INTO entries (id) VALUES (?)", [entry_id])).rowcount:
-                    db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", [new.lastrowid, " ".join(terms(text))])
+                    db.execute(
+                        "INSERT INTO words (rowid, text) VALUES (?, ?)",
+                        [new.lastrowid, " ".join(map(_hashed, terms(text)))],
+                    )
             db.execute("DELETE FROM mark")
             db.execute("INSERT INTO mark VALUES (?, ?)", [self._name, revision])
             self.size: int = db.execute("SELECT count(*) FROM entries").fetchone()[0]
@@ -59,7 +76,7 @@ class Keywords:
     def search(self, query: str, count: int, among: list[str] | None) -> dict[str, float]:
         """Scores are shares of what a text with every term would get, so one stray match stays small."""
         with self._lock:
-            rarities = {term: self._rarity(term) for term in list(dict.fromkeys(terms(query)))[:_MOST_TERMS]}
+            rarities = {term: self._rarity(_hashed(term)) for term in list(dict.fromkeys(terms(query)))[:_MOST_TERMS]}
             # A term that is all over a large index costs most of the time, and adds little to the score.
             wanted = [term for term, (texts, _) in rarities.items() if 0 < texts <= max(self.size / 20, 250)]
             if not wanted:
@@ -69,9 +86,13 @@ class Keywords:
                 f"SELECT id, score FROM (SELECT rowid, -bm25(words) AS score FROM words "
                 f"WHERE words MATCH :terms {within} ORDER BY score DESC LIMIT :count) AS best "
                 "JOIN entries ON number = best.rowid",
-                {"terms": " OR ".join(f'"{term}"' for term in wanted), "count": count, "among": json.dumps(among)},
+                {
+                    "terms": " OR ".join(f'"{_hashed(term)}"' for term in wanted),
+                    "count": count,
+                    "among": json.dumps(among),
+                },
             )
-            whole = sum(rarity for _, rarity in rarities.values())
+            whole = _whole(rarities)
             return {entry_id: score / whole for entry_id, score in rows}
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Vetted knowledge: nothing is searchable until enough people, none of them its proposer, have approved it."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -8,12 +9,16 @@ from unicodedata import normalize
 
 from nightclerk.errors import ForbiddenError, NotFoundError, RefusedError, UsageError, shorten
 from nightclerk.journal.callers import current_caller
+from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.recorder import new_id
+from nightclerk.masking import mask
 from nightclerk.memory.entries import Hit, KnowledgeEntry, Standing
 from nightclerk.settings import Settings
 from nightclerk.store.database import Database, Session
+from nightclerk.store.scope import current_scope
 
 if TYPE_CHECKING:
+    from nightclerk.memory.index import Shelf
     from nightclerk.memory.searching import Searcher
 
 LONGEST_TEXT = 20_000
@@ -24,9 +29,10 @@ _PROPOSALS_COMPARED = 200
 class Knowledge:
     """`clerk.knowledge`."""
 
-    def __init__(self, database: Database, settings: Settings, root: Path) -> None:
-        self._database, self._settings, self._root = database, settings, root
-        self._opened: Searcher | None = None
+    def __init__(self, database: Database, settings: Settings, root: Path, key: JournalKey) -> None:
+        self._database, self._settings, self._root, self._key = database, settings, root, key
+        self._shelf: Shelf | None = None
+        self._searchers: dict[str, Searcher] = {}
 
     async def propose(
         self,
@@ -41,7 +47,7 @@ class Knowledge:
         """Put a text before the approvers. It is in effect from `valid_from`, and until `valid_until`."""
         terms = {"tags": tags, "valid_from": valid_from, "valid_until": valid_until}
         async with self._database.transaction() as session:
-            return await add_version(session, None, by, text=_text(text), source=source, **terms)
+            return await add_version(session, None, by, text=_text(text), source=source, person=self._person(), **terms)
 
     async def edit(
         self,
@@ -56,9 +62,8 @@ class Knowledge:
         async with self._database.transaction() as session:
             old = await _locked(session, entry_id)
             until = valid_until or (old.valid_until if valid_from is None else None)
-            return await add_version(
-                session, old, by, text=_text(text), valid_from=valid_from or old.valid_from, valid_until=until
-            )
+            terms = {"valid_from": valid_from or old.valid_from, "valid_until": until, "person": self._person()}
+            return await add_version(session, old, by, text=_text(text), **terms)
 
     async def approve(self, entry_id: str, *, by: str) -> KnowledgeEntry:
         async with self._database.transaction() as session:
@@ -124,14 +129,23 @@ class Knowledge:
     @property
     def _searcher(self) -> "Searcher":
         """Its libraries are imported by the first search."""
+        from nightclerk.memory.index import Shelf
         from nightclerk.memory.searching import Searcher
 
-        self._opened = self._opened or Searcher(self._database, self._settings, self._root / ".nightclerk" / "index")
-        return self._opened
+        self._shelf = self._shelf or Shelf(self._root / ".nightclerk" / "index", self._settings.knowledge.chroma_url)
+        if (tenant := current_scope().tenant) not in self._searchers:
+            self._searchers[tenant] = Searcher(self._database, self._settings, self._shelf, tenant)
+        return self._searchers[tenant]
+
+    def _person(self) -> str | None:
+        user = current_scope().user
+        return user and self._key.person(user)
 
     async def _close(self) -> None:
-        if self._opened:
-            await self._opened.close()
+        for searcher in self._searchers.values():
+            await searcher.close()
+        if self._shelf:
+            await asyncio.to_thread(self._shelf.close)
 
 
 async def add_version(session: Session, old: KnowledgeEntry | None, by: str, **changes: Any) -> KnowledgeEntry:
@@ -149,7 +163,8 @@ async def add_version(session: Session, old: KnowledgeEntry | None, by: str, **c
         "valid_from": None,
         "valid_until": None,
     }
-    terms |= {"imported": False} | kept | changes
+    terms |= {"imported": False, "person": None} | kept | changes
+    terms |= {name: mask(terms[name]) for name in ("text", "heading")}
     _check_labels(terms["source"], terms["tags"], terms["valid_from"], terms["valid_until"])
     [row] = await session.all("propose_knowledge", **terms | {"tags": list(terms["tags"])}, id=entry_id, by=by.strip())
     return KnowledgeEntry(**row)
@@ -164,7 +179,9 @@ async def add_approval(session: Session, entry: KnowledgeEntry, by: str, *, enou
 
 
 async def _record(session: Session, action: str, subject: str, by: str) -> None:
-    await session.all("record_action", action=action, subject=subject, by=by, caller=current_caller().model_dump_json())
+    await session.all(
+        "record_action", action=action, subject=subject, detail=None, by=by, caller=current_caller().model_dump_json()
+    )
 
 
 async def _locked(session: Session, entry_id: str) -> KnowledgeEntry:

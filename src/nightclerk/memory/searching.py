@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 from psycopg.rows import DictRow
@@ -12,7 +11,7 @@ from nightclerk.errors import ToolError, UsageError
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import fingerprint
 from nightclerk.memory.entries import Hit, KnowledgeEntry
-from nightclerk.memory.index import Index, Vector, unit
+from nightclerk.memory.index import Index, Shelf, Vector, unit
 from nightclerk.models.embeddings import embeddings
 from nightclerk.settings import Settings
 from nightclerk.store.database import Database
@@ -32,8 +31,8 @@ def checked_query(query: str, k: int) -> str:
 
 
 class Searcher:
-    def __init__(self, database: Database, settings: Settings, home: Path) -> None:
-        self._database, self._settings, self._home = database, settings, home
+    def __init__(self, database: Database, settings: Settings, shelf: Shelf, tenant: str) -> None:
+        self._database, self._settings, self._shelf, self._tenant = database, settings, shelf, tenant
         self._model = fingerprint([settings.embedding_model, bool(settings.embedding_url)])[:12]
         self._index: Index | None = None
         self._following = asyncio.Lock()
@@ -88,7 +87,7 @@ class Searcher:
             if self._index is None:
                 [own] = await self._database.all("agree_on", name="knowledge_index", value=new_id("nightclerk"))
                 name = f"{own['value']}_{self._model}"
-                self._index = await asyncio.to_thread(Index, self._home, name, self._settings.knowledge.chroma_url)
+                self._index = await asyncio.to_thread(Index, self._shelf, name, self._tenant)
             index = self._index
             # After a restore, the index may be of changes that the database no longer has.
             if afresh or index.revision > await self._latest():

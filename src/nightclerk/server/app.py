@@ -13,13 +13,14 @@ from nightclerk.server import console
 from nightclerk.server.api.events import events
 from nightclerk.server.api.knowledge import knowledge
 from nightclerk.server.api.operations import monitoring, tools
-from nightclerk.server.api.people import people
+from nightclerk.server.api.people import lessons, people
 from nightclerk.server.api.runs import reviews, runs
+from nightclerk.server.api.users import users
 from nightclerk.server.console.pages import error_page
 from nightclerk.server.desk import Desk
 from nightclerk.server.replies import Problem, ProblemReply
 
-API = (runs, events, reviews, knowledge, tools, monitoring, people)
+API = (runs, events, reviews, knowledge, tools, monitoring, people, lessons, users)
 _ABOUT = "Each operation's `x-roles` are the roles of which a user needs one. Errors are RFC 9457 problems."
 
 

@@ -22,11 +22,18 @@ from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.server.desk import Desk
 from nightclerk.server.replies import Problem, ProblemReply
 from nightclerk.server.users import Bearer
+from nightclerk.store.scope import DEFAULT_TENANT, Scope, enter
 
 log = logging.getLogger("nightclerk.server")
 
 _TRACEPARENT = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
 _LARGEST_ANONYMOUS_BYTES = 16 * 2**10
+# All that a user of another tenant can reach.
+_OF_A_TENANT = (
+    *(f"{api}/{part}" for api in ("/v1", "") for part in ("runs", "reviews", "knowledge", "people", "lessons")),
+    "/inbox",
+    "/logout",
+)
 
 
 def needs(*roles: str) -> dict[str, Any]:
@@ -136,6 +143,8 @@ class Gate(APIRoute):
             raise HTTPException(401, advice, {"www-authenticate": "Bearer"})
         if bearer and not any(desk.settings.allows(bearer.roles, role) for role in roles):
             raise ForbiddenError(f"This needs the role {' or '.join(roles)}.")
+        if bearer and bearer.tenant != DEFAULT_TENANT and not self.path.startswith(_OF_A_TENANT) and self.path != "/":
+            raise ForbiddenError("This is about the whole installation, so it needs a user of the default tenant.")
         # Every body is read as JSON, so `curl -d` needs no header.
         headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
         read = _ReadRequest(
@@ -147,6 +156,8 @@ class Gate(APIRoute):
         caller = Caller(
             name=bearer.name if bearer else None, address=address, client=agent, trace_id=tracing.trace_id(trace)
         )
+        # Not as a block: a streamed reply goes on after the route has returned.
+        enter(Scope(bearer.tenant) if bearer else Scope())
         with acting_as(caller, trace):
             return await route(read)
 

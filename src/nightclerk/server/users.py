@@ -32,6 +32,7 @@ class TokenRecord(BaseModel):
 class User(BaseModel):
     name: str
     roles: list[str]
+    tenant: str
     tokens: list[TokenRecord]
 
 
@@ -50,6 +51,7 @@ class Bearer:
     name: str
     roles: list[str]
     token_id: str
+    tenant: str
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Users:
     _known: dict[bytes, Bearer] = field(default_factory=dict)
 
     async def add(self, name: str, roles: Iterable[str], valid: Collection[str]) -> NewToken:
+        """To the caller's tenant."""
         if not _NAME.fullmatch(name):
             raise UsageError(f"A user's name is up to 100 letters, digits, spaces or .@+-_; not {shorten(name, 60)!r}.")
         roles = _checked(roles, valid)

@@ -13,6 +13,7 @@ import orjson
 from psycopg.rows import DictRow
 
 from nightclerk.errors import LeaseLostError, StorageError
+from nightclerk.store.cipher import Cipher
 from nightclerk.store.database import Database, is_transient, sql_span
 
 Row = tuple[Any, ...]
@@ -176,7 +177,7 @@ class Committer:
     async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
         alone = not any(staged.statements for staged in batch.values())
         async with self.database.session() if alone else self.database.transaction() as session:
-            rows = await session.all("commit", seconds=self.database.lease_seconds, **_packed(batch))
+            rows = await session.all("commit", seconds=self.database.lease_seconds, **_packed(batch, session.cipher))
             held = {row["id"]: row for row in rows}
             for lease, staged in batch.items():
                 for query, arguments in staged.statements if lease.run_id in held else ():
@@ -210,9 +211,9 @@ def _lost(run_id: str) -> LeaseLostError:
     return LeaseLostError(f"Another process has taken over run {run_id}.")
 
 
-def _packed(batch: dict[Lease, Staged]) -> dict[str, Any]:
+def _packed(batch: dict[Lease, Staged], cipher: Cipher) -> dict[str, Any]:
     """The arguments of `nightclerk_commit`. Two big values cost the driver far less than an array per column."""
-    parts, blobs = batch.values(), bytearray()
+    parts, blobs, seal = batch.values(), bytearray(), cipher.seal
 
     def located(row: Row) -> Row:
         start = len(blobs) + 1
@@ -222,11 +223,11 @@ def _packed(batch: dict[Lease, Staged]) -> dict[str, Any]:
     rows = {
         # In one order, so that two processes cannot lock the same runs against each other.
         "runs": sorted(
-            (lease.run_id, lease.epoch, s.seal, s.inbox_read, bool(s.checkpoints), s.status, s.summary, s.wake_at)
+            (lease.run_id, lease.epoch, s.seal, s.inbox_read, bool(s.checkpoints), s.status, seal(s.summary), s.wake_at)
             for lease, s in batch.items()
             if lease.run_id is not None
         ),
-        "entries": [row for part in parts for row in part.entries],
+        "entries": [(*row[:5], seal(row[5]), *row[6:]) for part in parts for row in part.entries],
         "checkpoints": [row for part in parts for row in part.checkpoints.values()],
         "blobs": [located(row) for part in parts for row in part.blobs],
         "writes": [located(row) for part in parts for row in part.writes.values()],

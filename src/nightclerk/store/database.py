@@ -19,8 +19,10 @@ from psycopg_pool import AsyncConnectionPool
 
 from nightclerk import tracing
 from nightclerk.errors import StorageError, UsageError
+from nightclerk.store.cipher import VARIABLE, Cipher
 from nightclerk.store.cluster import Cluster
 from nightclerk.store.migrate import migrate
+from nightclerk.store.scope import visible_tenant
 
 T = TypeVar("T")
 
@@ -31,7 +33,10 @@ def _named_queries(*names: str) -> dict[str, bytes]:
     return {name: query.encode() for name, query in zip(parts[::2], parts[1::2], strict=True)}
 
 
-_QUERIES = _named_queries("dispatch.sql", "queries.sql", "knowledge.sql", "server.sql", "watch.sql")
+_QUERIES = _named_queries("dispatch.sql", "queries.sql", "knowledge.sql", "people.sql", "server.sql", "watch.sql")
+# A query says `%(sealed x)s` to store x encrypted. These columns are decrypted as they are read.
+_TO_SEAL = {name: re.findall(r"%\(sealed (\w+)\)s", query.decode()) for name, query in _QUERIES.items()}
+_SEALED = {"payload", "summary", "key", "inbox", "item", "report", "body", "detail"}
 _WITH_OPTIONAL_FILTERS = {"runs", "selected_runs", "open_reviews", "inbox", "search_runs", "search_terms"}
 
 # The pool warns of each connection that it replaces. A caller that cannot get one is told anyway.
@@ -57,18 +62,27 @@ def sql_span(query: str) -> AbstractContextManager[object]:
 
 
 class Session:
-    """Named queries on one connection."""
+    """Named queries on one connection. Each is given the caller's `tenant`, which is NULL for all of them."""
 
-    def __init__(self, connection: AsyncConnection[DictRow], queries: dict[str, bytes]) -> None:
+    def __init__(self, connection: AsyncConnection[DictRow], queries: dict[str, bytes], cipher: Cipher) -> None:
+        self.cipher = cipher
         self._connection = connection
         self._queries = queries
 
     async def all(self, query: str, /, **values: Any) -> list[DictRow]:
         # A plan that was made once for any filter cannot use the index that suits this one.
         prepare = False if query in _WITH_OPTIONAL_FILTERS else None
+        values.setdefault("tenant", visible_tenant())
+        for name in _TO_SEAL[query]:
+            values[f"sealed {name}"] = self.cipher.seal(values[name])
         with sql_span(query):
             cursor = await self._connection.execute(self._queries[query], values, binary=True, prepare=prepare)
-        return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.ntuples else []
+        rows = await cursor.fetchall() if cursor.pgresult and cursor.pgresult.ntuples else []
+        for name in _SEALED.intersection(rows[0]) if rows else ():
+            for row in rows:
+                if isinstance(value := row[name], str | list):
+                    row[name] = self.cipher.open(value) if isinstance(value, str) else [*map(self.cipher.open, value)]
+        return rows
 
     async def one(self, query: str, /, **values: Any) -> DictRow | None:
         return next(iter(await self.all(query, **values)), None)
@@ -87,7 +101,9 @@ class Database:
         options: dict[str, Any],
         schema: str,
         lease_seconds: float,
+        cipher: Cipher,
     ) -> None:
+        self.cipher = cipher
         self.pool = pool
         self.options = options
         self.pooled = "prepare_threshold" in options
@@ -100,7 +116,7 @@ class Database:
     @asynccontextmanager
     async def open(cls, url: str, lease_seconds: float) -> AsyncIterator["Database"]:
         """Connect, and bring the schema up to date."""
-        options = connection_options(url)
+        options, cipher = connection_options(url), Cipher.from_environment()
         options.setdefault("client_encoding", "UTF8")
         style: dict[str, Any] = {"autocommit": True, "row_factory": dict_row}
         with storage_errors():
@@ -111,17 +127,18 @@ class Database:
                 if server["pid"] != connection.info.backend_pid:
                     options["prepare_threshold"] = connection.prepare_threshold = None
                 await migrate(connection)
+                await _agree_on_keys(Session(connection, _QUERIES, cipher))
         pool: AsyncConnectionPool[AsyncConnection[DictRow]] = AsyncConnectionPool(
             kwargs=options | style, min_size=1, max_size=8, timeout=max(lease_seconds, 10), open=False
         )
         async with pool:
-            yield cls(pool, options, server["schema"], lease_seconds)
+            yield cls(pool, options, server["schema"], lease_seconds, cipher)
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
         with storage_errors():
             async with self.pool.connection() as connection:
-                yield Session(connection, self._queries)
+                yield Session(connection, self._queries, self.cipher)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:
@@ -132,7 +149,7 @@ class Database:
                     "SELECT set_config('idle_in_transaction_session_timeout', %s, true)",
                     [str(int(max(self.lease_seconds, 1) * 900))],
                 )
-                yield Session(connection, self._queries)
+                yield Session(connection, self._queries, self.cipher)
 
     async def all(self, query: str, /, **values: Any) -> list[DictRow]:
         """Run one statement that is safe to repeat."""
@@ -156,6 +173,19 @@ class Database:
 
     async def one(self, query: str, /, **values: Any) -> DictRow | None:
         return next(iter(await self.all(query, **values)), None)
+
+
+async def _agree_on_keys(session: Session) -> None:
+    """Before anything is written: this process can read what is stored, and the workers what it will store."""
+    cipher, used = session.cipher, [row["id"] for row in await session.all("encryption_keys")]
+    for key in set(used).difference(cipher.ids):
+        raise UsageError(cipher.lacks(key))
+    if cipher.current and cipher.current not in used:
+        for worker in await session.all("live_workers"):
+            if cipher.current not in worker["keys"]:
+                remedy = f"Restart it with this key last in its {VARIABLE}" if worker["keys"] else "Stop it"
+                raise UsageError(f"Worker {worker['id']} could not read what this key encrypts. {remedy} first.")
+        await session.all("add_encryption_key", id=cipher.current)
 
 
 @contextmanager

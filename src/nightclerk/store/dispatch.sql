@@ -3,7 +3,8 @@
 -- name: heartbeat
 -- Says whether this worker is the one that tidies up, and whether another runs other code.
 WITH mine AS (
-    INSERT INTO nightclerk_workers VALUES (%(id)s, %(code)s, clock_timestamp() + make_interval(secs => %(seconds)s))
+    INSERT INTO nightclerk_workers
+    VALUES (%(id)s, %(code)s, clock_timestamp() + make_interval(secs => %(seconds)s), %(keys)s)
     ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until
 )
 SELECT coalesce(bool_and(id >= %(id)s), true) AS tidies, coalesce(bool_or(code <> %(code)s), false) AS other_code

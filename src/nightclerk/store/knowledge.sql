@@ -2,11 +2,11 @@
 SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || ' knowledge', 0));
 
 -- name: knowledge
-SELECT * FROM nightclerk_knowledge WHERE id = %(id)s;
+SELECT * FROM nightclerk_knowledge WHERE id = %(id)s AND tenant = %(tenant)s;
 
 -- name: knowledge_page
 SELECT * FROM nightclerk_knowledge
-WHERE status = %(status)s AND number > coalesce((SELECT number FROM nightclerk_knowledge WHERE id = %(after)s), 0)
+WHERE tenant = %(tenant)s AND status = %(status)s AND number > coalesce((SELECT number FROM nightclerk_knowledge WHERE id = %(after)s), 0)
 ORDER BY number LIMIT %(limit)s;
 
 -- name: knowledge_versions
@@ -16,9 +16,9 @@ SELECT * FROM nightclerk_knowledge WHERE lineage = %(lineage)s ORDER BY version 
 WITH earlier AS (
     UPDATE nightclerk_knowledge SET status = 'superseded' WHERE lineage = %(lineage)s AND status = 'proposed'
 )
-INSERT INTO nightclerk_knowledge (id, lineage, version, text, source, heading, page, tags, valid_from, valid_until, imported, proposed_by)
+INSERT INTO nightclerk_knowledge (id, lineage, version, text, source, heading, page, tags, valid_from, valid_until, imported, proposed_by, tenant, person)
 SELECT %(id)s, %(lineage)s, coalesce(max(version), 0) + 1, %(text)s, %(source)s, %(heading)s, %(page)s, %(tags)s,
-       %(valid_from)s, %(valid_until)s, %(imported)s, %(by)s
+       %(valid_from)s, %(valid_until)s, %(imported)s, %(by)s, %(tenant)s, coalesce(%(person)s, max(person))
 FROM nightclerk_knowledge WHERE lineage = %(lineage)s
 RETURNING *;
 
@@ -48,35 +48,36 @@ UPDATE nightclerk_knowledge SET page = %(page)s WHERE id = %(id)s;
 
 -- name: imported_pieces
 SELECT * FROM (
-    SELECT DISTINCT ON (lineage) * FROM nightclerk_knowledge WHERE source = %(source)s AND imported ORDER BY lineage, version DESC
+    SELECT DISTINCT ON (lineage) * FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND source = %(source)s AND imported
+    ORDER BY lineage, version DESC
 ) AS latest ORDER BY number;
 
 -- name: imported_sources
-SELECT DISTINCT source FROM nightclerk_knowledge WHERE imported AND starts_with(source, %(folder)s);
+SELECT DISTINCT source FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND imported AND starts_with(source, %(folder)s);
 
 -- name: knowledge_revision
-SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge;
+SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge WHERE tenant = %(tenant)s;
 
 -- name: knowledge_changes
-SELECT * FROM nightclerk_knowledge WHERE revision > %(after)s ORDER BY revision LIMIT 1000;
+SELECT * FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND revision > %(after)s ORDER BY revision LIMIT 1000;
 
 -- name: knowledge_matching
 SELECT id FROM nightclerk_knowledge
-WHERE status = 'approved' AND text <> '' AND tstzrange(valid_from, NULL) @> %(at)s::timestamptz AND coalesce(%(at)s < valid_until, true)
+WHERE tenant = %(tenant)s AND status = 'approved' AND text <> '' AND tstzrange(valid_from, NULL) @> %(at)s::timestamptz AND coalesce(%(at)s < valid_until, true)
   AND source = coalesce(%(source)s, source) AND tags @> %(tags)s::text[];
 
 -- name: knowledge_found
 -- With the latest revision from the same snapshot, which says whether the index that proposed them was current.
 SELECT latest, entry.id, text, source, version, heading, page, vector
-FROM (SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge) AS newest
+FROM (SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge WHERE tenant = %(tenant)s) AS newest
 LEFT JOIN (nightclerk_knowledge AS entry JOIN nightclerk_vectors AS kept ON kept.id = entry.id AND model = %(model)s)
   ON entry.id = ANY(%(ids)s::text[]) AND kept.id = ANY(%(ids)s::text[]) AND status = 'approved'
-  AND coalesce(valid_from <= %(at)s, true) AND coalesce(%(at)s < valid_until, true);
+  AND tenant = %(tenant)s AND coalesce(valid_from <= %(at)s, true) AND coalesce(%(at)s < valid_until, true);
 
 -- name: knowledge_beside
 -- These, and the proposals that were made just before and after that one.
 SELECT * FROM nightclerk_knowledge WHERE id = ANY(%(ids)s::text[]) UNION ALL (
-    SELECT * FROM nightclerk_knowledge WHERE status = 'proposed'
+    SELECT * FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND status = 'proposed'
     ORDER BY abs(number - (SELECT number FROM nightclerk_knowledge WHERE id = %(id)s)) LIMIT %(limit)s
 );
 

@@ -9,35 +9,49 @@ SELECT value FROM added;
 -- name: meta
 SELECT value FROM nightclerk_meta WHERE name = %(name)s;
 
+-- name: encryption_keys
+SELECT id FROM nightclerk_keys;
+
+-- name: add_encryption_key
+INSERT INTO nightclerk_keys VALUES (%(id)s) ON CONFLICT DO NOTHING;
+
+-- name: drop_other_keys
+DELETE FROM nightclerk_keys WHERE id <> %(id)s;
+
+-- name: live_workers
+SELECT id, keys FROM nightclerk_workers WHERE alive_until > clock_timestamp();
+
 -- name: create_run
 WITH run AS (
-    INSERT INTO nightclerk_runs (id, graph, key, input_digest, status, seal, priority, tags, lease_until)
-    VALUES (
-        %(id)s, %(graph)s, %(key)s, %(input_digest)s, %(status)s, %(seal)s, %(priority)s, %(tags)s,
+    INSERT INTO nightclerk_runs (
+        id, tenant, people, graph, key, key_digest, input_digest, status, seal, priority, tags, lease_until
+    ) VALUES (
+        %(id)s, %(tenant)s, %(people)s, %(graph)s, %(sealed key)s, %(key_digest)s,
+        %(input_digest)s, %(status)s, %(seal)s, %(priority)s, %(tags)s,
         clock_timestamp() + make_interval(secs => %(seconds)s)
     )
     ON CONFLICT DO NOTHING
     RETURNING id, created_at
 ), first_entry AS (
     INSERT INTO nightclerk_journal
-    SELECT id, 0, %(at)s, %(kind)s, NULL, %(payload)s, %(digest)s, %(mac)s FROM run
+    SELECT id, 0, %(at)s, %(kind)s, NULL, %(sealed payload)s, %(digest)s, %(mac)s FROM run
 )
 SELECT created_at FROM run;
 
 -- name: run_by_key
 -- By its id too: the run may be this very one, stored by a statement whose reply was lost.
-SELECT id, input_digest FROM nightclerk_runs WHERE id = %(id)s OR (key = %(key)s AND graph = %(graph)s);
+SELECT id, input_digest FROM nightclerk_runs WHERE id = %(id)s OR (key_digest = %(key_digest)s AND graph = %(graph)s);
 
 -- name: run
-SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at
-FROM nightclerk_runs WHERE id = %(id)s;
+SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at, erased
+FROM nightclerk_runs WHERE id = %(id)s AND tenant = coalesce(%(tenant)s, tenant);
 
 -- name: runs
-SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at
+SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at, erased
 FROM nightclerk_runs
-WHERE (%(graph)s::text IS NULL OR graph = %(graph)s)
+WHERE tenant = coalesce(%(tenant)s, tenant) AND (%(graph)s::text IS NULL OR graph = %(graph)s)
   AND (%(status)s::text IS NULL OR status = %(status)s)
-  AND (%(key)s::text IS NULL OR key = %(key)s)
+  AND (%(key_digest)s::bytea IS NULL OR key_digest = %(key_digest)s)
   AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
 ORDER BY created_at DESC LIMIT %(limit)s;
 
@@ -45,6 +59,7 @@ ORDER BY created_at DESC LIMIT %(limit)s;
 -- A page of real runs, oldest first. `active_since` admits a run that began earlier and moved later.
 SELECT id, created_at FROM nightclerk_runs AS run
 WHERE (created_at, id) > (%(after)s, %(after_id)s) AND created_at >= %(after)s AND created_at < %(until)s
+  AND tenant = coalesce(%(tenant)s, tenant) AND NOT erased
   AND (%(among)s::text[] IS NULL OR id = ANY(%(among)s))
   AND (%(active_since)s::timestamptz IS NULL OR updated_at >= %(active_since)s)
   AND (%(graph)s::text IS NULL OR graph = %(graph)s)
@@ -57,7 +72,7 @@ ORDER BY created_at, id LIMIT 500;
 -- name: append_entry
 WITH entry AS (
     INSERT INTO nightclerk_journal
-    VALUES (%(run_id)s, %(seq)s, %(at)s, %(kind)s, %(tool)s, %(payload)s, %(digest)s, %(mac)s)
+    VALUES (%(run_id)s, %(seq)s, %(at)s, %(kind)s, %(tool)s, %(sealed payload)s, %(digest)s, %(mac)s)
 )
 UPDATE nightclerk_runs SET seal = %(seal)s, news = true WHERE id = %(run_id)s;
 
@@ -104,10 +119,11 @@ FROM nightclerk_runs AS run LEFT JOIN nightclerk_journal AS entry ON entry.run_i
 WHERE run.id = %(id)s ORDER BY entry.seq;
 
 -- name: started_entries
-SELECT run_id, at, payload FROM nightclerk_journal WHERE run_id = ANY(%(runs)s) AND seq = 0;
+SELECT run_id, at, payload FROM nightclerk_journal WHERE run_id = ANY(%(runs)s) AND seq = 0 AND payload IS NOT NULL;
 
 -- name: record_action
-INSERT INTO nightclerk_actions (action, subject, by, caller) VALUES (%(action)s, %(subject)s, %(by)s, %(caller)s::jsonb);
+INSERT INTO nightclerk_actions (action, subject, detail, by, caller)
+VALUES (%(action)s, %(subject)s, %(sealed detail)s, %(by)s, %(caller)s::jsonb);
 
 -- name: actions
 SELECT * FROM nightclerk_actions WHERE id < coalesce(%(before)s, 9223372036854775807) ORDER BY id DESC LIMIT %(limit)s;
@@ -115,9 +131,9 @@ SELECT * FROM nightclerk_actions WHERE id < coalesce(%(before)s, 922337203685477
 -- name: post
 -- Leave a letter for the run's next holder, and make the run runnable if nobody has it.
 UPDATE nightclerk_runs
-SET inbox = inbox || %(letter)s::text, wake_at = NULL, updated_at = clock_timestamp(),
+SET inbox = inbox || %(sealed letter)s::text, wake_at = NULL, updated_at = clock_timestamp(),
     status = CASE WHEN status = ANY(%(wakes)s) THEN 'queued' ELSE status END
-WHERE id = %(id)s AND status = ANY(%(statuses)s)
+WHERE id = %(id)s AND status = ANY(%(statuses)s) AND NOT erased
 RETURNING status;
 
 -- name: lock_run
@@ -152,13 +168,14 @@ RETURNING id;
 -- name: review
 SELECT review.run_id, review.decision, review.decided_by, review.opened_at, entry.payload
 FROM nightclerk_reviews AS review JOIN nightclerk_journal AS entry USING (run_id, seq)
-WHERE review.id = %(id)s;
+WHERE review.id = %(id)s AND payload IS NOT NULL
+  AND EXISTS (SELECT FROM nightclerk_runs WHERE id = review.run_id AND tenant = coalesce(%(tenant)s, tenant));
 
 -- name: open_reviews
 SELECT review.run_id, entry.payload
 FROM nightclerk_reviews AS review JOIN nightclerk_journal AS entry USING (run_id, seq)
-WHERE review.decision IS NULL AND (review.run_id = ANY(%(runs)s::text[]) OR %(runs)s::text[] IS NULL AND NOT EXISTS (
-    SELECT FROM nightclerk_runs WHERE id = review.run_id AND tags @> '{shadow}'
+WHERE review.decision IS NULL AND (review.run_id = ANY(%(runs)s::text[]) OR %(runs)s::text[] IS NULL AND (
+    SELECT tenant = coalesce(%(tenant)s, tenant) AND NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id
 ))
 ORDER BY review.opened_at, review.seq LIMIT %(limit)s;
 

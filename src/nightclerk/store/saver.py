@@ -15,6 +15,7 @@ from langgraph.checkpoint.base import (
     get_serializable_checkpoint_metadata,
 )
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.types import _DeltaSnapshot
 from psycopg import AsyncCursor
 from psycopg.rows import DictRow
@@ -28,7 +29,8 @@ current_lease: ContextVar[Lease | None] = ContextVar("nightclerk_lease", default
 
 class Saver(AsyncPostgresSaver):
     def __init__(self, committer: Committer) -> None:
-        super().__init__(committer.database.pool, serde=SERDE)
+        cipher = committer.database.cipher
+        super().__init__(committer.database.pool, serde=EncryptedSerializer(cipher, SERDE) if cipher.current else SERDE)
         self._committer = committer
         self._unfenced = Lease(committer, None)
 
@@ -65,18 +67,20 @@ class Saver(AsyncPostgresSaver):
         place = config["configurable"]
         thread, ns = str(place["thread_id"]), place["checkpoint_ns"]
         values = checkpoint["channel_values"]
-        # Strings and floats go to blobs too: JSONB refuses NUL and NaN, and would repeat them at every step.
-        inline = {name: value for name, value in values.items() if value is None or type(value) is bool}
+        # Plain values go to blobs too: JSONB is not encrypted, refuses NUL and NaN, and repeats at every step.
+        inline: dict[str, Any] = {name: value for name, value in values.items() if value is None}
         changed = {name: version for name, version in new_versions.items() if name in values and name not in inline}
         inline |= {name: True for name, value in values.items() if isinstance(value, _DeltaSnapshot)}
         blobs = self._dump_blobs(thread, ns, values, changed)
+        # LangGraph would copy a config's own values into the metadata, which is never encrypted.
+        told: RunnableConfig = {} if lease.run_id else config
         row = (
             thread,
             ns,
             checkpoint["id"],
             place.get("checkpoint_id"),
             orjson.Fragment(orjson.dumps({**checkpoint, "channel_values": inline})),
-            orjson.Fragment(orjson.dumps(get_serializable_checkpoint_metadata(config, metadata))),
+            orjson.Fragment(orjson.dumps(get_serializable_checkpoint_metadata(told, metadata))),
         )
         lease.staged.blobs += blobs
         lease.staged.checkpoints[row[:3]] = row

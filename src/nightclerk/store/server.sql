@@ -1,7 +1,7 @@
 -- What the API and the console ask.
 
 -- name: add_user
-INSERT INTO nightclerk_users VALUES (%(name)s, %(roles)s) ON CONFLICT DO NOTHING RETURNING name;
+INSERT INTO nightclerk_users VALUES (%(name)s, %(roles)s, %(tenant)s) ON CONFLICT DO NOTHING RETURNING name;
 
 -- name: set_roles
 UPDATE nightclerk_users SET roles = %(roles)s WHERE name = %(name)s RETURNING name;
@@ -10,7 +10,7 @@ UPDATE nightclerk_users SET roles = %(roles)s WHERE name = %(name)s RETURNING na
 DELETE FROM nightclerk_users WHERE name = %(name)s RETURNING name;
 
 -- name: users
-SELECT name, roles, coalesce((
+SELECT name, roles, tenant, coalesce((
     SELECT jsonb_agg(jsonb_build_object('id', id, 'created_at', created_at) ORDER BY created_at)
     FROM nightclerk_tokens WHERE name = person.name AND opened_with IS NULL
 ), '[]') AS tokens
@@ -27,11 +27,11 @@ RETURNING id;
 DELETE FROM nightclerk_tokens WHERE id = %(id)s RETURNING name;
 
 -- name: bearer
-SELECT token.id AS token_id, name, roles FROM nightclerk_tokens AS token JOIN nightclerk_users USING (name)
+SELECT token.id AS token_id, name, roles, tenant FROM nightclerk_tokens AS token JOIN nightclerk_users USING (name)
 WHERE digest = %(digest)s AND coalesce(expires_at > now(), true);
 
 -- name: key_of_another_process
-SELECT id FROM nightclerk_runs WHERE key = %(key)s AND graph <> %(graph)s LIMIT 1;
+SELECT id FROM nightclerk_runs WHERE key_digest = %(key_digest)s AND graph <> %(graph)s LIMIT 1;
 
 -- name: entries_after
 SELECT run.status, entry.seq, entry.at, entry.kind, entry.payload
@@ -39,7 +39,7 @@ FROM nightclerk_runs AS run LEFT JOIN nightclerk_journal AS entry ON entry.run_i
 WHERE run.id = %(id)s ORDER BY entry.seq LIMIT 500;
 
 -- name: run_version
-SELECT encode(seal, 'hex') || status AS version FROM nightclerk_runs WHERE id = %(id)s;
+SELECT encode(seal, 'hex') || status AS version FROM nightclerk_runs WHERE id = %(id)s AND tenant = coalesce(%(tenant)s, tenant);
 
 -- name: inbox
 -- With no `roles`, everyone's.
@@ -49,7 +49,7 @@ FROM (
     WHERE decision IS NULL AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
       AND coalesce(barred <> %(name)s, true)
       AND (%(after)s::text IS NULL OR (opened_at, id) > (SELECT opened_at, id FROM nightclerk_reviews WHERE id = %(after)s))
-      AND (SELECT NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
+      AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
     ORDER BY opened_at, id LIMIT %(limit)s
 ) AS review
 JOIN nightclerk_journal AS entry USING (run_id, seq) JOIN nightclerk_runs AS run ON run.id = review.run_id
@@ -61,17 +61,17 @@ SELECT (SELECT count(*) FROM (
     SELECT FROM nightclerk_reviews AS review
     WHERE decision IS NULL AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
       AND coalesce(barred <> %(name)s, true)
-      AND (SELECT NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
+      AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
     ORDER BY opened_at LIMIT 100
 ) AS some_reviews) AS inbox, (SELECT count(*) FROM nightclerk_incidents WHERE resolved_at IS NULL) AS incidents;
 
 -- name: search_runs
-SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at
+SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at, erased
 FROM nightclerk_runs AS run
-WHERE created_at <= %(before)s AND (created_at, id) < (%(before)s, %(before_id)s)
+WHERE tenant = %(tenant)s AND created_at <= %(before)s AND (created_at, id) < (%(before)s, %(before_id)s)
   AND (%(graph)s::text IS NULL OR graph = %(graph)s)
   AND (%(status)s::text IS NULL OR status = %(status)s)
-  AND (%(key)s::text IS NULL OR key = %(key)s)
+  AND (%(key_digest)s::bytea IS NULL OR key_digest = %(key_digest)s)
   AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
   AND (%(terms)s::text[] = '{}' OR %(terms)s::text[] <@ ARRAY(SELECT term FROM nightclerk_terms WHERE run_id = run.id))
 ORDER BY created_at DESC, id DESC LIMIT %(limit)s;
@@ -79,8 +79,8 @@ ORDER BY created_at DESC, id DESC LIMIT %(limit)s;
 -- name: search_terms
 -- Walks the first term's runs, newest first, until it has a page. OFFSET 0 keeps the planner to that order.
 SELECT run.* FROM nightclerk_terms AS first CROSS JOIN LATERAL (
-    SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at
-    FROM nightclerk_runs WHERE id = first.run_id OFFSET 0
+    SELECT id, graph, key, status, summary, created_at, updated_at, coalesce(tags, '{}') AS tags, wake_at, erased
+    FROM nightclerk_runs WHERE id = first.run_id AND tenant = %(tenant)s OFFSET 0
 ) AS run
 WHERE first.term = (%(terms)s::text[])[1] AND (first.created_at, first.run_id) < (%(before)s, %(before_id)s)
   AND (%(status)s::text IS NULL OR (first.status = %(status)s AND run.status = %(status)s))

@@ -1,7 +1,7 @@
 -- What the server asks in order to follow runs, find incidents, and send webhooks and notices.
 
 -- name: runs_with_news
-SELECT id, graph, key, status, summary, created_at, updated_at, seal, coalesce(tags, '{}') AS tags,
+SELECT id, tenant, graph, key, status, summary, created_at, updated_at, seal, coalesce(tags, '{}') AS tags,
        coalesce((SELECT entries FROM nightclerk_followed WHERE run_id = id), 0) AS followed
 FROM nightclerk_runs WHERE news AND created_at >= %(after)s ORDER BY created_at LIMIT 50;
 
@@ -16,6 +16,7 @@ WITH read AS (
 INSERT INTO nightclerk_followed
 SELECT run_id, after FROM read
 WHERE before = coalesce((SELECT entries FROM nightclerk_followed WHERE run_id = read.run_id), 0)
+  AND NOT (SELECT erased FROM nightclerk_runs WHERE id = read.run_id)
 ON CONFLICT (run_id) DO UPDATE SET entries = excluded.entries
 RETURNING run_id;
 
@@ -70,17 +71,17 @@ WHERE at >= %(since)s AND source = %(source)s AND kind = %(kind)s ORDER BY at DE
 
 -- name: runs_without_error
 SELECT id FROM nightclerk_runs
-WHERE graph = %(graph)s AND status = 'completed' AND NOT news AND NOT coalesce(tags @> '{shadow}', false)
+WHERE graph = %(graph)s AND status = 'completed' AND NOT news AND NOT erased AND NOT coalesce(tags @> '{shadow}', false)
   AND NOT EXISTS (SELECT FROM nightclerk_errors WHERE run_id = id AND source = %(source)s AND kind = %(kind)s)
 ORDER BY created_at DESC LIMIT %(limit)s;
 
 -- name: open_incident
 INSERT INTO nightclerk_incidents (id, key, since, cause, title, tool, last_at, runs, report)
-VALUES (%(id)s, %(key)s, %(since)s, %(cause)s, %(title)s, %(tool)s, %(last_at)s, %(runs)s, %(report)s)
+VALUES (%(id)s, %(key)s, %(since)s, %(cause)s, %(title)s, %(tool)s, %(last_at)s, %(runs)s, %(sealed report)s)
 ON CONFLICT DO NOTHING;
 
 -- name: update_incident
-UPDATE nightclerk_incidents SET last_at = %(last_at)s, runs = %(runs)s, report = %(report)s WHERE id = %(id)s;
+UPDATE nightclerk_incidents SET last_at = %(last_at)s, runs = %(runs)s, report = %(sealed report)s WHERE id = %(id)s;
 
 -- name: incident
 SELECT * FROM nightclerk_incidents WHERE id = %(id)s;
@@ -139,8 +140,8 @@ ORDER BY opened_at LIMIT 500;
 UPDATE nightclerk_reviews SET notices = %(stage)s WHERE id = %(id)s AND notices < %(stage)s;
 
 -- name: post_out
-INSERT INTO nightclerk_outbox (id, target, body)
-SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS each (id text, target text, body text)
+INSERT INTO nightclerk_outbox (id, target, body, about)
+SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS each (id text, target text, body text, about text)
 ON CONFLICT DO NOTHING;
 
 -- name: take_from_outbox

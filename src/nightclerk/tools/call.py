@@ -42,6 +42,11 @@ class Call:
         return self.history.request
 
     @property
+    def cache_key(self) -> str:
+        """A read may answer differently for each tenant and user."""
+        return f"{self.recorder.scope} {self.request}"
+
+    @property
     def recorder(self) -> Recorder:
         return self.task.recorder
 

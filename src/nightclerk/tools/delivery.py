@@ -31,7 +31,7 @@ async def deliver(call: Call) -> Result:
             if error.kind in _FINAL or not history.every_send_missed:
                 raise
             errors.append(error)
-    kept = tool.cache.get(call.request, within=tool.cache.stale)
+    kept = tool.cache.get(call.cache_key, within=tool.cache.stale)
     if kept and STALE not in disabled and not call.task.owner and call.recorder.world.uses_caches:
         result, age = kept
         return call.record(result.value, result.exact, source="fallback", route=STALE, degraded=True, age=age)

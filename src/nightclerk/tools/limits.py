@@ -43,3 +43,6 @@ class Cache:
             self._results.move_to_end(request)
             if len(self._results) > _CACHED_RESULTS:
                 self._results.popitem(last=False)
+
+    def clear(self) -> None:
+        self._results.clear()

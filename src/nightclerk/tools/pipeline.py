@@ -85,11 +85,11 @@ async def _perform(call: Call) -> Result:
     elif result := await admit(call):
         return result
     cacheable = tool.effect == "read" and not call.history.verdicts and recorder.world.uses_caches
-    if cacheable and not call.task.owner and (kept := tool.cache.get(call.request, within=tool.cache.fresh)):
+    if cacheable and not call.task.owner and (kept := tool.cache.get(call.cache_key, within=tool.cache.fresh)):
         return call.record(kept[0].value, kept[0].exact, source="cache", age=kept[1])
     result = await deliver(call)
     if cacheable and result.source == "tool":
-        tool.cache.put(call.request, result)
+        tool.cache.put(call.cache_key, result)
     recorder.commit_soon()
     return result
 

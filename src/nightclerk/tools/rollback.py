@@ -15,6 +15,7 @@ from nightclerk.tools import once
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.delivery import send_through, sent_route
+from nightclerk.tools.registry import BUILT_IN
 
 Tools = Mapping[str, Definition]
 
@@ -156,7 +157,7 @@ def _revive(recorder: Recorder, tools: Tools, sent: History, history: History) -
 
 def _definition(recorder: Recorder, tools: Tools, history: History) -> Definition:
     name = history.intents[-1].tool or ""
-    tool = recorder.called_tools.get(name) or tools.get(name)
+    tool = recorder.called_tools.get(name) or tools.get(name) or BUILT_IN.get(name)
     if not isinstance(tool, Definition):
         raise RefusedError(f"This run used the tool {name}, which the project no longer has. Restore it.")
     return tool

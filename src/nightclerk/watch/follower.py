@@ -88,7 +88,7 @@ class Follower:
                 await self._act_on(run, recording, entry)
 
     def _webhooks(self, run: DictRow, position: int, change: StatusChanged) -> list[outbox.Message]:
-        data = {name: run[name] for name in ("id", "graph", "key", "tags")}
+        data = {name: run[name] for name in ("id", "tenant", "graph", "key", "tags")}
         data |= {"status": change.status, "error_kind": change.error and change.error.kind}
         body = {"type": f"run.{change.status}", "timestamp": change.at.isoformat(), "data": data}
         return [

@@ -10,13 +10,14 @@ from nightclerk.engine.grants import Office
 from nightclerk.journal import entries as e
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.redaction import describe, redact
+from nightclerk.masking import mask
 
 log = logging.getLogger("nightclerk.journal")
 
 
 class PlainLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return str(redact(super().format(record)))
+        return str(mask(redact(super().format(record))))
 
 
 class JsonLines(logging.Formatter):
@@ -27,10 +28,11 @@ class JsonLines(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage() if hasattr(record, "fields") else redact(record.getMessage()),
-            "exception": describe(record.exc_info[1]) if record.exc_info and record.exc_info[1] else None,
+            "message": record.getMessage() if hasattr(record, "fields") else mask(redact(record.getMessage())),
+            "exception": mask(describe(record.exc_info[1])) if record.exc_info and record.exc_info[1] else None,
             **getattr(record, "fields", {}),
         }
+        line |= {name: mask(line.get(name)) for name in ("by", "client")}
         return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)
 
 

@@ -32,11 +32,12 @@ Sender = Callable[[str, str], Awaitable[str | None]]
 
 
 def message(target: str, occasion: str, body: dict[str, Any]) -> Message:
-    """One occasion always gives one id, so posting it twice sends it once."""
+    """One occasion always gives one id, so posting it twice sends it once. Its first word is what it is about."""
     return {
         "id": f"msg_{sha256(f'{target} {occasion}'.encode()).hexdigest()[:26]}",
         "target": target,
         "body": to_json(body),
+        "about": occasion.partition(" ")[0],
     }
 
 
@@ -46,7 +47,7 @@ def notices(settings: Settings, role: str, occasion: str, title: str, text: str)
 
 
 async def post(database: Database | Session, messages: Iterable[Message]) -> None:
-    if rows := list(messages):
+    if rows := [{**each, "body": database.cipher.seal(each["body"])} for each in messages]:
         await database.all("post_out", rows=orjson.dumps(rows).decode())
 
 

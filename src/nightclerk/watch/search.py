@@ -78,7 +78,8 @@ class Search:
         terms += [f"{name} {value}" for name in ("error", "client", "tool") if (value := getattr(self, name))]
         # A term's row holds the status that its run last rested in, and says nothing of a run that is moving.
         query = "search_terms" if terms and self.status not in RUNNABLE and not self.key else "search_runs"
-        filters = {name: getattr(self, name) or None for name in ("graph", "status", "key", "tag")}
+        filters = {name: getattr(self, name) or None for name in ("graph", "status", "tag")}
+        filters["key_digest"] = office.key.run_key(self.key or None)
         database = office.committer.database
         rows = await database.all(query, **filters, **_position(after), terms=terms, limit=limit + 1)
         runs = await with_reviews(database, rows[:limit])

@@ -9,6 +9,7 @@ import httpx
 
 from nightclerk.engine.chores import repeat
 from nightclerk.engine.runner import Runner
+from nightclerk.store.scope import across_tenants
 from nightclerk.watch import outbox
 from nightclerk.watch.detection import Detection
 from nightclerk.watch.follower import Follower
@@ -30,7 +31,8 @@ async def watching(runner: Runner, console: str) -> AsyncIterator[None]:
             # Each address on its own, so that one which hangs delays no other.
             *(repeat(partial(outbox.send_due, database, *each), 0.5) for each in senders.items()),
         ]
-        tasks = [asyncio.create_task(chore) for chore in chores]
+        with across_tenants():
+            tasks = [asyncio.create_task(chore) for chore in chores]
         try:
             yield
         finally:

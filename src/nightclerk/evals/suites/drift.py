@@ -31,7 +31,7 @@ async def track(clerk: Clerk, result: SuiteResult) -> None:
             break
         began = before["at"]
     key = f"drift {suite.name} {began.timestamp()}"
-    if not await database.one("run_by_key", id=None, key=key, graph=playbook):
+    if not await database.one("run_by_key", id=None, key_digest=clerk._office.key.run_key(key), graph=playbook):
         told = {"suite": suite.name, "process": suite.process.name, "fallen": fallen, "scores": scores, "best": best}
         told |= {"cause": "drift", "title": f"The suite {suite.name} has drifted", "summary": " ".join(result.fallen)}
         given = clerk._office.code.process(playbook).input.known(told)

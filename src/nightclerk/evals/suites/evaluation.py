@@ -22,6 +22,7 @@ from nightclerk.evals.suites.results import SuiteResult
 from nightclerk.evals.suites.stored import Baseline, RecordedReplies, read_stored
 from nightclerk.journal.redaction import describe, redact
 from nightclerk.journal.values import plain
+from nightclerk.masking import mask
 
 
 def has_a_langsmith_key() -> bool:
@@ -91,7 +92,7 @@ def _dataset(suite: Suite, result: SuiteResult) -> tuple[Client, list[Example]] 
     """One for each version of the cases, so that experiments on it can be compared."""
     name = f"nightclerk {suite.name} {suite.digest}"
     try:
-        client = Client()
+        client = Client(anonymizer=mask)
         dataset = client.read_dataset(dataset_name=name) if client.has_dataset(dataset_name=name) else None
         dataset = dataset or client.create_dataset(name)
         there = {(each.inputs or {}).get("name") for each in client.list_examples(dataset_id=dataset.id)}

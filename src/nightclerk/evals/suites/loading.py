@@ -55,6 +55,11 @@ def suite_files(root: Path) -> dict[str, Path]:
     return {file.stem: file for file in _yaml_files(root / "evals")}
 
 
+def suites_of(root: Path, process: str) -> list[str]:
+    files = {name: YamlFile(file, file.relative_to(root)) for name, file in suite_files(root).items()}
+    return [name for name, file in files.items() if (file.read_as(SuiteFile).process or name) == process]
+
+
 def load_suites(script: Script, names: Sequence[str] = ()) -> list[Suite]:
     root = script.project.root
     files = suite_files(root)

@@ -1,65 +1,57 @@
-"""Users and tokens, and the record of what they did."""
+"""What is remembered about a person, and the lessons."""
 
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Header, Response
+from pydantic import BaseModel, Field
 
-from nightclerk.engine.actions import Action, list_actions
-from nightclerk.server.api.shapes import Body, Limit, route, router
-from nightclerk.server.gate import TheDesk
+from nightclerk.engine.people import Forgotten
+from nightclerk.memory import lessons as stored
+from nightclerk.memory.personal import Fact
+from nightclerk.memory.preferences import Preference
+from nightclerk.server.api.shapes import Body, route, router
+from nightclerk.server.gate import TheDesk, TheUser
 from nightclerk.server.replies import Reply
-from nightclerk.server.users import NewToken, User, known_roles
+from nightclerk.store.scope import on_behalf_of
 
-people = router("users")
-
-
-class Roles(Body):
-    roles: list[str]
+people, lessons = router("people"), router("lessons")
 
 
-class NewUser(Roles):
-    name: str
+class Remembered(BaseModel):
+    facts: list[Fact]
+    preferences: dict[str, dict[str, Preference]]
 
 
-@people.get("/v1/users", **route(list[User], "admin"))
-async def list_users(desk: TheDesk) -> Response:
-    """With their roles, and the ids of their tokens."""
-    return Reply(await desk.users.all())
+class Use(Body):
+    subject: str = Field(min_length=1, max_length=200)
+    option: str = Field(min_length=1, max_length=200)
+    used: bool
 
 
-@people.post("/v1/users", status_code=201, **route(NewToken, "admin", also=(409,)))
-async def add_user(desk: TheDesk, new: NewUser) -> Response:
-    """The answer holds their first token."""
-    return Reply(await desk.users.add(new.name, new.roles, known_roles(desk.settings, desk.office.code)), 201)
+@people.get("/v1/people/{person}", **route(Remembered, "operator", also=(404,)))
+async def read_person(desk: TheDesk, person: str) -> Response:
+    """Their facts and preferences."""
+    personal = desk.office.personal
+    with on_behalf_of(person):
+        return Reply({"facts": await personal.facts(), "preferences": await personal.preferences()})
 
 
-@people.put("/v1/users/{name}", status_code=204, **route(None, "admin", also=(404,)))
-async def set_roles(desk: TheDesk, name: str, given: Roles) -> None:
-    """It takes effect at their next request."""
-    await desk.users.set_roles(name, given.roles, known_roles(desk.settings, desk.office.code))
-
-
-@people.delete("/v1/users/{name}", status_code=204, **route(None, "admin", also=(404,)))
-async def remove_user(desk: TheDesk, name: str) -> None:
-    """Their tokens and sessions go too."""
-    await desk.users.remove(name)
-
-
-@people.post("/v1/users/{name}/tokens", status_code=201, **route(NewToken, "admin", also=(404,)))
-async def issue_token(desk: TheDesk, name: str) -> Response:
-    """Their other tokens stay valid."""
-    return Reply(await desk.users.issue(name), 201)
-
-
-@people.delete("/v1/tokens/{id}", status_code=204, **route(None, "admin", also=(404,)))
-async def revoke_token(desk: TheDesk, id: str) -> None:
-    """The console sessions that it opened end with it."""
-    await desk.users.revoke(id)
-
-
-@people.get("/v1/actions", **route(list[Action], "admin"))
-async def read_actions(
-    desk: TheDesk, after: Annotated[int | None, Query(ge=0, lt=2**63)] = None, limit: Limit = 50
+@people.post("/v1/people/{person}/uses", **route(Preference, "operator", also=(404,)))
+async def note_use(
+    desk: TheDesk, person: str, use: Use, idempotency_key: Annotated[str | None, Header()] = None
 ) -> Response:
-    """What people did to no run in particular, newest first. `after` is the id of the last one on the page before."""
-    return Reply(await list_actions(desk.database, before=after, limit=limit))
+    """Count that they used an option, or skipped it."""
+    with on_behalf_of(person):
+        return Reply(await desk.clerk().people.note_use(use.subject, use.option, used=use.used, key=idempotency_key))
+
+
+@people.delete("/v1/people/{person}", **route(Forgotten, "admin", also=(404, 409)))
+async def forget_person(desk: TheDesk, user: TheUser, person: str, cancel: bool = False) -> Response:
+    """Erase their data, for good. With `cancel`, their unfinished runs are cancelled first."""
+    return Reply(await desk.clerk().people.forget(person, by=user.name, cancel=cancel))
+
+
+@lessons.get("/v1/lessons", **route(list[stored.StoredLesson], "viewer"))
+async def list_lessons(desk: TheDesk, status: stored.Standing | None = None) -> Response:
+    """The newest first. A proposed one is decided as a review."""
+    return Reply(await stored.list_lessons(desk.database, status))

@@ -15,6 +15,7 @@ from nightclerk.server import links
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
 from nightclerk.server.gate import TheDesk, TheUser
 from nightclerk.server.replies import Reply
+from nightclerk.store.scope import on_behalf_of
 from nightclerk.watch.search import Search
 
 runs, reviews = router("runs"), router("reviews")
@@ -34,6 +35,7 @@ class NewRun(Body):
     deadline: AwareDatetime | None = None
     tags: list[str] = Field(default_factory=list, max_length=50)
     shadow: bool = False
+    user: str | None = Field(default=None, description="The person that it is for, whose memory it uses.")
 
 
 class RunPage(BaseModel):
@@ -89,11 +91,13 @@ async def start_run(desk: TheDesk, new: NewRun, idempotency_key: Annotated[str |
     # A header arrives as Latin-1, whatever was sent.
     key = idempotency_key and idempotency_key.encode("latin-1").decode(errors="backslashreplace")
     terms = Terms(key, new.priority, new.deadline, new.tags, new.shadow)
-    if key and (other := await desk.database.one("key_of_another_process", key=key, graph=new.graph)):
+    digest = desk.office.key.run_key(key)
+    if key and (other := await desk.database.one("key_of_another_process", key_digest=digest, graph=new.graph)):
         raise KeyInUseError(key, other["id"])
     runner = desk.runner(_USUAL_WAIT if new.wait is True else new.wait)
     beside = new.model_dump(include={"priority", "deadline", "tags"}, exclude_defaults=True)
-    created = await runner.create(new.graph, new.input, terms, hold=False, beside=beside)
+    with on_behalf_of(new.user):
+        created = await runner.create(new.graph, new.input, terms, hold=False, beside=beside)
     await runner.carry_on(created.run_id)
     run = await get_run(desk.database, created.run_id)
     return Reply(run, 201 if created.created_at else 200, {"location": f"/v1/runs/{run.id}"})

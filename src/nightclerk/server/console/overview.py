@@ -124,7 +124,7 @@ async def experiment(desk: TheDesk, request: Request, name: str) -> Response:
     since = max((runs[-1].created_at for runs, more in sides.values() if more), default=None)
     control, variant = samples = Sample(), Sample()
     for sample, (runs, _) in zip(samples, sides.values(), strict=True):
-        for run in (each for each in runs if since is None or each.created_at >= since):
+        for run in (each for each in runs if not each.erased and (since is None or each.created_at >= since)):
             sample.add(await desk.recording(run.id), terms.first_response)
     measures = await asyncio.to_thread(compare, control, variant) if control.runs and variant.runs else []
     told = {"name": name, "terms": terms, "control": control, "variant": variant, "measures": measures, "since": since}

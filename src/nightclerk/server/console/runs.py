@@ -113,7 +113,7 @@ async def _run_page(desk: Desk, request: Request, run_id: str, link: links.Link 
         return same
     run = await get_run(desk.database, run_id)
     journal = await read_journal(desk.database, desk.office.key, run.id)
-    recording = Recording(run.id, journal.entries, run.output)
+    recording = Recording(run.id, (journal.trusted() if run.erased else journal).entries, run.output)
     recording.ending = recording.ending.model_copy(update={"status": run.status})
     current: tuple[str, ...] = ()
     drawn = None

@@ -6,13 +6,16 @@ from nightclerk.server.console.pages import SESSION, Form, go_to, own_path, page
 from nightclerk.server.console.wording import Language
 from nightclerk.server.gate import TheDesk, TheUser, needs
 from nightclerk.server.users import SESSION_SECONDS
+from nightclerk.store.scope import DEFAULT_TENANT
 
 pages = router()
 
 
 @pages.get("/", **needs("viewer"))
 async def home(desk: TheDesk, user: TheUser) -> Response:
-    return go_to("/inbox" if desk.settings.allows(user.roles, "reviewer") else "/overview")
+    if desk.settings.allows(user.roles, "reviewer"):
+        return go_to("/inbox")
+    return go_to("/overview" if user.tenant == DEFAULT_TENANT else "/runs")
 
 
 @pages.get("/login", **needs())

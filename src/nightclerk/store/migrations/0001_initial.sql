@@ -5,8 +5,14 @@ CREATE TABLE nightclerk_meta (
 
 CREATE TABLE nightclerk_runs (
     id text PRIMARY KEY,
+    tenant text NOT NULL DEFAULT 'default',
     graph text NOT NULL,
     key text,
+    -- Keyed, and of the tenant too. It outlives `forget`, so that the key still cannot start a second run.
+    key_digest bytea,
+    -- Keyed digests of those whose data it holds.
+    people text[],
+    erased boolean NOT NULL DEFAULT false,
     input_digest bytea NOT NULL,
     status text NOT NULL,
     -- The output, error and standing writes as of the last stretch, as JSON.
@@ -34,7 +40,9 @@ CREATE TABLE nightclerk_runs (
     news boolean NOT NULL DEFAULT true
 ) WITH (fillfactor = 70);
 
-CREATE UNIQUE INDEX nightclerk_runs_key ON nightclerk_runs (key, graph) WHERE key IS NOT NULL;
+CREATE UNIQUE INDEX nightclerk_runs_key ON nightclerk_runs (key_digest, graph) WHERE key_digest IS NOT NULL;
+CREATE INDEX nightclerk_runs_by_tenant ON nightclerk_runs (tenant, created_at) WHERE tenant <> 'default';
+CREATE INDEX nightclerk_runs_by_person ON nightclerk_runs USING gin (people) WHERE people IS NOT NULL;
 CREATE INDEX nightclerk_runs_newest ON nightclerk_runs (created_at);
 CREATE INDEX nightclerk_runs_by_graph ON nightclerk_runs (graph, created_at);
 CREATE INDEX nightclerk_runs_by_status ON nightclerk_runs (status, created_at);
@@ -58,8 +66,13 @@ CREATE TRIGGER announce AFTER INSERT OR UPDATE OF status ON nightclerk_runs
 CREATE TABLE nightclerk_workers (
     id text PRIMARY KEY,
     code text NOT NULL,
-    alive_until timestamptz NOT NULL
+    alive_until timestamptz NOT NULL,
+    -- The ids of its encryption keys. It writes with the first.
+    keys text[] NOT NULL DEFAULT '{}'
 );
+
+-- The ids of the encryption keys that stored values may need.
+CREATE TABLE nightclerk_keys (id text PRIMARY KEY);
 
 CREATE TABLE nightclerk_journal (
     run_id text NOT NULL,
@@ -158,11 +171,14 @@ CREATE TABLE nightclerk_scores (
 -- Each version of each piece. A change to what is searchable takes the next `revision`, which is what indexes follow.
 CREATE TABLE nightclerk_knowledge (
     id text PRIMARY KEY,
+    tenant text NOT NULL DEFAULT 'default',
+    -- The user on whose behalf it was proposed.
+    person text,
     number bigint GENERATED ALWAYS AS IDENTITY,
     lineage text NOT NULL,
     version integer NOT NULL,
     status text NOT NULL DEFAULT 'proposed',
-    revision bigint UNIQUE,
+    revision bigint,
     text text NOT NULL,
     source text NOT NULL,
     heading text NOT NULL,
@@ -176,11 +192,12 @@ CREATE TABLE nightclerk_knowledge (
     approved_by text[] NOT NULL DEFAULT '{}',
     retired_by text,
     reason text,
-    UNIQUE (lineage, version)
+    UNIQUE (lineage, version),
+    UNIQUE (tenant, revision)
 );
 
 CREATE SEQUENCE nightclerk_knowledge_revisions;
-CREATE INDEX nightclerk_knowledge_by_status ON nightclerk_knowledge (status, number);
+CREATE INDEX nightclerk_knowledge_by_status ON nightclerk_knowledge (tenant, status, number);
 CREATE INDEX nightclerk_knowledge_by_source ON nightclerk_knowledge (source);
 
 -- Float32, of length 1.
@@ -191,19 +208,54 @@ CREATE TABLE nightclerk_vectors (
     PRIMARY KEY (id, model)
 );
 
+-- Facts and preferences. `person` and `name` are keyed digests, and `at` is when the user said or did it.
+CREATE TABLE nightclerk_personal (
+    person text NOT NULL,
+    name text NOT NULL,
+    item text NOT NULL,
+    at timestamptz NOT NULL,
+    PRIMARY KEY (person, name)
+);
+
+-- `signature` stands for the failure that it is about, and `run_id` is the run that proposed it.
+CREATE TABLE nightclerk_lessons (
+    id text PRIMARY KEY,
+    tenant text NOT NULL,
+    process text NOT NULL,
+    signature text NOT NULL,
+    status text NOT NULL DEFAULT 'proposed',
+    item text NOT NULL,
+    evidence text[] NOT NULL,
+    run_id text NOT NULL,
+    decided_by text,
+    since timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+
+CREATE UNIQUE INDEX nightclerk_lessons_live ON nightclerk_lessons (tenant, signature) WHERE status IN ('proposed', 'active');
+
+-- The runs that were given a lesson. `helped` is NULL until the run has been looked at.
+CREATE TABLE nightclerk_lesson_uses (
+    lesson text NOT NULL REFERENCES nightclerk_lessons ON DELETE CASCADE,
+    run_id text NOT NULL,
+    helped boolean,
+    PRIMARY KEY (lesson, run_id)
+);
+
 -- What people did to no run in particular.
 CREATE TABLE nightclerk_actions (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     at timestamptz NOT NULL DEFAULT clock_timestamp(),
     action text NOT NULL,
     subject text NOT NULL,
+    detail text,
     by text,
     caller jsonb NOT NULL
 );
 
 CREATE TABLE nightclerk_users (
     name text PRIMARY KEY,
-    roles text[] NOT NULL
+    roles text[] NOT NULL,
+    tenant text NOT NULL
 );
 
 CREATE UNIQUE INDEX nightclerk_users_in_any_case ON nightclerk_users (lower(name));
@@ -286,6 +338,8 @@ CREATE TABLE nightclerk_outbox (
     id text PRIMARY KEY,
     target text NOT NULL,
     body text NOT NULL,
+    -- The run or incident that it tells of.
+    about text,
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     due_at timestamptz DEFAULT clock_timestamp(),
     attempts integer NOT NULL DEFAULT 0,

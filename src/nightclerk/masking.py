@@ -1,0 +1,66 @@
+"""Masks card numbers, national ids, phone numbers and emails, for logs, traces, long-term memory and exports."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+# Full-width forms, one for one, so that a match has the same place in the text as it was written.
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20, 0xA0: 0x20}
+_BIRTHDAY = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_NUMBERS = (
+    rf"[1-8]\d{{5}} ?(?:19|20){_BIRTHDAY} ?\d{{3}}[\dXx]",  # China's resident id,
+    rf"[1-8]\d{{5}}{_BIRTHDAY}\d{{3}}",  # and its older form.
+    r"\d{3}-\d\d-\d{4}",  # A social security number.
+    r"[2-69]\d{3}(?:[ -]?\d{4}){3}(?:[ -]?\d{3}|\d{1,2})?",  # Cards. A mistyped one is as private, so no check digit.
+    r"3[0678]\d\d[ -]?\d{6}[ -]?\d{4,5}",
+    r"(?:(?:\+|00)?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}",
+    r"\+\d(?:[ ().-]{0,2}\d){7,14}",
+    r"(?:\(0\d{2,3}\) ?|0\d{2,3}[ -])\d{3,4}[ -]?\d{4}",
+    r"(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}",
+    r"07\d{3} ?\d{6}",
+)
+# \b would not do: a Chinese character beside a digit is part of the same word.
+_BUILT_IN = [
+    re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}", re.ASCII),
+    re.compile(rf"(?<!\d)(?<!\d\.)(?:{'|'.join(_NUMBERS)})(?!\d)", re.ASCII),
+    re.compile(r"(?<![A-Za-z])[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D](?![A-Za-z])"),  # National Insurance.
+]
+_rules, _kept = _BUILT_IN, frozenset[str]()
+
+
+def extend_masks(patterns: Iterable[re.Pattern[str]], kept: Iterable[str]) -> None:
+    """For the whole process, as logging is."""
+    global _rules, _kept
+    _rules, _kept = [*patterns, *_BUILT_IN], frozenset(each.casefold() for each in kept)
+
+
+def mask(value: Any) -> Any:
+    """Text or JSON data, with its personal numbers and addresses masked, as in `6228****1234`."""
+    match value:
+        case str():
+            for rule in _rules:
+                value = _masked(value, rule)
+        case dict():
+            return {mask(name): mask(part) for name, part in value.items()}
+        case list() | tuple():
+            return [mask(part) for part in value]
+        case int() if 10**9 <= value < 10**19 and (masked := mask(str(value))) != str(value):
+            return masked
+    return value
+
+
+def _masked(text: str, rule: re.Pattern[str]) -> str:
+    parts, done = [], 0
+    for found in rule.finditer(text if text.isascii() else text.translate(_NARROW)):
+        if found[0] and found[0].casefold() not in _kept:
+            parts += [text[done : found.start()], _stand_in(found[0])]
+            done = found.end()
+    return "".join([*parts, text[done:]])
+
+
+def _stand_in(found: str) -> str:
+    if "@" in found:
+        return f"{found[0]}****@{found.rpartition('@')[2]}"
+    signs = re.sub(r"\W", "", found)
+    head, tail = (4, 4) if len(signs) >= 14 else (3, 4) if len(signs) >= 11 else (0, len(signs) // 3)
+    return f"{signs[:head]}****{signs[len(signs) - tail :]}"

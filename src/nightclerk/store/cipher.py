@@ -1,0 +1,81 @@
+"""AES-256-GCM for what is stored. Each value names its key, so keys can change while older values remain."""
+
+import os
+import re
+from base64 import b64decode, b64encode, urlsafe_b64decode
+from collections.abc import Iterable
+from hashlib import sha256
+
+from nightclerk.errors import StorageError, UsageError
+
+VARIABLE = "NIGHTCLERK_ENCRYPTION_KEY"
+# Neither JSON nor printable text begins with this.
+MARK = "\x01"
+_NONCE = 12
+
+
+class Cipher:
+    """The first key encrypts, and all decrypt. With none, values are stored as they are."""
+
+    def __init__(self, keys: Iterable[bytes] = ()) -> None:
+        self._keys = {}
+        for key in keys:
+            from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+            self._keys[sha256(b"nightclerk key id" + key).hexdigest()[:8]] = AESGCM(key)
+        self.ids = list(self._keys)
+        self.current = next(iter(self._keys), None)
+
+    @classmethod
+    def from_environment(cls) -> "Cipher":
+        return cls(map(_key, os.environ.get(VARIABLE, "").replace(",", " ").split()))
+
+    def encrypt(self, plaintext: bytes) -> tuple[str, bytes]:
+        assert self.current is not None
+        nonce = os.urandom(_NONCE)
+        return self.current, nonce + self._keys[self.current].encrypt(nonce, plaintext, None)
+
+    def decrypt(self, ciphername: str, ciphertext: bytes) -> bytes:
+        if ciphername not in self._keys:
+            raise StorageError(self.lacks(ciphername))
+        from cryptography.exceptions import InvalidTag
+
+        try:
+            return self._keys[ciphername].decrypt(ciphertext[:_NONCE], ciphertext[_NONCE:], None)
+        except (InvalidTag, ValueError):
+            raise DamagedError("An encrypted value in the database was altered. Restore it from a backup.") from None
+
+    def seal(self, text: str | None) -> str | None:
+        if not (text and self.current):
+            return text
+        key, sealed = self.encrypt(text.encode())
+        return f"{MARK}{key}:{b64encode(sealed).decode()}"
+
+    def open(self, stored: str | None) -> str | None:
+        """A value that was altered stays as it is stored, for the journal's chain to report."""
+        if not (stored and stored.startswith(MARK)):
+            return stored
+        key, _, sealed = stored[1:].partition(":")
+        try:
+            return self.decrypt(key, b64decode(sealed)).decode()
+        except (DamagedError, ValueError):
+            return stored
+
+    def lacks(self, key: str) -> str:
+        have = f"holds only {', '.join(self.ids)}" if self.ids else "is not set"
+        return f"This database is encrypted with the key {key}, and {VARIABLE} {have}. Add that key to it."
+
+
+class DamagedError(StorageError):
+    """An encrypted value fails its check."""
+
+
+def _key(written: str) -> bytes:
+    if re.fullmatch(r"[0-9A-Fa-f]{64}", written):
+        return bytes.fromhex(written)
+    if re.fullmatch(r"[\w+/-]{43}=?", written, re.ASCII):
+        return urlsafe_b64decode(written.rstrip("=").replace("+", "-").replace("/", "_") + "=")
+    raise UsageError(
+        f"{VARIABLE} must hold 32 bytes in base64 or hex, or several such keys with commas between. "
+        "To make one: openssl rand -base64 32"
+    )
