@@ -1,3 +1,4 @@
+import compileall
 import json
 import os
 import shutil
@@ -22,6 +23,11 @@ from tests.target import Target
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # Tests start hundreds of processes, which would each compile the source where bytecode is not being written.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
 
 
 @pytest.fixture(scope="session", autouse=True)

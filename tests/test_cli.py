@@ -106,6 +106,7 @@ def test_commands_that_only_read_import_no_graph_or_model_library(payments):
         assert not [name for name in ("langgraph", "langchain", "sklearn", "openai") if name in imported]
 
 
+@pytest.mark.programs
 def test_the_demo_pays_each_refund_once_from_any_folder(tmp_path):
     done = nightclerk("demo", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -114,6 +115,7 @@ def test_the_demo_pays_each_refund_once_from_any_folder(tmp_path):
     assert ("SIGKILL" in done.stdout, list(tmp_path.iterdir())) == (True, [])
 
 
+@pytest.mark.programs
 def test_init_gives_a_project_whose_tests_and_evals_pass_and_overwrites_nothing(tmp_path):
     assert [nightclerk("init", "shop", cwd=tmp_path).returncode for _ in range(2)] == [0, 2]
     tested = subprocess.run(

@@ -175,6 +175,7 @@ async def test_a_hold_stops_even_a_step_under_way_and_guards_run_again_at_its_re
     assert amounts(target) == [2]
 
 
+@pytest.mark.programs
 def test_hold_release_pause_and_prune_from_the_command_line(payments, target):
     def status(*arguments):
         return json.loads(nightclerk(*arguments, "--json", cwd=payments).stdout)

@@ -28,6 +28,7 @@ BUGS = {
 
 
 @pytest.mark.parametrize("bug", BUGS)
+@pytest.mark.programs
 async def test_a_planted_bug_is_caught(tmp_path, monkeypatch, bug):
     monkeypatch.syspath_prepend(tmp_path)
     file, right, wrong, case = BUGS[bug]
@@ -39,6 +40,7 @@ async def test_a_planted_bug_is_caught(tmp_path, monkeypatch, bug):
     assert (said.code, said.json["suites"][0]["success"]) == (1, 0)
 
 
+@pytest.mark.programs
 async def test_a_suite_needs_no_database(monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", "not a URL")
     said = await command(REPOSITORY, "eval", "--case", "lost parcel")

@@ -255,7 +255,7 @@ async def test_a_project_extends_the_rules_and_tools_still_get_real_values(open_
     assert target.done("pay") == [{"card": PLANTED[3]}]
     entry = await clerk.knowledge.propose("护照E12345678: ask help@shop.example, not a@b.cn", source="s", by="one")
     assert entry.text == "护照****678: ask help@shop.example, not a****@b.cn"
-    with pytest.raises(NightclerkError, match="privacy.masks.bad"):
+    with pytest.raises(NightclerkError, match=r"privacy\.masks\.bad"):
         await open_clerk(in_turn(settle), settings="[privacy.masks]\nbad = '('")
 
 

@@ -123,6 +123,7 @@ async def test_decisions_and_corrections_become_examples_with_a_held_out_split(o
     assert "--policy FILE" in (await cli("examples", out, "--shares", "policy=1")).err
 
 
+@pytest.mark.programs
 async def test_a_5_percent_experiment_is_stable_and_detects_a_planted_difference_in_rework(open_clerk, cli):
     settings = '[experiments.new]\nprocess = "p"\nvariant = "v2"\nshare = 0.05\nby = "order"'
     old, new = in_turn(lambda state: {"result": "old"}), in_turn(lambda state: {"result": "new"})

@@ -41,6 +41,7 @@ def answers(client):
         return client.get("/ok").is_success
 
 
+@pytest.mark.programs
 def test_a_run_through_langgraph_dev_stops_for_approval_and_resumes(studio):
     client, office = studio
     thread = client.post("/threads", json={}).json()["thread_id"]

@@ -246,6 +246,7 @@ async def test_a_regression_case_catches_a_skipped_approval_and_a_new_write(open
     )
 
 
+@pytest.mark.programs
 async def test_langsmith_gets_a_dataset_and_an_experiment_only_with_a_key(endpoint, payer, cli, write, monkeypatch):
     write(f"{SIMULATED}{CASE}      judge: {{result: It is a receipt.}}")
     endpoint.script += ['{"reason": "Fine.", "true": true}'] * 4

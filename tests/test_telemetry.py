@@ -193,6 +193,7 @@ def test_metrics_are_served_while_the_database_cannot_say_who_asks(world):
         sql(served.database, "ALTER TABLE away RENAME TO nightclerk_tokens")
 
 
+@pytest.mark.programs
 def test_langsmith_gets_a_runs_trace_when_it_is_switched_on(tmp_path):
     """Not LangSmith: a receiver on loopback."""
     with Receiver() as langsmith:

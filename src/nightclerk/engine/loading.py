@@ -141,12 +141,11 @@ def _graph(root: Path, target: str) -> Graph:
 
 def _process(project: Project, name: str, graph: Graph) -> Process:
     settings = project.settings.processes.get(name)
-    graph = graph if graph.store else graph.copy({"store": RunStore()})
     limit = (settings and settings.step_limit) or project.settings.step_limit
     context = (settings.context if settings else {}) if graph.context_schema else None
     return Process(
         name,
-        graph,
+        graph if graph.store else graph.copy({"store": RunStore()}),
         InputShape(name, graph),
         InputShape(name, graph, "state_schema"),
         versions_of(graph),
