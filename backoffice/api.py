@@ -1,12 +1,12 @@
 """The back office's routes. Its OpenAPI document is at /openapi.json."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from fastapi import Body, FastAPI, Header, HTTPException, Request
-from pydantic import BaseModel
+from fastapi import Body, FastAPI, HTTPException, Request
 
 from backoffice.faults import Fault, FaultInjection
+from backoffice.keys import Key, answered, create, need
 from backoffice.records import (
     Claim,
     ClaimRequest,
@@ -20,17 +20,9 @@ from backoffice.records import (
     TicketRequest,
     TicketStatus,
 )
+from backoffice.retail import add_retail
 from backoffice.shop_files import today
-from backoffice.store import Records, Store
-
-R = TypeVar("R", bound=BaseModel)
-Key = Annotated[str, Header(alias="Idempotency-Key")]
-
-
-class Answered(BaseModel):
-    """The record that an idempotency key has already made."""
-
-    id: str
+from backoffice.store import Store
 
 
 def create_app(store: Store) -> FastAPI:
@@ -50,6 +42,7 @@ def create_app(store: Store) -> FastAPI:
     _add_orders(app, store)
     _add_payments(app, store)
     _add_crm(app, store)
+    add_retail(app, store)
     return app
 
 
@@ -62,18 +55,18 @@ def _add_orders(app: FastAPI, store: Store) -> None:
     @app.get("/orders/{order_id}")
     def get_order(order_id: str) -> Order:
         with store.transaction() as records:
-            return _need(records, Order, order_id)
+            return need(records, Order, order_id)
 
     @app.get("/orders/{order_id}/delivery")
     def get_delivery(order_id: str) -> Delivery:
         with store.transaction() as records:
-            return _need(records, Delivery, order_id).model_copy(update={"as_of": today()})
+            return need(records, Delivery, order_id).model_copy(update={"as_of": today()})
 
     @app.get("/orders/{order_id}/listings")
     def get_listings(order_id: str) -> list[Listing]:
         """How the order's items are described in the shop, and whether they are in stock."""
         with store.transaction() as records:
-            listings = (records.get(Listing, item.variant_id) for item in _need(records, Order, order_id).items)
+            listings = (records.get(Listing, item.variant_id) for item in need(records, Order, order_id).items)
             return [listing for listing in listings if listing]
 
     @app.post("/inspections")
@@ -87,11 +80,11 @@ def _add_payments(app: FastAPI, store: Store) -> None:
     @app.post("/refunds")
     def create_refund(request: RefundRequest, key: Key, http: Request) -> Refund:
         with store.transaction() as records:
-            if earlier := _answered(records, Refund, key):
+            if earlier := answered(records, Refund, key):
                 earlier.requests += 1
                 records.put(earlier.id, earlier)
                 return earlier
-            order = _need(records, Order, request.order_id)
+            order = need(records, Order, request.order_id)
             if request.currency != order.currency or request.amount > order.charged - order.refunded:
                 raise HTTPException(422, f"At most {order.charged - order.refunded} {order.currency} can be refunded")
             order.refunded += request.amount
@@ -101,17 +94,17 @@ def _add_payments(app: FastAPI, store: Store) -> None:
             if (seconds := getattr(http.state, "pending_seconds", None)) is not None:
                 refund.status = "pending"
                 refund.settles_at = datetime.now(UTC) + timedelta(seconds=seconds) if seconds else None
-            return _create(records, key, refund.id, refund, order.id)
+            return create(records, key, refund.id, refund, order.id)
 
     @app.get("/refunds/by-key/{key}")
     def find_refund(key: str) -> Refund | None:
         with store.transaction() as records:
-            return _answered(records, Refund, key)
+            return answered(records, Refund, key)
 
     @app.get("/refunds/{refund_id}")
     def get_refund(refund_id: str) -> Refund:
         with store.transaction() as records:
-            refund = _need(records, Refund, refund_id)
+            refund = need(records, Refund, refund_id)
             if refund.settles_at and refund.settles_at <= datetime.now(UTC):
                 refund.status = "settled"
                 records.put(refund.id, refund)
@@ -127,7 +120,7 @@ def _add_payments(app: FastAPI, store: Store) -> None:
     def create_claim(request: ClaimRequest, key: Key) -> Claim:
         with store.transaction() as records:
             claim = Claim(**dict(request), id=f"CL-{records.next_number()}")
-            return _answered(records, Claim, key) or _create(records, key, claim.id, claim, claim.order_id)
+            return answered(records, Claim, key) or create(records, key, claim.id, claim, claim.order_id)
 
     @app.get("/claims")
     def list_claims(order_id: str) -> list[Claim]:
@@ -137,7 +130,7 @@ def _add_payments(app: FastAPI, store: Store) -> None:
     @app.delete("/claims/{claim_id}")
     def void_claim(claim_id: str) -> Claim:
         with store.transaction() as records:
-            claim = _need(records, Claim, claim_id).model_copy(update={"status": "void"})
+            claim = need(records, Claim, claim_id).model_copy(update={"status": "void"})
             records.put(claim_id, claim)
             return claim
 
@@ -147,17 +140,17 @@ def _add_crm(app: FastAPI, store: Store) -> None:
     def create_ticket(request: TicketRequest, key: Key) -> Ticket:
         with store.transaction() as records:
             ticket = Ticket(**dict(request), id=f"T-{records.next_number()}")
-            return _answered(records, Ticket, key) or _create(records, key, ticket.id, ticket, ticket.customer_id)
+            return answered(records, Ticket, key) or create(records, key, ticket.id, ticket, ticket.customer_id)
 
     @app.get("/tickets/{ticket_id}")
     def get_ticket(ticket_id: str) -> Ticket:
         with store.transaction() as records:
-            return _need(records, Ticket, ticket_id)
+            return need(records, Ticket, ticket_id)
 
     @app.patch("/tickets/{ticket_id}")
     def update_ticket(ticket_id: str, status: Annotated[TicketStatus, Body()], note: Annotated[str, Body()]) -> Ticket:
         with store.transaction() as records:
-            ticket = _need(records, Ticket, ticket_id).model_copy(update={"status": status, "note": note})
+            ticket = need(records, Ticket, ticket_id).model_copy(update={"status": status, "note": note})
             records.put(ticket_id, ticket)
             return ticket
 
@@ -165,23 +158,6 @@ def _add_crm(app: FastAPI, store: Store) -> None:
     def send_message(ticket_id: str, text: Annotated[str, Body(embed=True)], key: Key) -> Ticket:
         """Send a message to the ticket's customer."""
         with store.transaction() as records:
-            ticket = _need(records, Ticket, ticket_id)
+            ticket = need(records, Ticket, ticket_id)
             ticket.messages.append(text)
-            return _answered(records, Ticket, key) or _create(records, key, ticket_id, ticket, ticket.customer_id)
-
-
-def _need(records: Records, kind: type[R], id: str) -> R:
-    if (record := records.get(kind, id)) is None:
-        raise HTTPException(404, f"There is no {kind.__name__.lower()} for {id}")
-    return record
-
-
-def _answered(records: Records, kind: type[R], key: str) -> R | None:
-    answered = records.get(Answered, key)
-    return records.get(kind, answered.id) if answered else None
-
-
-def _create(records: Records, key: str, id: str, record: R, owner: str) -> R:
-    records.put(id, record, owner)
-    records.put(key, Answered(id=id))
-    return record
+            return answered(records, Ticket, key) or create(records, key, ticket_id, ticket, ticket.customer_id)

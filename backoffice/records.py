@@ -96,3 +96,82 @@ class Ticket(TicketRequest):
     status: TicketStatus = "open"
     note: str = ""
     messages: list[str] = Field(default_factory=list)
+
+
+class Address(BaseModel):
+    address1: str
+    address2: str = ""
+    city: str
+    state: str
+    country: str
+    zip: str
+
+
+class Name(BaseModel):
+    first_name: str
+    last_name: str
+
+
+class PaymentMethod(BaseModel):
+    """Only a gift card has a `balance`."""
+
+    source: Literal["credit_card", "gift_card", "paypal"]
+    last_four: str | None = None
+    balance: Decimal | None = None
+
+
+class Customer(BaseModel):
+    id: str
+    name: Name
+    email: str
+    address: Address
+    payment_methods: dict[str, PaymentMethod]
+    orders: list[str]
+
+
+class Variant(BaseModel):
+    options: dict[str, str]
+    available: bool
+    price: Decimal = Decimal(0)
+
+
+class Product(BaseModel):
+    product_id: str
+    name: str
+    variants: dict[str, Variant]
+
+
+class PurchasedItem(BaseModel):
+    name: str
+    product_id: str = ""
+    item_id: str
+    price: Decimal
+    options: dict[str, str] = Field(default_factory=dict)
+
+
+class Payment(BaseModel):
+    transaction_type: Literal["payment", "refund"]
+    amount: Decimal
+    payment_method_id: str = ""
+
+
+class Purchase(BaseModel):
+    """An order as the customer knows it. `request` is what they asked for in a cancellation, return or exchange."""
+
+    order_id: str
+    user_id: str
+    status: str
+    currency: str = "USD"
+    address: Address | None = None
+    items: list[PurchasedItem]
+    fulfillments: list[dict[str, list[str]]] = Field(default_factory=list)
+    payment_history: list[Payment]
+    request: dict[str, str | list[str]] | None = None
+
+    @property
+    def total(self) -> Decimal:
+        return sum((item.price for item in self.items), Decimal(0))
+
+    @property
+    def paid_with(self) -> str:
+        return [each.payment_method_id for each in self.payment_history if each.transaction_type == "payment"][-1]

@@ -1,4 +1,4 @@
-"""Reads a shop from JSON files: orders.json and products.json, and optionally deliveries.json and photos.json."""
+"""Reads a shop from JSON files: orders.json and products.json, and optionally users, deliveries and photos."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from backoffice.records import Delivery, Inspection, Item, Listing, Order
+from backoffice.records import Customer, Delivery, Inspection, Item, Listing, Order, Product, Purchase
 
 OWN_SHOP = Path(__file__).with_name("shop")
 
@@ -29,6 +29,7 @@ def read_shop(folders: list[Path]) -> Iterator[Stored]:
     readers: dict[str, Callable[[str, Any], Iterator[Stored]]] = {
         "orders.json": _order,
         "products.json": _listings,
+        "users.json": lambda id, raw: iter([(id, Customer(**{**raw, "id": id}), None)]),
         "deliveries.json": _delivery,
         "photos.json": lambda name, verdict: iter([(name, Inspection(**verdict), None)]),
     }
@@ -68,9 +69,11 @@ def _order(id: str, raw: Any) -> Iterator[Stored]:
         refunded=total("refund"),
     )
     yield id, order, order.customer_id
+    yield id, Purchase(**{**raw, "order_id": id}), order.customer_id
 
 
 def _listings(id: str, raw: Any) -> Iterator[Stored]:
+    yield id, Product(**{**raw, "product_id": id}), None
     for variant_id, variant in raw["variants"].items():
         listing = Listing(
             variant_id=variant_id, name=raw["name"], options=variant["options"], in_stock=variant["available"]

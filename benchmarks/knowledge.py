@@ -20,7 +20,7 @@ from benchmarks.speed.throughput import spread
 from nightclerk.journal.chain import JournalKey
 from nightclerk.memory.index import unit
 from nightclerk.memory.knowledge import Knowledge
-from nightclerk.memory.searching import embedded
+from nightclerk.memory.searching import embedded, packed
 from nightclerk.settings import Settings
 from nightclerk.store.database import Database
 from nightclerk.testing import scratch_database
@@ -83,7 +83,7 @@ async def speed(data, sizes):
                         )
                 with cursor.copy("COPY nightclerk_vectors FROM STDIN") as rows:
                     for n, three in enumerate(drawn):
-                        rows.write_row((n, searcher._model, unit(sum(parts[i] for i in three)).tobytes()))
+                        rows.write_row((n, searcher._model, packed(unit(sum(parts[i] for i in three))[None])))
                 cursor.execute("ANALYZE nightclerk_knowledge, nightclerk_vectors")
             began = time.monotonic()
             collection = (await searcher.follow())._vectors

@@ -15,7 +15,7 @@ import httpx
 import uvicorn
 
 from backoffice.api import create_app
-from backoffice.records import Claim, Refund, Ticket
+from backoffice.records import Claim, Purchase, Refund, Ticket
 from backoffice.shop_files import OWN_SHOP
 from backoffice.store import Store
 
@@ -53,4 +53,9 @@ def _shop_with(changes: dict[str, Any], folder: Path) -> Path:
 def _books(store: Store) -> dict[str, Any]:
     with store.transaction() as records:
         tickets = records.all(Ticket)
-        return {"ledger": records.all(Refund), "claims": records.all(Claim), "ticket": tickets[-1] if tickets else None}
+        books = {
+            "ledger": records.all(Refund),
+            "claims": records.all(Claim),
+            "ticket": tickets[-1] if tickets else None,
+        }
+        return {**books, "statuses": {each.order_id: each.status for each in records.all(Purchase)}}

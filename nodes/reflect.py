@@ -114,6 +114,7 @@ async def _drafted(topic: Topic) -> tuple[Lesson, str]:
         tool=None if pattern.source == pattern.process else pattern.source,
         when=when,
         advice=advice if draft else " ".join([advice.format(pattern.source), *seen])[:1000],
+        first=next((record.mended_by for record in pattern.evidence if record.mended_by), None),
         evidence=[record.run for record in pattern.evidence],
         action=ActionItem(
             type=change_type, target=pattern.source, change=change, owner=topic["owner"], deadline=topic["deadline"]

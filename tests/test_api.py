@@ -270,6 +270,8 @@ API = {
     ("GET", "/v1/people/{person}"): OPERATORS,
     ("POST", "/v1/people/{person}/uses"): OPERATORS,
     ("DELETE", "/v1/people/{person}"): ADMINS,
+    ("GET", "/v1/conversations/{graph}/{name}"): OPERATORS,
+    **{("POST", f"/v1/conversations/{{graph}}/{{name}}/{part}"): OPERATORS for part in ("messages", "confirmations")},
     ("GET", "/v1/lessons"): EVERYONE,
     ("GET", "/healthz"): None,
     **{(method, "/v1/users"): ADMINS for method in ("GET", "POST")},
@@ -293,6 +295,7 @@ PAGES = {
     **{("GET", path): EVERYONE for path in ("/knowledge", "/knowledge/{id}")},
     ("POST", "/knowledge"): STAFF,
     ("POST", "/knowledge/{id}/{action}"): STAFF - {"operator"},
+    **{(method, "/chat"): OPERATORS for method in ("GET", "POST")},
     ("POST", "/logout"): EVERYONE,
 }
 

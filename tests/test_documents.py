@@ -85,3 +85,16 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, cont
     (tmp_path / name).write_bytes(content)
     with pytest.raises(NightclerkError, match=f"{name}.*{words}"):
         read_document(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "---\nNote: read on.\n\n# Returns\n\nThirty days.\n\n---\n"),
+        ("a.html", "<head><title>T</title><h1>Returns</h1><p># Thirty days.<p style='DISPLAY: none'>Or never."),
+    ],
+)
+def test_what_only_looks_like_markup_is_kept_and_what_is_hidden_is_not(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    last = read_document(tmp_path / name).pieces[-1]
+    assert (last.heading, "Thirty days." in last.text, "never" in last.text) == ("Returns", True, False)

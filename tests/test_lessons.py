@@ -132,8 +132,16 @@ async def test_a_rejected_lesson_comes_back_only_with_new_failures(clerk):
     assert len((await clerk.run("reflect", {})).reviews) == 1
 
 
-async def test_a_lesson_from_one_persons_failures_is_forgotten_with_them(clerk, tmp_path):
-    await fail(clerk, "Ann", "Ann", "Ann")
+async def test_an_edit_cannot_have_a_lesson_tried_on_another_processs_evals(clerk):
+    await fail(clerk, "Ann", "Bob", "Cy")
+    [review] = (await clerk.run("reflect", {})).reviews
+    edited = {"lesson": {**review.args["lesson"], "process": "reflect"}}
+    [outcome] = (await clerk.decide(review.id, "edit", value=edited, by="lead")).output["lessons"]
+    assert "no proposed lesson" in outcome["why"]
+
+
+async def test_a_lesson_is_forgotten_with_anyone_in_its_evidence(clerk, tmp_path):
+    await fail(clerk, "Ann", "Bob", "Cy")
     reflecting = await clerk.run("reflect", {})
     await clerk.people.forget("Ann", cancel=True)
     assert ((await clerk.get(reflecting.id)).erased, await lessons(tmp_path)) == (True, [])

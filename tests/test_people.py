@@ -9,6 +9,7 @@ from langgraph.config import get_store
 
 from nightclerk import NightclerkError, ask, current_scope, on_behalf_of, tool
 from nightclerk.people import note_use, preferences, recall_facts
+from nightclerk.playbooks import hold_tool
 from tests.building import amounts, in_turn, journal, paying, payment_tool
 from tests.served import prepared
 
@@ -219,3 +220,12 @@ def test_a_token_confines_its_user_to_their_tenant(tmp_path):
         assert served.client().get(link).status_code == 200
         assert served.decide(theirs, by="east").json()["status"] == "completed"
         assert "event: result" in served["east"].get(f"/v1/runs/{theirs['id']}/events").text
+
+
+async def test_only_the_default_tenant_can_hold_a_tool(open_clerk):
+    async def holds(state):
+        await hold_tool("pay")
+
+    clerk = await open_clerk(in_turn(holds), hold_tool)
+    with on_behalf_of(tenant="east"):
+        assert "only the default tenant" in (await clerk.run("p", {})).error.message

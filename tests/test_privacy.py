@@ -229,6 +229,10 @@ def test_what_the_server_derives_from_a_run_is_encrypted_and_forgotten_too(tmp_p
         ("座机010-65529988", "座机010****9988"),
         ("(415) 555-2671 or +44 20 7946 0958", "****671 or 442****0958"),
         ("邮箱是li.lei+a@mail.example.cn。", "邮箱是l****@mail.example.cn。"),
+        ("\\u53f76228480402561234 1.13812345678", "\\u53f76228****1234 1.138****5678"),
+        ("exp 2027 4111 1111 1111 1111", "exp 2027 4111****1111"),
+        ("josé@bücher.de, li%40example.com", "j****@bücher.de, l****@example.com"),
+        ("limits 3000 4000 5000 8000, 2021 2022 2023 2024, 200 300 1000, +10 000 000, +1234567.89, pkg@1.2.3", None),
         ("order #W2378156 of 2026-03-01 12:30:45, 1,234.50, 0.4111111111111111, at 1767225600000", None),
     ],
 )
@@ -285,3 +289,26 @@ def test_traces_are_masked_for_opentelemetry_and_for_langsmith(tmp_path, databas
         for path in ("/v1/traces", "/runs"):
             sent = b"".join(request.body for request in sink.at(path))
             assert (planted_in(sent), b"6228****1234" in sent) == ([], True), path
+
+
+async def test_a_process_that_began_before_the_key_changed_starts_no_run(shop, monkeypatch, cli):
+    stale = await shop()
+    monkeypatch.setenv(KEY, NEW)
+    await cli("rekey")
+    with pytest.raises(NightclerkError, match="encryption key has changed"):
+        await visit(stale, 10)
+
+
+async def test_forget_spares_staffs_policy_and_another_users_run_that_met_the_same_key(open_clerk, target):
+    pay = payment_tool(target)
+    pay.once_per(lambda amount: "one")
+    clerk = await open_clerk(paying(pay), pay, settings="[knowledge]\napprovals = 1")
+    first = await clerk.knowledge.propose("Ten days.", source="policy", by="one")
+    with on_behalf_of("ann"):
+        await clerk.run("p", {"amount": 77})
+        await clerk.knowledge.edit(first.id, "A year.", by="ann")
+    staffs = await clerk.knowledge.edit(first.id, "Thirty days.", by="one")
+    with on_behalf_of("bob"):
+        bobs = await clerk.run("p", {"amount": 5})
+    assert dict(await clerk.people.forget("ann")) == {"runs": 1, "memories": 0, "knowledge": 1}
+    assert ((await clerk.knowledge.get(staffs.id)).text, '"77"' in bobs.reviews[0].reason) == ("Thirty days.", False)

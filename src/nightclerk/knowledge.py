@@ -10,6 +10,7 @@ from pydantic import Field
 
 from nightclerk.journal.tasks import current_task
 from nightclerk.memory.entries import Hit
+from nightclerk.tools.registry import BUILT_IN
 from nightclerk.tools.tool import tool
 
 __all__ = ["Hit", "KnowledgeRetriever", "search_knowledge"]
@@ -31,6 +32,9 @@ async def search_knowledge(
         return [] if tags else search_shipped(task.recorder.root or Path.cwd(), task.settings, query, k, source)
 
     return await asyncio.to_thread(without_a_database)
+
+
+BUILT_IN[search_knowledge.name] = search_knowledge._definition
 
 
 class KnowledgeRetriever(BaseRetriever):

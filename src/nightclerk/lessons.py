@@ -18,6 +18,7 @@ from nightclerk.journal.tasks import current_task
 from nightclerk.masking import mask
 from nightclerk.memory.lessons import WEAK_BELOW, ActionItem, Lesson, likeness, list_lessons
 from nightclerk.tools.attempt import idempotency_key
+from nightclerk.tools.registry import BUILT_IN
 from nightclerk.tools.tool import tool
 from nightclerk.watch.failures import FailureRecord, Pattern, failures, patterns, recent_failures
 
@@ -64,6 +65,9 @@ async def recall_lessons(case: str = "", tool: str | None = None, k: Annotated[i
     return [known[name] for name in chosen]
 
 
+BUILT_IN[recall_lessons.name] = recall_lessons._definition
+
+
 @tool(effect="read", timeout=300)
 async def recurring_failures(days: float = 7, at_least: int = 3, most: int = 10) -> list[Pattern]:
     """Failures that so many recent runs had, and that no lesson is about. A rejection starts the count anew."""
@@ -104,6 +108,8 @@ async def apply_lesson(lesson_id: str, lesson: Lesson) -> Lesson:
     active = await list_lessons(recorder.database, "active")
     if lesson_id in [each.id for each in active]:
         return lesson
+    if lesson_id not in [each.id for each in await list_lessons(recorder.database, "proposed", lesson.process)]:
+        raise ToolError("refused", f"There is no proposed lesson {lesson_id} for {lesson.process}.")
     await _pass_the_evals(
         recorder.root, lesson, [each.lesson for each in active if each.lesson.process == lesson.process]
     )

@@ -6,23 +6,30 @@ from typing import Any
 
 # Full-width forms, one for one, so that a match has the same place in the text as it was written.
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20, 0xA0: 0x20}
+_LATIN = "A-Za-z0-9À-ɏ"
 _BIRTHDAY = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _NUMBERS = (
     rf"[1-8]\d{{5}} ?(?:19|20){_BIRTHDAY} ?\d{{3}}[\dXx]",  # China's resident id,
     rf"[1-8]\d{{5}}{_BIRTHDAY}\d{{3}}",  # and its older form.
-    r"\d{3}-\d\d-\d{4}",  # A social security number.
-    r"[2-69]\d{3}(?:[ -]?\d{4}){3}(?:[ -]?\d{3}|\d{1,2})?",  # Cards. A mistyped one is as private, so no check digit.
+    r"\d{3}(?:-\d\d-| \d\d )\d{4}",  # A social security number.
+    # Cards, but not a row of round numbers. A mistyped one is as private, so the check digit does not count.
+    r"(?!(?:\d{3}0 ){3}\d{3}0)(?:2[2-7]|[3-6]\d|9\d)\d\d(?:[ .–-]{0,2}\d{4}){3}(?:[ -]?\d{3}|\d{1,2})?",
     r"3[0678]\d\d[ -]?\d{6}[ -]?\d{4,5}",
     r"(?:(?:\+|00)?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}",
-    r"\+\d(?:[ ().-]{0,2}\d){7,14}",
+    r"\+(?!\d+\.\d\d?(?!\d)|\d{1,3}(?: 000)+)\d(?:[ ().-]{0,2}\d){8,14}",
     r"(?:\(0\d{2,3}\) ?|0\d{2,3}[ -])\d{3,4}[ -]?\d{4}",
-    r"(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}",
-    r"07\d{3} ?\d{6}",
+    r"0(?:10|2\d)[2-8]\d{7}",
+    r"(?:1[ .-])?(?:\([2-9]\d\d\) ?|(?!\d00 \d00)[2-9]\d\d[ .-])\d{3}[ .-]\d{4}",
+    r"07\d{3} ?\d{3} ?\d{3}",
 )
 # \b would not do: a Chinese character beside a digit is part of the same word.
 _BUILT_IN = [
-    re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}", re.ASCII),
-    re.compile(rf"(?<!\d)(?<!\d\.)(?:{'|'.join(_NUMBERS)})(?!\d)", re.ASCII),
+    re.compile(
+        rf"(?:(?<![{_LATIN}._+-])[{_LATIN}._+-]{{1,64}}|[\u4e00-\u9fff]{{1,4}})(?:@|%40)"
+        rf"(?:[{_LATIN}-]{{1,63}}\.){{1,8}}[A-Za-z]{{2,24}}"
+    ),
+    # Not within a number or its decimals. After a list's "1.", or JSON's escape for a character, one may begin.
+    re.compile(rf"(?:(?<!\d)(?<!0\.)(?<!\d\d\.)|(?<=\\u[0-9a-f]{{4}}))(?:{'|'.join(_NUMBERS)})(?!\d)", re.ASCII),
     re.compile(r"(?<![A-Za-z])[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D](?![A-Za-z])"),  # National Insurance.
 ]
 _rules, _kept = _BUILT_IN, frozenset[str]()
@@ -59,8 +66,8 @@ def _masked(text: str, rule: re.Pattern[str]) -> str:
 
 
 def _stand_in(found: str) -> str:
-    if "@" in found:
-        return f"{found[0]}****@{found.rpartition('@')[2]}"
+    if "@" in (address := found.replace("%40", "@")):
+        return f"{address[0]}****@{address.rpartition('@')[2]}"
     signs = re.sub(r"\W", "", found)
     head, tail = (4, 4) if len(signs) >= 14 else (3, 4) if len(signs) >= 11 else (0, len(signs) // 3)
     return f"{signs[:head]}****{signs[len(signs) - tail :]}"

@@ -4,6 +4,7 @@ from nightclerk.engine import upkeep
 from nightclerk.errors import ToolError
 from nightclerk.flow.reviews import await_decision, collect_answers, open_review
 from nightclerk.journal.tasks import current_task
+from nightclerk.store.scope import DEFAULT_TENANT
 from nightclerk.tools.attempt import idempotency_key
 from nightclerk.tools.tool import tool
 from nightclerk.watch import outbox
@@ -15,6 +16,8 @@ __all__ = ["hold_tool", "notify", "release_tool", "until_resolved"]
 async def hold_tool(name: str) -> str | None:
     """Make every call of a tool wait, until this run releases it. Returns its name, or None with no database."""
     recorder = (await current_task()).recorder
+    if recorder.scope.tenant != DEFAULT_TENANT:
+        raise ToolError("refused", "A hold stops every tenant, so only the default tenant can make one.")
     if name in __all__:
         raise ToolError("refused", f"A hold on {name} could never be released.")
     if recorder.database:

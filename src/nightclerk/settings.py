@@ -76,6 +76,27 @@ class Experiment(_Section):
     first_response: str | None = None
 
 
+class ChatModel(_Section):
+    """`key_env` names a variable. `use` is a LangChain chat model's class, as `module:name`, and gets the `options`.
+
+    `fallbacks` name other sections of `[models]`.
+    """
+
+    model: str | None = None
+    base_url: str | None = Field(default=None, exclude=True)
+    key_env: str | None = None
+    use: str | None = Field(default=None, pattern=r"^[\w.]+:\w+$")
+    temperature: NonNegativeFloat | None = None
+    max_tokens: PositiveInt = 2048
+    stream: bool | None = None
+    options: dict[str, Any] = Field(default_factory=dict, exclude=True)
+    fallbacks: tuple[str, ...] = ()
+
+
+ModelRole = Literal["choose", "plan", "write", "judge"]
+_TEMPERATURES: dict[ModelRole, float] = {"choose": 0, "plan": 0.1, "write": 0.3, "judge": 0}
+
+
 class Price(_Section):
     """What a model costs per million tokens."""
 
@@ -155,7 +176,9 @@ class Playbooks(_Section):
     drift: str | None = None
 
 
-_BUILT_IN_ROLES = {"viewer": (), "operator": ("viewer",), "reviewer": ("viewer",), "admin": ()}
+# The role of the person that a run is for. It includes no other, so their yes is never a reviewer's.
+USER = "user"
+_BUILT_IN_ROLES = {USER: (), "viewer": (), "operator": ("viewer",), "reviewer": ("viewer",), "admin": ()}
 
 
 class Settings(_Section):
@@ -165,6 +188,7 @@ class Settings(_Section):
     worker_concurrency: PositiveInt = 50
     retention_days: PositiveFloat = 30
     model: str | None = None
+    models: dict[str, ChatModel] = Field(default_factory=dict)
     model_timeout: PositiveFloat = 60
     embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     embedding_url: str | None = None
@@ -183,6 +207,25 @@ class Settings(_Section):
     roles: dict[str, Role] = Field(default_factory=dict, exclude=True)
     subscriptions: dict[str, Subscription] = Field(default_factory=dict, exclude=True)
     webhooks: dict[str, Webhook] = Field(default_factory=dict, exclude=True)
+
+    @model_validator(mode="after")
+    def _models_are_used(self) -> Self:
+        named = {name for each in self.models.values() for name in each.fallbacks}
+        for name in named.difference(self.models):
+            raise ValueError(f"the fallback {name} needs a section [models.{name}]")
+        for name in self.models.keys() - named - _TEMPERATURES.keys():
+            raise ValueError(f"[models.{name}] is neither a fallback nor one of {', '.join(_TEMPERATURES)}")
+        return self
+
+    def models_for(self, role: ModelRole) -> list[ChatModel]:
+        """In the order to try them. It is empty if no chat model is set."""
+        first = self.models.get(role) or ChatModel()
+        usual = {"model": self.model, "temperature": _TEMPERATURES[role]}
+        filled = (
+            each.model_copy(update={name: value for name, value in usual.items() if getattr(each, name) is None})
+            for each in (first, *(self.models[name] for name in first.fallbacks))
+        )
+        return [each for each in filled if each.model]
 
     @property
     def role_names(self) -> list[str]:
@@ -215,7 +258,7 @@ def expanded(setting: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, setting)
 
 
-_FROM_ENVIRONMENT = ("lease_seconds", "model", "embedding_model", "embedding_url")
+_FROM_ENVIRONMENT = ("lease_seconds", "model", "model_timeout", "embedding_model", "embedding_url")
 
 
 def load_settings(root: Path) -> Settings:

@@ -7,6 +7,7 @@ from io import TextIOWrapper
 import typer
 
 from nightclerk.cli import (
+    chat,
     control,
     evaluating,
     inspection,
@@ -37,6 +38,7 @@ for _command in (
     setup.demo,
     setup.init,
     control.run,
+    chat.chat,
     inspection.runs,
     inspection.show,
     inspection.reviews,

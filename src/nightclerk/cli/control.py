@@ -53,7 +53,9 @@ def run(
         if mappings or key_column:
             raise UsageError("--map and --key-column go with a file as --input.")
         value = parsed_option(given, "--input")
-        options: dict[str, Any] = {name: each for name, each in vars(terms).items() if name != "rerun"}
+        options: dict[str, Any] = {
+            name: each for name, each in vars(terms).items() if name not in ("rerun", "conversation")
+        }
         return report_run(
             with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **options)), as_json
         )

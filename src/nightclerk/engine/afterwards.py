@@ -23,7 +23,7 @@ from nightclerk.journal.recorder import new_id, review_row
 from nightclerk.journal.recording import Recording
 from nightclerk.models.chooser import OPTIONS
 from nightclerk.store.database import Session
-from nightclerk.store.scope import within
+from nightclerk.store.scope import Scope, within
 
 _LONGEST_REASON = 10_000
 _COLUMNS = ("run_id", "seq", "at", "kind", "tool", "payload", "digest", "mac")
@@ -72,7 +72,7 @@ async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
     await _append(office, run.id, review, open_it)
     if hook:
         terms = Terms(f"flag {review.id}", tags=[f"flag:{run.id}"], shadow=SHADOW in run.tags)
-        with within(started.scope):
+        with within(Scope(started.tenant)):  # With no user, since its input is not their words.
             created = await runner.create(hook.name, told, terms, hold=True)
         await runner.database.all("inherit_people", id=created.run_id, others=[run.id])
         await runner.carry_on(created.run_id, created.grant)

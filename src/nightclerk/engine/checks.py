@@ -65,7 +65,7 @@ async def _check_run(office: Office, run_id: str) -> None:
 
 def _check_cycles(name: str, graph: Graph, findings: Findings) -> None:
     builder = getattr(graph, "builder", None)
-    if not isinstance(builder, StateGraph):
+    if not isinstance(builder, StateGraph) or hasattr(builder, BOUNDED_EDGE):
         return
     edges: dict[str, set[str]] = {node: set(spec.ends or ()) for node, spec in builder.nodes.items()}
     joins = [(source, target) for sources, target in builder.waiting_edges for source in sources]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nightclerk.engine import afterwards, decisions
+from nightclerk.engine.conversations import Conversation
 from nightclerk.engine.endings import ENDED
 from nightclerk.engine.people import People
 from nightclerk.engine.runner import Created, Runner, Terms
@@ -80,6 +81,10 @@ class Clerk:
             return _as_created(graph, created, status="queued", updated_at=created.created_at)
         return await self.get(created.run_id)
 
+    def conversation(self, graph: str, name: str) -> Conversation:
+        """The user's conversation of that name with an agent. It need not exist yet."""
+        return Conversation(self, self._runner, graph, name)
+
     async def get(self, run_id: str) -> Run:
         return await get_run(self._database, run_id)
 
@@ -133,6 +138,8 @@ class Clerk:
         `update` changes the state of a failed or paused run first, as a node's return value would.
         """
         run = await self.get(run_id)
+        if run.status == "failed" and (later := await self._database.one("later_turn", id=run_id)):
+            raise RefusedError(f"The conversation of run {run_id} has gone on without it, in run {later['id']}.")
         if update:
             process = (await read_recording(self._database, self._office.key, run_id)).started.process
             update = self._office.code.process(process).state.check_update(update)

@@ -1,5 +1,6 @@
 """What a stretch is given to work with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -29,6 +30,12 @@ class Office:
     personal: Personal
     other_code: bool = False
     watchers: list[Watcher] = field(default_factory=list)
+    # Each is given a run's id and the text that its model has written so far.
+    listeners: list[Callable[[str, str], None]] = field(default_factory=list)
+
+    def tell(self, run_id: str, text: str) -> None:
+        for listener in self.listeners:
+            listener(run_id, text)
 
 
 @dataclass

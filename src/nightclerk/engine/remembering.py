@@ -30,7 +30,8 @@ async def recall_facts() -> list[Fact]:
 async def remember_fact(key: str, value: dict[str, Any] | None, namespace: tuple[str, ...] = ("facts",)) -> bool:
     """Keep something that the user said about themselves, in their own words. It replaces the older one of that key."""
     recorder = (await current_task()).recorder
-    if (memory := await _memory()) is None:
+    # A rerun's input was said long ago, and they may have said otherwise since.
+    if (memory := await _memory()) is None or recorder.started.rerun:
         return False
     at = datetime.now(UTC) if value is None else when_said(value, recorder.entries, recorder.scope.user or "")
     try:
@@ -64,4 +65,4 @@ class RunStore(FactStore):
         await remember_fact(key, value, namespace)
 
 
-BUILT_IN.update({each.name: each._definition for each in (recall_facts, remember_fact)})
+BUILT_IN.update({each.name: each._definition for each in (recall_facts, remember_fact, preferences, note_use)})

@@ -26,6 +26,7 @@ from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.values import ANY, fingerprint, plain
 from nightclerk.memory.knowledge import Knowledge
 from nightclerk.memory.personal import Personal
+from nightclerk.store.cipher import VARIABLE
 from nightclerk.store.commits import Committer
 from nightclerk.store.database import Database, database_url
 from nightclerk.store.saver import Saver
@@ -51,6 +52,7 @@ class Terms:
     tags: Sequence[str] = ()
     shadow: bool = False
     rerun: Rerun | None = None
+    conversation: str | None = None
 
     def __post_init__(self) -> None:
         for label in [*self.tags, *([] if self.key is None else [self.key])]:
@@ -124,7 +126,7 @@ class Runner:
         variant, accepted = None, checked
         if terms.shadow:  # It must not use up the key of the real run that follows it.
             key, tags = key and f"{SHADOW} {key}", [*tags, SHADOW]
-        elif not terms.rerun and (side := assign(office.project.settings, graph, checked, key)):
+        elif not (terms.rerun or terms.conversation) and (side := assign(office.project.settings, graph, checked, key)):
             variant, tags = side.variant, [*tags, side.tag]
             accepted = office.code.process(variant).input.check(given) if variant else checked
         shown, exact = ANY.dump(accepted)
@@ -144,15 +146,20 @@ class Runner:
             trace=trace,
             tenant=scope.tenant,
             user=scope.user,
+            conversation=terms.conversation,
         )
         chain = Chain(office.key, new_id("r"))
         run_id, _, at, kind, _, payload, digest, mac = chain.append(started)
-        input_digest = office.key.sign("input", fingerprint([checked, beside or None, scope.user])) if key else b""
+        input_digest = (
+            office.key.sign("input", fingerprint([checked, beside or terms.conversation, scope.user])) if key else b""
+        )
         created = await self.database.one(
             "create_run",
             id=run_id,
             graph=graph,
             tenant=scope.tenant,
+            cipher=self.database.cipher.current,
+            conversation=terms.conversation,
             people=self._people(started) or None,
             key=key,
             key_digest=office.key.run_key(key),
@@ -171,7 +178,11 @@ class Runner:
         if created:
             grant = Grant(office.committer.hold(run_id, 0), chain, [started], at, new=True) if hold else None
             return Created(run_id, created["created_at"], grant, key, tags)
-        [first] = await self.database.all("run_by_key", id=run_id, key_digest=office.key.run_key(key), graph=graph)
+        first = await self.database.one("run_by_key", id=run_id, key_digest=office.key.run_key(key), graph=graph)
+        if first is None:
+            raise StorageError(
+                f"The database's encryption key has changed. Restart this process with the new {VARIABLE}."
+            )
         if first["input_digest"] != input_digest:
             raise KeyInUseError(key, first["id"])
         return Created(first["id"], None)

@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 from langchain_core.runnables.config import var_child_runnable_config
@@ -48,6 +49,8 @@ class Stretch:
         )
         self._recorder.watchers, self._recorder.knowledge = office.watchers, office.knowledge
         self._recorder.personal, self._recorder.root = office.personal, office.project.root
+        if grant.started.conversation:
+            self._recorder.on_text = partial(office.tell, grant.chain.run_id)
         self._control = RunControl()
         self._time_limit: asyncio.Timeout | None = None
 
@@ -205,6 +208,8 @@ class Stretch:
         standing = self._standing(undoing) if status in ("failed", "rolled_back", "cancelled") else []
         recorder.add(StatusChanged(status=status, error=ending.error, standing=standing or None))
         self.summary |= {"error": plain(ending.error), "standing": plain(standing)}
+        if self._grant.started.conversation and status in (*ENDED, "failed"):
+            self._lease.staged.statements.append(("wake_next_turn", {"id": recorder.run_id}))
         await self._lease.release(
             status, to_json(self.summary), recorder.wake_at if status == "waiting" else ending.not_before
         )

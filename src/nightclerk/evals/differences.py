@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
 from typing import Any
 
-from nightclerk.journal.entries import Failure, Result
+from nightclerk.journal.entries import MODEL_CALLS, Failure, Result
 from nightclerk.journal.recording import Pool, RecordedCall, Recording
 from nightclerk.journal.values import fingerprint
 
@@ -108,7 +108,7 @@ def _pairs(first: Recording, second: Recording, *, models: bool) -> list[Pair]:
         calls = sorted(recording.calls.values(), key=lambda call: call.position)
         # Of the calls inside hooks, only one that a replay could not answer matters.
         calls = [c for c in calls if c.last_position and (not c.parent or (c.first.kind == "held" and not c.outcome))]
-        return [call for call in calls if models or call.tool not in ("Chooser", "extract")]
+        return [call for call in calls if models or call.tool not in MODEL_CALLS]
 
     ones, others = own_calls(first), own_calls(second)
     pools = {undo: Pool(call for call in ones if call.is_undo == undo) for undo in (False, True)}

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from nightclerk.journal.recording import Recording
 from nightclerk.settings import Settings, ToolSettings
+from nightclerk.tools.registry import BUILT_IN
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def effects_of(recording: Recording, settings: Settings) -> Iterator[Effect]:
     delegating = {(call.parent.id, call.tool) for call in calls if call.parent}
     for call in calls:
         history, result = call.history, call.history.result
-        if call.is_undo or not (history.took_effect or history.unresolved):
+        if call.is_undo or call.tool in BUILT_IN or not (history.took_effect or history.unresolved):
             continue
         sent = history.intents[-1]
         if sent.route and (call.id, sent.route) in delegating:

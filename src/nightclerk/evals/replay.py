@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nightclerk.evals.differences import NOTHING, Difference, from_the_record
 from nightclerk.evals.rehearsal import Rehearsal, Script
 from nightclerk.evals.replayed import Replayed
-from nightclerk.journal.entries import to_json
+from nightclerk.journal.entries import MODEL_CALLS, to_json
 from nightclerk.journal.history import UNDO
 from nightclerk.journal.recording import Pool, Recording
 
@@ -30,7 +30,7 @@ async def replay(
     notes = [*world.notes, *_timers(record, replayed), *([] if live_model else _models(script, record, replayed))]
     if world.fence and (contact := next(iter(world.fence.turned_back), None)):
         notes.append(f"Step {contact[0]} connects to {contact[1]} itself, which a replay refuses. Do that in a tool.")
-    if differences and differences[0].what.startswith(("prompt", "Chooser", "extract")):
+    if differences and differences[0].what.startswith(("prompt", *MODEL_CALLS)):
         notes.append("The model is asked something new. To let it answer: --live-model")
     if record.cut_short:
         notes.append(f"The run is {record.ending.status}, so only its calls so far were compared.")

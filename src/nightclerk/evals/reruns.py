@@ -111,6 +111,8 @@ async def apply(clerk: Clerk, forecast: Forecast, *, by: str | None, detach: boo
     """Start the linked run. The one before it is cancelled first, so that nobody can resume it into the same writes."""
     runner, terms = clerk._runner, forecast.terms
     started = (await read_recording(runner.database, runner.office.key, terms.of)).started
+    if started.conversation:
+        raise RefusedError(f"Run {terms.of} is a turn of a conversation, so it cannot be run again on its own.")
     process = runner.office.code.process(started.graph)
     given = process.input.check(migrated_input(runner.office.code.process(started.process), started))
     run = await clerk.get(terms.of)

@@ -10,7 +10,7 @@ from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the 
 from nightclerk.journal.entries import Looped
 from nightclerk.journal.tasks import Task, live_task
 
-# Names, on a loop's function, the edge that it bounds.
+# Names, on a loop's function, the edge that it bounds. On a builder, it says that the graph bounds itself.
 BOUNDED_EDGE = "nightclerk_bounds"
 
 

@@ -17,6 +17,8 @@ Verdict = Literal["approve", "reject", "edit", "respond"]
 Source = Literal["tool", "cache", "fallback", "lookup", "person", "adopted", "repeat", "model", "simulated"]
 
 REVIEWER = "reviewer"
+# The calls whose result is a model's answer.
+MODEL_CALLS = ("Chooser", "extract", "agent")
 
 
 class _Record(BaseModel):
@@ -81,6 +83,7 @@ class Started(Entry):
     trace: str | None = None
     tenant: str = DEFAULT_TENANT
     user: str | None = None
+    conversation: str | None = None
 
     @property
     def scope(self) -> Scope:

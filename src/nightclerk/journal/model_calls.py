@@ -1,10 +1,11 @@
 """Journals every LangChain model call that a node makes, with its tokens and cost."""
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -20,6 +21,7 @@ from nightclerk.journal.tasks import Task, live_task
 from nightclerk.journal.values import plain
 
 _PARAMETERS = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens", "stop", "reasoning_effort")
+CUT_OFF = ("length", "max_tokens", "content_filter")
 _made_for: ContextVar[str | None] = ContextVar("nightclerk_model_call_owner", default=None)
 
 
@@ -50,6 +52,8 @@ class _Pending:
     about: dict[str, Any]
     request: Any
     started: float
+    # The text of each streamed call's arguments, by its index. The whole reply has only LangChain's guess at it.
+    arguments: dict[Any, str] = field(default_factory=dict)
 
 
 class ModelCallRecording(BaseCallbackHandler):
@@ -64,13 +68,19 @@ class ModelCallRecording(BaseCallbackHandler):
     def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], *, run_id: UUID, **kwargs: Any) -> None:
         self._begin(run_id, redact(prompts[0]), kwargs)
 
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **kwargs: Any) -> None:
+        if pending := self._pending.get(run_id):
+            for part in getattr(getattr(chunk, "message", None), "tool_call_chunks", ()):
+                index = part["id"] if part["index"] is None else part["index"]
+                pending.arguments[index] = pending.arguments.get(index, "") + (part["args"] or "")
+
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if (pending := self._pending.pop(run_id, None)) is None:
             return
         first = next((choice for choices in response.generations for choice in choices), None)
         message = getattr(first, "message", None)
         usage = getattr(message, "usage_metadata", None) or {}
-        reply = _shown_reply(message) if message else getattr(first, "text", None)
+        reply = _shown_reply(message, pending) if message else getattr(first, "text", None)
         _record(pending, usage.get("input_tokens"), usage.get("output_tokens"), reply=redact(reply))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
@@ -116,8 +126,22 @@ def _shown(message: BaseMessage) -> Any:
     return plain({"role": message.type, "content": message.content, **{k: v for k, v in parts.items() if v}})
 
 
-def _shown_reply(message: BaseMessage) -> Any:
+def _shown_reply(message: BaseMessage, pending: _Pending) -> Any:
     """With what a parser of the reply may read, so that it can be replayed."""
     extra = {name: value for name, value in message.additional_kwargs.items() if value is not None}
-    more = {"extra": plain(extra), "finish_reason": message.response_metadata.get("finish_reason")}
+    more = {"extra": plain(extra), "finish_reason": finish_reason(message), "broken": _has_a_broken_call(pending)}
     return _shown(message) | {name: value for name, value in more.items() if value}
+
+
+def finish_reason(message: BaseMessage) -> str | None:
+    reasons = (message.response_metadata.get(name) for name in ("finish_reason", "stop_reason", "done_reason"))
+    return next((str(reason).lower() for reason in reasons if reason), None)
+
+
+def _has_a_broken_call(pending: _Pending) -> bool:
+    try:
+        for written in pending.arguments.values():
+            json.loads(written.strip() or "{}", strict=False)
+    except (ValueError, RecursionError):
+        return True
+    return False

@@ -98,6 +98,7 @@ class Recorder:
         self.stopping = False
         self.span: Span | None = None
         self.watchers: list[Watcher] = []
+        self.on_text: Callable[[str], None] | None = None
         self.wake_at: datetime | None = None
         self.event_loop: asyncio.AbstractEventLoop | None = None
         self.on_refusal: Callable[[], Awaitable[object]] | None = None
@@ -166,7 +167,7 @@ class Recorder:
         """Let later runs adopt the result of a call that holds a business key."""
         self._claimed_results[result.call] = result
 
-    async def result_of(self, claim: Claim) -> Result | None:
+    async def result_of(self, claim: Claim, *, adopting: bool = False) -> Result | None:
         return self._claimed_results.get(claim.call)
 
 
@@ -217,8 +218,12 @@ class DurableRecorder(Recorder):
     def publish(self, result: Result) -> None:
         """Later runs read it from this run's journal."""
 
-    async def result_of(self, claim: Claim) -> Result | None:
-        await self.database.all("inherit_people", id=self.run_id, others=[claim.run_id])
+    async def result_of(self, claim: Claim, *, adopting: bool = False) -> Result | None:
+        """Another person's data comes into this run only to be adopted, and is then forgotten with them."""
+        if adopting:
+            await self.database.all("inherit_people", id=self.run_id, others=[claim.run_id])
+        elif await self.database.all("has_other_people", id=self.run_id, other=claim.run_id):
+            return None
         journal = await read_journal(self.database, self._chain.key, claim.run_id)
         results = (entry for entry in journal.entries if isinstance(entry, Result))
         return next((result for result in results if result.call == claim.call), None)

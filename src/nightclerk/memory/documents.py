@@ -81,7 +81,7 @@ def _split(section: Piece) -> Iterator[Piece]:
 
 
 def _storable(text: str) -> str:
-    return re.sub(r"(?m)[ \t]+$", "", re.sub("[\0\ud800-\udfff]", "", text))
+    return "\n".join(line.rstrip(" \t") for line in re.sub("[\0\ud800-\udfff]", "", text).split("\n"))
 
 
 def _under(headings: Headings, level: int, title: str) -> Headings:
@@ -95,7 +95,7 @@ def _path(headings: Headings) -> str:
 def _of_markdown(text: str) -> Iterator[Piece]:
     from markdown_it import MarkdownIt
 
-    text = re.sub(r"\A---\n(\w[\w-]*:.*\n)(?:.*\n){0,50}?---\n", "", text)  # Front matter.
+    text = re.sub(r"\A---\n(\w[\w-]*:.*\n)(?:.+\n){0,50}?---\n", "", text)  # Front matter.
     lines, tokens, start = text.split("\n"), MarkdownIt().parse(text), 0
     headings: Headings = []
     for position, token in enumerate(tokens):
@@ -105,15 +105,22 @@ def _of_markdown(text: str) -> Iterator[Piece]:
     yield Piece("\n".join(lines[start:]), _path(headings))
 
 
+_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+
+
 def _html_as_markdown(file: Path) -> str:
     with needing("documents"):
         from bs4 import BeautifulSoup
+        from bs4.element import NavigableString
         from markdownify import MarkdownConverter
 
     page = BeautifulSoup(file.read_bytes(), "html.parser")
     # What a reader does not see was not vetted by reading the page.
-    for unseen in page.select("head, title, script, style, template, nav, [hidden]"):
-        unseen.decompose()
+    for unseen in [*page.select("title, script, style, template, nav, [hidden]"), *page.find_all(style=_HIDING)]:
+        unseen.extract()
+    for text in page.find_all(string=re.compile(r"^\s*#")):  # It would pass for a heading.
+        if type(text) is NavigableString and not text.find_parent(["pre", "code"]):
+            text.replace_with(text.replace("#", "\\#", 1))
     plain: dict[str, Any] = {"escape_asterisks": False, "escape_underscores": False, "table_infer_header": True}
     return str(
         MarkdownConverter(heading_style="atx", strip=["a", "img", "b", "strong", "i", "em"], **plain).convert_soup(page)

@@ -86,7 +86,7 @@ class Knowledge:
             entry = await _locked(session, entry_id)
             if entry.status not in ("proposed", "approved"):
                 raise RefusedError(f"{entry.id} is already {entry.status}.")
-            [row] = await session.all("retire_knowledge", id=entry.id, by=by.strip(), reason=_text(reason))
+            [row] = await session.all("retire_knowledge", id=entry.id, by=by.strip(), reason=mask(_text(reason)))
             await _record(session, "retire knowledge", entry.id, by)
         return KnowledgeEntry(**row)
 
@@ -163,7 +163,7 @@ async def add_version(session: Session, old: KnowledgeEntry | None, by: str, **c
         "valid_from": None,
         "valid_until": None,
     }
-    terms |= {"imported": False, "person": None} | kept | changes
+    terms |= {"imported": False, "person": None, "edits": old and old.id} | kept | changes
     terms |= {name: mask(terms[name]) for name in ("text", "heading")}
     _check_labels(terms["source"], terms["tags"], terms["valid_from"], terms["valid_until"])
     [row] = await session.all("propose_knowledge", **terms | {"tags": list(terms["tags"])}, id=entry_id, by=by.strip())

@@ -2,7 +2,6 @@
 
 import json
 from datetime import date, datetime
-from functools import lru_cache
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, computed_field
@@ -71,14 +70,8 @@ async def list_lessons(
 
 def likeness(settings: Settings, lesson: Lesson, case: str) -> float:
     """By meaning, up to 1, and up to a half more if the case names the lesson's tool."""
-    about, asked = f"{lesson.when} {lesson.advice}", set(terms(case))
-    model = settings.embedding_model, settings.embedding_url
-    meaning = sum(a * b for a, b in zip(_vector(*model, about), _vector(*model, case[:2000]), strict=True))
-    return meaning + len(asked.intersection(terms(lesson.tool or ""))) / max(len(terms(lesson.tool or "")), 1) / 2
+    from nightclerk.memory.searching import remembered_vector
 
-
-@lru_cache(maxsize=1000)
-def _vector(model: str, url: str | None, text: str) -> list[float]:
-    from nightclerk.memory.searching import embedded
-
-    return [float(each) for each in embedded(Settings(embedding_model=model, embedding_url=url), [text])[0]]
+    meaning = remembered_vector(settings, f"{lesson.when} {lesson.advice}") @ remembered_vector(settings, case[:2000])
+    named = set(terms(lesson.tool or ""))
+    return float(meaning) + len(named.intersection(terms(case))) / max(len(named), 1) / 2

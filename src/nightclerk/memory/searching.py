@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import numpy as np
 from psycopg.rows import DictRow
@@ -18,10 +19,46 @@ from nightclerk.store.database import Database
 
 LONGEST_QUERY = 2000
 _CANDIDATES = 20
+# About the 128 tokens that the default model was trained on, in either language.
+_PART_BYTES = 500
 
 
 def embedded(settings: Settings, texts: list[str]) -> list[Vector]:
     return [unit(each) for each in embeddings(settings.embedding_model, settings.embedding_url).embed_documents(texts)]
+
+
+def _embedded_in_parts(settings: Settings, entries: list[KnowledgeEntry]) -> list[Vector]:
+    """For each, a row for the whole and then one for each part: a model made for sentences blurs a long text."""
+    from langchain_text_splitters import RecursiveCharacterTextSplitter
+
+    splitter = RecursiveCharacterTextSplitter(
+        ["\n", "(?<=[.!?]) |(?<=[。！？])", " ", ""],
+        is_separator_regex=True,
+        chunk_size=_PART_BYTES,
+        chunk_overlap=0,
+        length_function=lambda text: len(text.encode()),
+    )
+    parts = [[f"{each.heading}\n{part}".strip() for part in splitter.split_text(each.text) or [""]] for each in entries]
+    made = iter(embedded(settings, [part for each in parts for part in each]))
+    stacks = (np.stack([next(made) for _ in each]) for each in parts)
+    return [np.stack([unit(rows.sum(0)), *rows]) if len(rows) > 1 else rows for rows in stacks]
+
+
+def packed(rows: Vector) -> bytes:
+    return len(rows).to_bytes(4, "little") + rows.tobytes()
+
+
+def _unpacked(stored: bytes) -> Vector:
+    return np.frombuffer(stored, np.float32, offset=4).reshape(int.from_bytes(stored[:4], "little"), -1)
+
+
+def remembered_vector(settings: Settings, text: str) -> Vector:
+    return _vector(settings.embedding_model, settings.embedding_url, text)
+
+
+@lru_cache(maxsize=2000)
+def _vector(model: str, url: str | None, text: str) -> Vector:
+    return embedded(Settings(embedding_model=model, embedding_url=url), [text])[0]
 
 
 def checked_query(query: str, k: int) -> str:
@@ -77,9 +114,7 @@ class Searcher:
             elif len(rows) < len(found) / 2 and not narrow:  # Those that are not in effect crowd the others out.
                 narrow = True
             else:
-                return [
-                    (float(vector @ np.frombuffer(row["vector"], np.float32)) + found[row["id"]], row) for row in rows
-                ]
+                return [(float((_unpacked(row["vector"]) @ vector).max()) + found[row["id"]], row) for row in rows]
 
     async def follow(self, *, afresh: bool = False) -> Index:
         """Bring the index up to the database's latest change."""
@@ -105,14 +140,14 @@ class Searcher:
     async def vectors(self, entries: list[KnowledgeEntry]) -> list[Vector]:
         """Each is computed once for a model, and kept in the database for every process."""
         rows = await self._database.all("knowledge_vectors", ids=[each.id for each in entries], model=self._model)
-        known = {row["id"]: np.frombuffer(row["vector"], np.float32) for row in rows}
-        if missing := {each.id: each.searched_text for each in entries if each.id not in known}:
-            made = await asyncio.to_thread(embedded, self._settings, list(missing.values()))
+        known = {row["id"]: _unpacked(row["vector"]) for row in rows}
+        if missing := {each.id: each for each in entries if each.id not in known}:
+            made = await asyncio.to_thread(_embedded_in_parts, self._settings, list(missing.values()))
             await self._database.all(
-                "keep_vectors", ids=list(missing), model=self._model, vectors=[v.tobytes() for v in made]
+                "keep_vectors", ids=list(missing), model=self._model, vectors=[packed(v) for v in made]
             )
             known |= zip(missing, made, strict=True)
-        return [known[each.id] for each in entries]
+        return [known[each.id][0] for each in entries]
 
     async def close(self) -> None:
         async with self._following:

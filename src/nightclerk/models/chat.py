@@ -1,103 +1,134 @@
-"""Typed answers from the chat model that the settings name."""
+"""Answers from the chat models that the settings name: asked again while wrong, and then the next model."""
 
 import asyncio
 import json
-import os
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
-from pydantic import BaseModel, ValidationError
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, SystemMessage
+from langgraph.errors import GraphBubbleUp
+from pydantic import BaseModel
 
-from nightclerk.errors import ToolError, describe_invalid
+from nightclerk.errors import NightclerkError, ToolError, shorten
 from nightclerk.journal.entries import Unparsed
+from nightclerk.journal.model_calls import CUT_OFF, finish_reason
 from nightclerk.journal.redaction import describe, redact
 from nightclerk.journal.tasks import live_task
-from nightclerk.settings import Settings
+from nightclerk.models.replies import UnfitError, read_json, without_reasoning
+from nightclerk.settings import ChatModel, ModelRole, Settings
 
-if TYPE_CHECKING:
-    from langchain_openai import ChatOpenAI
-
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
+NO_MODEL = "No chat model is set. Set NIGHTCLERK_MODEL and OPENAI_API_KEY, and OPENAI_BASE_URL unless it is OpenAI's."
 _TRIES = 3
-_LONGEST_ANSWER_TOKENS = 2048
+_LONGEST_ECHO = 1000
 
 
-async def typed_answer(settings: Settings, schema: type[M], instructions: str, text: str) -> M:
-    """Ask for JSON in the schema's shape, and ask again with the exact error while it is wrong."""
-    if not settings.model:
-        raise ToolError(
-            "unavailable",
-            "No chat model is set. Set NIGHTCLERK_MODEL and OPENAI_API_KEY, and OPENAI_BASE_URL unless it is OpenAI's.",
-        )
-    endpoint = os.environ.get("OPENAI_BASE_URL"), os.environ.get("OPENAI_API_KEY")
-    model = await asyncio.to_thread(_chat_model, settings.model, settings.model_timeout, *endpoint)
+@dataclass(frozen=True)
+class Request:
+    """`shape` is a JSON Schema for the reply. `on_text` is given the reply's text so far, as it is written."""
+
+    messages: Sequence[BaseMessage]
+    shape: dict[str, Any] | None = None
+    tools: Sequence[dict[str, Any]] = ()
+    on_text: Callable[[str], None] | None = None
+
+
+async def typed_answer(
+    settings: Settings, schema: type[M], instructions: str, text: str, role: ModelRole = "choose"
+) -> M:
     shape = schema.model_json_schema()
-    messages: list[BaseMessage] = [
-        SystemMessage(
-            f"{instructions}\nAnswer with JSON only, in this schema: {json.dumps(shape, ensure_ascii=False)}"
-        ),
-        HumanMessage(redact(text)),
-    ]
-    for _ in range(_TRIES):
-        reply = await _reply(model, messages, shape)
-        if reply.response_metadata.get("finish_reason") == "length":
-            _note_unparsed(settings.model, "it was cut off")
-            raise ToolError("output_invalid", "The model's reply was cut off.", reply=reply.text)
-        answer = reply.text.rpartition("</think>")[2]
+    told = f"{instructions}\nAnswer with JSON only, in this schema: {json.dumps(shape, ensure_ascii=False)}"
+    request = Request([SystemMessage(told), HumanMessage(redact(text))], shape)
+    return await answer(settings, role, request, partial(read_json, schema))
+
+
+async def answer(settings: Settings, role: ModelRole, request: Request, read: Callable[[AIMessage], T]) -> T:
+    """`read` raises UnfitError to have the model told what is wrong."""
+    errors = []
+    for terms in settings.models_for(role):
         try:
-            return schema.model_validate_json(answer[answer.find("{") : answer.rfind("}") + 1] or answer)
-        except ValidationError as error:
-            problem = describe_invalid(error)
-        _note_unparsed(settings.model, problem)
-        messages += [AIMessage(reply.text), HumanMessage(f"That is not valid: {problem}. Answer again.")]
+            return await _from_one(terms, settings.model_timeout, request, read)
+        except ToolError as error:
+            errors.append(error)
+    raise errors[0] if errors else ToolError("unavailable", NO_MODEL)
+
+
+async def _from_one(terms: ChatModel, timeout: float, request: Request, read: Callable[[AIMessage], T]) -> T:
+    again: list[BaseMessage] = []
+    for _ in range(_TRIES):
+        reply = await _reply(terms, timeout, request, [*request.messages, *again])
+        if finish_reason(reply) in CUT_OFF:
+            _note_unparsed(terms, "it was cut off")
+            raise ToolError("output_invalid", "The model's reply was cut off.", reply=reply.text)
+        try:
+            return read(reply)
+        except UnfitError as error:
+            problem = str(error).rstrip(".")
+        _note_unparsed(terms, problem)
+        # Only the last mistake is shown, so that the prompt does not grow with each.
+        calls = [{"name": each["name"], "args": each["args"]} for each in reply.invalid_tool_calls or reply.tool_calls]
+        echo = shorten(without_reasoning(reply.text) or json.dumps(calls or "", ensure_ascii=False), _LONGEST_ECHO)
+        reasoning = {name: each for name, each in reply.additional_kwargs.items() if name == "reasoning_content"}
+        again = [
+            AIMessage(echo, additional_kwargs=reasoning),
+            HumanMessage(f"That is not valid: {problem}. Answer again."),
+        ]
     raise ToolError("output_invalid", f"The model's reply was wrong {_TRIES} times: {problem}.", reply=reply.text)
 
 
-def _note_unparsed(model: str, problem: str) -> None:
+def _note_unparsed(terms: ChatModel, problem: str) -> None:
     if task := live_task():
-        task.recorder.add(Unparsed(step=task.step, model=model, problem=redact(problem)))
+        task.recorder.add(Unparsed(step=task.step, model=terms.model or "", problem=redact(problem)))
 
 
-async def _reply(model: "ChatOpenAI", messages: list[BaseMessage], shape: dict[str, Any]) -> AIMessage:
-    import openai
+async def _reply(terms: ChatModel, timeout: float, request: Request, messages: list[BaseMessage]) -> AIMessage:
+    def made() -> Any:
+        from nightclerk.models.endpoints import chat_model
 
-    structured = {"response_format": {"type": "json_schema", "json_schema": {"name": "answer", "schema": shape}}}
+        return chat_model(terms, timeout, streamed=streamed)
+
+    streamed = bool(request.on_text) if terms.stream is None else terms.stream
+    model = await asyncio.to_thread(made)
+
+    async def ask(**options: Any) -> AIMessage:
+        bound = model.bind_tools(request.tools) if request.tools else model
+        whole: Any = None
+        async for part in bound.astream(messages, **options):
+            whole = part if whole is None else whole + part
+            if request.on_text:
+                request.on_text(without_reasoning(whole.text))
+        if isinstance(whole, AIMessageChunk) and not terms.use:  # A stream that merely stops names no reason.
+            whole.response_metadata.setdefault("finish_reason", "length")
+        reply: AIMessage = whole
+        return reply
+
     try:
-        try:
-            return await model.ainvoke(messages, extra_body=structured)
-        except openai.BadRequestError:  # Not every endpoint takes a schema. The prompt holds it too.
-            return await model.ainvoke(messages)
-    except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-        raise ToolError(
-            "permission_denied", f"The chat model answered {error.status_code}. Check OPENAI_API_KEY."
-        ) from error
-    except openai.NotFoundError as error:
-        raise ToolError(
-            "not_found",
-            f"The endpoint has no model {model.model_name!r}. Check NIGHTCLERK_MODEL and OPENAI_BASE_URL.",
-        ) from error
-    except openai.RateLimitError as error:
-        raise ToolError("rate_limited", "The chat model answered 429.") from error
-    except openai.OpenAIError as error:
-        raise ToolError("unavailable", f"The chat model failed. {describe(error)}") from error
+        if request.shape and not terms.use:
+            structured = {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.shape}}
+            try:
+                return await ask(extra_body={**terms.options.get("extra_body", {}), "response_format": structured})
+            except Exception as error:  # Not every endpoint takes a schema. The prompt describes the answer too.
+                if getattr(error, "status_code", None) not in (400, 422):
+                    raise
+        return await ask()
+    except (ToolError, NightclerkError, GraphBubbleUp):
+        raise
+    except Exception as error:  # Each provider's library has errors of its own.
+        raise _as_tool_error(terms, error) from error
 
 
-@lru_cache(maxsize=8)
-def _chat_model(name: str, timeout: float, base_url: str | None, api_key: str | None) -> "ChatOpenAI":
-    from langchain_openai import ChatOpenAI
-    from pydantic import SecretStr
-
-    if not api_key and not base_url:
-        raise ToolError("permission_denied", f"The model is set to {name}, but OPENAI_API_KEY is not set.")
-    return ChatOpenAI(
-        model=name,
-        base_url=base_url,
-        api_key=SecretStr(api_key or "none"),
-        temperature=0,
-        timeout=timeout,
-        max_retries=2,
-        max_completion_tokens=_LONGEST_ANSWER_TOKENS,
-        disable_streaming=True,
-    )
+def _as_tool_error(terms: ChatModel, error: Exception) -> ToolError:
+    match getattr(error, "status_code", None):
+        case 401 | 403 as status:
+            variable = terms.key_env or "OPENAI_API_KEY"
+            return ToolError("permission_denied", f"The chat model answered {status}. Check {variable}.")
+        case 404:
+            advice = "Check NIGHTCLERK_MODEL and OPENAI_BASE_URL."
+            return ToolError("not_found", f"The endpoint has no model {terms.model!r}. {advice}")
+        case 429:
+            return ToolError("rate_limited", "The chat model answered 429.")
+    return ToolError("unavailable", f"The chat model failed. {describe(error)}")

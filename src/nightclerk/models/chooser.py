@@ -90,7 +90,7 @@ class Chooser:
                 )
             )
         local = Choice(label, confidence, bool(text.strip()) and confidence >= self._sure_at)
-        if local.sure or not settings.model or not text.strip():
+        if local.sure or not settings.models_for("choose") or not text.strip():
             return local
         try:
             label = await self._ask_chat_model(settings, text)

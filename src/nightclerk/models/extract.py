@@ -28,7 +28,7 @@ async def extract(schema: type[M], text: str, *, instructions: str = _TAKE, opti
         raise UsageError(f"extract takes a pydantic model class, not {schema!r}.")
 
     async def answer(settings: Settings) -> M | None:
-        if optional and not settings.model:
+        if optional and not settings.models_for("choose"):
             return None
         return await typed_answer(settings, schema, f"{instructions} {_CAUTION}", text)
 

@@ -10,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from nightclerk.server import console
+from nightclerk.server.api.conversations import conversations
 from nightclerk.server.api.events import events
 from nightclerk.server.api.knowledge import knowledge
 from nightclerk.server.api.operations import monitoring, tools
@@ -20,7 +21,7 @@ from nightclerk.server.console.pages import error_page
 from nightclerk.server.desk import Desk
 from nightclerk.server.replies import Problem, ProblemReply
 
-API = (runs, events, reviews, knowledge, tools, monitoring, people, lessons, users)
+API = (runs, events, reviews, conversations, knowledge, tools, monitoring, people, lessons, users)
 _ABOUT = "Each operation's `x-roles` are the roles of which a user needs one. Errors are RFC 9457 problems."
 
 

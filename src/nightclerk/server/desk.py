@@ -34,6 +34,8 @@ class Handover(Runner):
     async def carry_on(self, run_id: str, grant: Grant | None = None, *, wait_for_others: bool = True) -> None:
         if grant:
             self._worker.take(grant)
+        if self._stopping.is_set():  # Whoever waits in a loop must not spin.
+            await asyncio.sleep(0.1)
         began = time.monotonic()
         while (waited := time.monotonic() - began) < self._seconds and not self._stopping.is_set():
             await asyncio.sleep(min(0.02 + waited / 10, 0.5))

@@ -31,6 +31,8 @@ _LARGEST_ANONYMOUS_BYTES = 16 * 2**10
 # All that a user of another tenant can reach.
 _OF_A_TENANT = (
     *(f"{api}/{part}" for api in ("/v1", "") for part in ("runs", "reviews", "knowledge", "people", "lessons")),
+    "/v1/conversations",
+    "/chat",
     "/inbox",
     "/logout",
 )

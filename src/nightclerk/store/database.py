@@ -33,7 +33,9 @@ def _named_queries(*names: str) -> dict[str, bytes]:
     return {name: query.encode() for name, query in zip(parts[::2], parts[1::2], strict=True)}
 
 
-_QUERIES = _named_queries("dispatch.sql", "queries.sql", "knowledge.sql", "people.sql", "server.sql", "watch.sql")
+_QUERIES = _named_queries(
+    "conversations.sql", "dispatch.sql", "queries.sql", "knowledge.sql", "people.sql", "server.sql", "watch.sql"
+)
 # A query says `%(sealed x)s` to store x encrypted. These columns are decrypted as they are read.
 _TO_SEAL = {name: re.findall(r"%\(sealed (\w+)\)s", query.decode()) for name, query in _QUERIES.items()}
 _SEALED = {"payload", "summary", "key", "inbox", "item", "report", "body", "detail"}

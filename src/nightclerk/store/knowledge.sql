@@ -16,9 +16,10 @@ SELECT * FROM nightclerk_knowledge WHERE lineage = %(lineage)s ORDER BY version 
 WITH earlier AS (
     UPDATE nightclerk_knowledge SET status = 'superseded' WHERE lineage = %(lineage)s AND status = 'proposed'
 )
-INSERT INTO nightclerk_knowledge (id, lineage, version, text, source, heading, page, tags, valid_from, valid_until, imported, proposed_by, tenant, person)
+INSERT INTO nightclerk_knowledge (id, lineage, version, text, source, heading, page, tags, valid_from, valid_until, imported, proposed_by, tenant, people)
 SELECT %(id)s, %(lineage)s, coalesce(max(version), 0) + 1, %(text)s, %(source)s, %(heading)s, %(page)s, %(tags)s,
-       %(valid_from)s, %(valid_until)s, %(imported)s, %(by)s, %(tenant)s, coalesce(%(person)s, max(person))
+       %(valid_from)s, %(valid_until)s, %(imported)s, %(by)s, %(tenant)s,
+       array_remove((SELECT people FROM nightclerk_knowledge WHERE id = %(edits)s) || ARRAY[%(person)s::text], NULL)
 FROM nightclerk_knowledge WHERE lineage = %(lineage)s
 RETURNING *;
 

@@ -19,6 +19,10 @@ UPDATE nightclerk_runs AS run SET people = nullif(ARRAY(
     SELECT DISTINCT unnest(people) FROM nightclerk_runs WHERE id = run.id OR id = ANY(%(others)s::text[])
 ), '{}') WHERE id = %(id)s;
 
+-- name: has_other_people
+SELECT other.id FROM nightclerk_runs AS run, nightclerk_runs AS other
+WHERE run.id = %(id)s AND other.id = %(other)s AND NOT coalesce(run.people, '{}') @> other.people;
+
 -- name: runs_of_person
 -- With those that a playbook began for an incident that is mostly this person's, since its report may describe them.
 WITH own AS (
@@ -60,12 +64,10 @@ WITH journal AS (
 ), messages AS (
     DELETE FROM nightclerk_outbox WHERE about = ANY(%(runs)s::text[])
 ), lessons AS (
-    DELETE FROM nightclerk_lessons WHERE evidence <@ ARRAY(
-        SELECT id FROM nightclerk_runs WHERE id = ANY(evidence) AND (erased OR id = ANY(%(runs)s::text[]))
-    )
+    DELETE FROM nightclerk_lessons WHERE evidence && %(runs)s::text[]
 )
 UPDATE nightclerk_runs
-SET erased = true, pruned = true, news = false, key = NULL, people = NULL, summary = '{}',
+SET erased = true, pruned = true, news = false, key = NULL, people = NULL, conversation = NULL, summary = '{}',
     inbox_read = inbox_read + cardinality(inbox), inbox = '{}',
     tags = CASE WHEN tags @> '{shadow}' THEN '{shadow}'::text[] END
 WHERE id = ANY(%(runs)s::text[]);
@@ -76,10 +78,10 @@ DELETE FROM nightclerk_personal WHERE person = %(person)s RETURNING name;
 -- name: erase_knowledge
 WITH erased AS (
     UPDATE nightclerk_knowledge
-    SET text = '', heading = '', source = 'forgotten', tags = '{}', person = NULL, status = 'retired',
+    SET text = '', heading = '', source = 'forgotten', tags = '{}', people = '{}', status = 'retired',
         proposed_by = 'forgotten', retired_by = %(by)s, reason = 'Its user was forgotten.',
         revision = CASE WHEN revision IS NOT NULL THEN nextval('nightclerk_knowledge_revisions') END
-    WHERE person = %(person)s RETURNING id
+    WHERE %(person)s::text = ANY(people) RETURNING id
 ), vectors AS (DELETE FROM nightclerk_vectors WHERE id IN (TABLE erased))
 TABLE erased;
 

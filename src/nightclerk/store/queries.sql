@@ -24,12 +24,19 @@ SELECT id, keys FROM nightclerk_workers WHERE alive_until > clock_timestamp();
 -- name: create_run
 WITH run AS (
     INSERT INTO nightclerk_runs (
-        id, tenant, people, graph, key, key_digest, input_digest, status, seal, priority, tags, lease_until
-    ) VALUES (
+        id, tenant, people, graph, key, key_digest, input_digest, status, seal, priority, tags, lease_until,
+        conversation, turn
+    ) SELECT
         %(id)s, %(tenant)s, %(people)s, %(graph)s, %(sealed key)s, %(key_digest)s,
         %(input_digest)s, %(status)s, %(seal)s, %(priority)s, %(tags)s,
-        clock_timestamp() + make_interval(secs => %(seconds)s)
-    )
+        clock_timestamp() + make_interval(secs => %(seconds)s), %(conversation)s::text,
+        -- The lock lasts until the commit, so turns become visible in their order.
+        (SELECT nextval('nightclerk_turns') FROM (
+            SELECT pg_advisory_xact_lock(hashtextextended(%(conversation)s::text, 0))
+            WHERE %(conversation)s::text IS NOT NULL OFFSET 0
+        ) AS locked)
+    -- A process that began before the keys changed must store nothing under its old one, or under none.
+    WHERE coalesce((SELECT bool_or(id IS NOT DISTINCT FROM %(cipher)s::text) FROM nightclerk_keys), true)
     ON CONFLICT DO NOTHING
     RETURNING id, created_at
 ), first_entry AS (

@@ -46,7 +46,7 @@ SELECT encode(seal, 'hex') || status AS version FROM nightclerk_runs WHERE id = 
 SELECT review.id, review.run_id, review.opened_at, entry.payload, run.graph, run.key
 FROM (
     SELECT * FROM nightclerk_reviews AS review
-    WHERE decision IS NULL AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
+    WHERE decision IS NULL AND role <> 'user' AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
       AND coalesce(barred <> %(name)s, true)
       AND (%(after)s::text IS NULL OR (opened_at, id) > (SELECT opened_at, id FROM nightclerk_reviews WHERE id = %(after)s))
       AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
@@ -59,7 +59,7 @@ ORDER BY review.opened_at, review.id;
 -- Counting stops at 100, so that it costs the same however long the queue is.
 SELECT (SELECT count(*) FROM (
     SELECT FROM nightclerk_reviews AS review
-    WHERE decision IS NULL AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
+    WHERE decision IS NULL AND role <> 'user' AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
       AND coalesce(barred <> %(name)s, true)
       AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
     ORDER BY opened_at LIMIT 100

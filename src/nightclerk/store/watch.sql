@@ -133,7 +133,7 @@ CROSS JOIN LATERAL (SELECT CASE
 ) AS due
 JOIN nightclerk_runs AS run ON run.id = review.run_id
 JOIN nightclerk_journal AS entry ON (entry.run_id, entry.seq) = (review.run_id, review.seq)
-WHERE decision IS NULL AND incident IS NULL AND notices < stage AND NOT coalesce(tags @> '{shadow}', false)
+WHERE decision IS NULL AND incident IS NULL AND review.role <> 'user' AND notices < stage AND NOT coalesce(tags @> '{shadow}', false)
 ORDER BY opened_at LIMIT 500;
 
 -- name: mark_noticed
@@ -166,11 +166,11 @@ DELETE FROM nightclerk_outbox WHERE created_at < now() - interval '30 days';
 
 -- name: gauges
 SELECT 'reviews_open' AS name, role AS label, count(*)::float AS value FROM nightclerk_reviews AS review
-WHERE decision IS NULL AND incident IS NULL
+WHERE decision IS NULL AND incident IS NULL AND review.role <> 'user'
   AND NOT EXISTS (SELECT FROM nightclerk_runs WHERE id = review.run_id AND tags @> '{shadow}') GROUP BY role
 UNION ALL
 SELECT 'review_oldest_seconds', role, extract(epoch FROM now() - min(opened_at))::float FROM nightclerk_reviews AS review
-WHERE decision IS NULL AND incident IS NULL
+WHERE decision IS NULL AND incident IS NULL AND review.role <> 'user'
   AND NOT EXISTS (SELECT FROM nightclerk_runs WHERE id = review.run_id AND tags && '{shadow,audit}') GROUP BY role
 UNION ALL
 SELECT 'runs_unfinished', status, count(*) FROM nightclerk_runs

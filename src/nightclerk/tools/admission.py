@@ -14,6 +14,7 @@ from nightclerk.journal.entries import REVIEWER, Decided, Expiry, Result, to_jso
 from nightclerk.journal.history import History
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.values import plain
+from nightclerk.settings import USER
 from nightclerk.tools import caps, once
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Approval
@@ -47,6 +48,9 @@ async def admit(call: Call) -> Result | None:
             answers = {
                 f"approval {call.tool.approvals.index(each)}": (each, why) for each, why in await _approvals(call)
             }
+            if call.asks and all(each.role != call.asks for each, _ in answers.values()):
+                what = call.tool.description.partition("\n")[0]
+                answers["risky"] = Approval(bool, role=call.asks), f"A model chose to call {call.tool.name}. {what}"
             asking = {name: each for name, (each, _) in answers.items()}
             concerns = {name: why for name, (_, why) in answers.items()} | concerns
             concerns |= await _unmatched_writes(call)
@@ -69,11 +73,11 @@ def _covered(history: History) -> set[str]:
 
 
 def _ask(call: Call, concerns: dict[str, str], covered: set[str], asking: dict[str, Approval]) -> None:
-    """One role at a time, the highest first. Its review also covers the concerns of the roles that it includes."""
+    """One role at a time: the user, and then the highest. Its review also covers the roles that it includes."""
     settings = call.task.settings
     needs = {name: asking[name].role if name in asking else REVIEWER for name in concerns}
     wanted = [needs[name] for name in concerns if name not in covered]
-    role = max(wanted, key=lambda each: sum(settings.allows([each], other) for other in wanted))
+    role = max(wanted, key=lambda each: (each == USER, sum(settings.allows([each], other) for other in wanted)))
     shown = {name: reason for name, reason in concerns.items() if settings.allows([role], needs[name])}
     hooks = [approval for name, approval in asking.items() if name in shown]
     open_review(
@@ -87,6 +91,7 @@ def _ask(call: Call, concerns: dict[str, str], covered: set[str], asking: dict[s
         concerns=list(shown),
         expiry=_expiry(hooks, shown),
         role=role,
+        allows=["approve", "reject"] if role == USER else None,
         not_starter=any(each.not_starter for each in hooks),
     )
 

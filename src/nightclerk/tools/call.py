@@ -32,6 +32,8 @@ class Call:
     history: History
     arguments: Arguments
     undoes: Result | None = None
+    # A role that must agree, whatever the tool's own hooks say.
+    asks: str | None = None
 
     @property
     def id(self) -> str:
@@ -78,7 +80,7 @@ class Call:
             if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
                 value = start()
             else:
-                thread = _in_thread(start)
+                thread = in_thread(start)
                 if role == "send":
                     self.history.thread = thread
                 value = await asyncio.wrap_future(thread)
@@ -131,7 +133,7 @@ def kept_reply(error: ToolError) -> Any:
     return redact(plain(reply.decode(errors="replace") if isinstance(reply, bytes) else reply))
 
 
-def _in_thread(function: Callable[[], Any]) -> Future[Any]:
+def in_thread(function: Callable[[], Any]) -> Future[Any]:
     """A thread of its own: in a pool, calls that hang would make others miss their deadlines."""
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()

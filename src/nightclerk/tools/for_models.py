@@ -5,20 +5,25 @@ from typing import Any
 from langchain_core.tools import BaseTool, ToolException
 
 from nightclerk.errors import ToolError, UsageError
-from nightclerk.journal.entries import Result, to_json
-from nightclerk.journal.values import fingerprint
+from nightclerk.journal.entries import ModelCalled, Result, to_json
+from nightclerk.journal.model_calls import CUT_OFF
+from nightclerk.journal.redaction import redact
+from nightclerk.journal.tasks import live_task
+from nightclerk.journal.values import fingerprint, plain
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.pipeline import call_tool
 
 
 def langchain_tool(tool: Definition) -> BaseTool:
     async def call(**given: Any) -> str:
+        if _came_cut_off(name, given):
+            raise ToolException("output_invalid: Your reply was cut off, so the tool was not called.")
         try:
             result = await call_tool(tool, given, for_model=True)
         except ToolError as error:
             raise ToolException(f"{error.kind}: {error.message}") from error
         text = result.value if isinstance(result.value, str) else to_json(result.value)
-        return " ".join([text, *_remarks(tool, given, result)])
+        return " ".join([text, *remarks_on(tool, given, result)])
 
     class Guarded(BaseTool):
         """Unlike a StructuredTool, it keeps no argument's name for itself."""
@@ -34,7 +39,18 @@ def langchain_tool(tool: Definition) -> BaseTool:
     return Guarded(name=name, description=tool.description or tool.name, args_schema=schema, handle_tool_error=True)
 
 
-def _remarks(tool: Definition, given: dict[str, Any], result: Result) -> list[str]:
+def _came_cut_off(name: str, given: dict[str, Any]) -> bool:
+    """LangChain completes a streamed call's JSON by guessing, which turns an amount of 500 into 5."""
+    task = live_task()
+    for entry in reversed(task.recorder.entries if task else ()):
+        if isinstance(entry, ModelCalled) and isinstance(reply := entry.reply, dict):
+            asked = [(each["name"], each["args"]) for each in reply.get("tool_calls", ())]
+            if (name, redact(plain(given))) in asked:
+                return reply.get("finish_reason") in CUT_OFF or bool(reply.get("broken"))
+    return False
+
+
+def remarks_on(tool: Definition, given: dict[str, Any], result: Result) -> list[str]:
     remarks = []
     signature = tool.signature
     asked, sent = signature.check_arguments(given), result.args

@@ -52,7 +52,7 @@ async def adopt(call: Call, key: BusinessKey) -> Result | None:
     digest = _digest(call)
     for claim in key.holders:
         if claim.state == "done" and claim.args_digest == digest:
-            earlier = await call.recorder.result_of(claim)
+            earlier = await call.recorder.result_of(claim, adopting=True)
             if earlier and await call.recorder.shared.adopt(key.blinded, claim.call, call.recorder.run_id):
                 return call.record(earlier.value, earlier.exact, source="adopted", origin=claim.run_id)
     return None

@@ -17,7 +17,7 @@ def is_granted(tool: str, patterns: tuple[str, ...] | None) -> bool:
 
 
 def check_permission(tool: str, settings: Settings, processes: tuple[str | None, ...]) -> None:
-    if not is_granted(tool, granted_patterns(settings, *processes)):
+    if tool != "recall_conversation" and not is_granted(tool, granted_patterns(settings, *processes)):
         raise ToolError(
             "permission_denied", f"The process {processes[0]} is not granted it. See its tools in nightclerk.toml."
         )

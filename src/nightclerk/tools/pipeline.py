@@ -25,15 +25,23 @@ from nightclerk.tools.rollback import roll_back
 from nightclerk.tools.signature import Arguments
 
 
-async def call_tool(tool: Definition, given: Arguments, *, for_model: bool = False) -> Result:
+class NotBegunError(Exception):
+    """The call was only to be finished, and had not begun."""
+
+
+async def call_tool(
+    tool: Definition, given: Arguments, *, for_model: bool = False, asks: str | None = None, only_finish: bool = False
+) -> Result:
     task = await current_task()
     home = task.recorder.event_loop
     if home and home is not asyncio.get_running_loop():  # A `def` node called it through asyncio.run().
-        work = call_tool(tool, given, for_model=for_model)
+        work = call_tool(tool, given, for_model=for_model, asks=asks, only_finish=only_finish)
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, home))
 
     call, invalid = _identify(tool, task, given)
-    history = call.history
+    history, call.asks = call.history, asks
+    if only_finish and not (history.result or history.failure or history.unresolved):
+        raise NotBegunError
     if tool.effect != "read" and task.parked and not history.result:
         raise task.parked
     async with task.calling(call.id):

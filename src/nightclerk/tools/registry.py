@@ -10,7 +10,7 @@ from nightclerk.errors import UsageError
 from nightclerk.tools.definition import Definition
 
 _NOTE = "__nightclerk_tools__"
-# What a run can call without its project importing it, through LangGraph's store.
+# Nightclerk's own memory tools, which a run can call without its project importing them.
 BUILT_IN: dict[str, Definition] = {}
 loading_project: ContextVar[Path | None] = ContextVar("nightclerk_loading_project", default=None)
 

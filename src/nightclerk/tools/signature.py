@@ -91,6 +91,23 @@ class Signature:
                 raise ToolError("input_invalid", f"{key}: expected {expected} without loss, got {value!r}.")
         return checked
 
+    def problem_with(self, given: Arguments, pending: set[str]) -> str | None:
+        """What is wrong with arguments of which the `pending` ones have no value yet."""
+        try:
+            if not pending:
+                self.check_arguments(given)
+        except ToolError as error:
+            return error.message
+        schema = self.input_schema
+        missing = [f"{name} is missing" for name in schema.get("required", ()) if name not in given]
+        extra = [f"{name} is not a known field" for name in given if name not in self.names]
+        for name in given.keys() & self._hints.keys() - pending if pending else ():
+            try:
+                self.type_of(name).validate_python(given[name])
+            except ValidationError as error:
+                extra.append(f"{name}: {describe_invalid(error).removeprefix('value: ')}")
+        return "; ".join([*missing, *extra]) or None if pending else None
+
     def check_result(self, reply: Any) -> Any:
         try:
             value = self.result.adapter.validate_python(reply)

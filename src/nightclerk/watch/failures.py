@@ -17,6 +17,7 @@ from nightclerk.journal.recording import RecordedCall, Recording
 from nightclerk.journal.values import fingerprint
 from nightclerk.masking import mask
 from nightclerk.store.database import Database
+from nightclerk.tools.registry import BUILT_IN
 from nightclerk.watch.troubles import Trouble, troubles
 
 MOST_RUNS = 500
@@ -26,7 +27,10 @@ _PARTICULARS = re.compile(r"\b[rv]_[a-z2-7]{12}\b|(?<!\d)(?![45]\d\d(?![\d.,-]\d
 
 
 class FailureRecord(BaseModel):
-    """`source` is a tool, a model or the process. The texts have the run's own values replaced by their names."""
+    """`source` is a tool, a model or the process. The texts have the run's own values replaced by their names.
+
+    `mended_by` is the reading tool that was called before the same tool went on to succeed.
+    """
 
     run: str
     process: str
@@ -35,6 +39,7 @@ class FailureRecord(BaseModel):
     kind: str
     trigger: str
     remedy: list[str]
+    mended_by: str | None = None
     person_did: list[str]
     note: str | None = None
     ended: str
@@ -96,6 +101,7 @@ def failures(recording: Recording) -> list[FailureRecord]:
                 kind=trouble.kind,
                 trigger=_PARTICULARS.sub("#", general(trouble.message)),
                 remedy=list(_remedies(recording, call)),
+                mended_by=_mended_by(recording, call) if call else None,
                 person_did=list(dict.fromkeys(_deed(entry, recording) for entry in deeds)),
                 note=note and general(note),
                 ended=recording.ending.status,
@@ -143,6 +149,17 @@ def _remedies(recording: Recording, call: RecordedCall | None) -> Iterator[str]:
             yield "asked a person"
     if any(isinstance(entry, e.Undoing) for entry in recording.entries):
         yield "undid the run's writes"
+
+
+def _mended_by(recording: Recording, failed: RecordedCall) -> str | None:
+    read = None
+    for call in recording.calls.values():
+        if call.position > failed.last_position and call.history.result and not call.parent:
+            if call.tool == failed.tool:
+                return read
+            if not call.history.intents and call.tool not in (*e.MODEL_CALLS, *BUILT_IN):
+                read = call.tool
+    return None
 
 
 class _Generaliser:

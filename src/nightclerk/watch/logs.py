@@ -24,13 +24,16 @@ class JsonLines(logging.Formatter):
     """A record's `fields`, given as `extra`, join its line."""
 
     def format(self, record: logging.LogRecord) -> str:
+        fields = getattr(record, "fields", {})
+        # Our own hold no text of anyone's, and a hash may look like a card.
+        is_safe = fields and record.name.startswith("nightclerk.")
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage() if hasattr(record, "fields") else mask(redact(record.getMessage())),
+            "message": record.getMessage() if is_safe else mask(redact(record.getMessage())),
             "exception": mask(describe(record.exc_info[1])) if record.exc_info and record.exc_info[1] else None,
-            **getattr(record, "fields", {}),
+            **(fields if is_safe else mask(redact(fields))),
         }
         line |= {name: mask(line.get(name)) for name in ("by", "client")}
         return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)

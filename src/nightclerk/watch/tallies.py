@@ -35,7 +35,12 @@ def tally(recording: Recording) -> dict[Key, Decimal]:
                 counted.append(("process", process, {f"steps {entry.outcome}": 1}))
             case e.AttemptFailed(tool=str(tool), seconds=float(seconds)):
                 counted.append(("tool", tool, {f"error {entry.error}": 1, _bucket(seconds): 1}))
+            case e.Result(tool="agent", source="model", args={"what": "plan" | "replan" as what}):
+                tasks = len((entry.value["value"] or {}).get("tasks", ()))
+                counted.append(("process", process, {"plans": tasks > 0, "tasks": tasks, "replans": what == "replan"}))
             case e.Result(tool=str(tool)) if entry.source != "model":
+                if tool == "search_knowledge":
+                    counted.append(("process", process, {"searches": 1, "searches with hits": bool(entry.value)}))
                 timed = {} if entry.seconds is None else {_bucket(entry.seconds): 1}
                 counted.append(("tool", tool, {"calls": 1, "degraded": entry.degraded, **timed}))
             case e.Failure(tool=str(tool)):

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from nightclerk.engine.loading import location
 from nightclerk.errors import NightclerkError
@@ -20,10 +20,18 @@ from nightclerk.journal.recorder import new_id
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import describe
 from nightclerk.journal.values import ANY, plain
+from nightclerk.settings import ModelRole
 
 
 def has_a_chat_model(script: Script) -> bool:
-    return bool(script.project.settings.model and any(map(os.environ.get, ("OPENAI_API_KEY", "OPENAI_BASE_URL"))))
+    models = [each for role in get_args(ModelRole) for each in script.project.settings.models_for(role)]
+    variables = ("OPENAI_API_KEY", "OPENAI_BASE_URL")
+    return any(
+        os.environ.get(each.key_env)
+        if each.key_env
+        else each.use or each.base_url or any(map(os.environ.get, variables))
+        for each in models
+    )
 
 
 async def attempt_case(script: Script, suite: Suite, loaded: LoadedCase, recorded: list[ModelCalled] | None) -> Attempt:
@@ -56,7 +64,9 @@ async def attempt_case(script: Script, suite: Suite, loaded: LoadedCase, recorde
 def _with_model(script: Script, recorded: list[ModelCalled] | None) -> Script:
     if recorded is None:
         return script
-    settings = script.project.settings.model_copy(update={"model": recorded[0].model if recorded else None})
+    settings = script.project.settings.model_copy(
+        update={"model": recorded[0].model if recorded else None, "models": {}}
+    )
     return replace(script, project=replace(script.project, settings=settings))
 
 

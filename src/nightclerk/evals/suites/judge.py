@@ -46,10 +46,10 @@ async def judge(attempt: Attempt, statements: dict[str, str], settings: Settings
         try:
             with Task(recorder, "judge", "judge", can_wait=False).entered():
                 opinion = await typed_answer(
-                    settings, _Opinion, instructions, text if isinstance(text, str) else to_json(text)
+                    settings, _Opinion, instructions, text if isinstance(text, str) else to_json(text), "judge"
                 )
         except ToolError as error:
-            if bench.lacks_a_reply or not settings.model:
+            if bench.lacks_a_reply or not settings.models_for("judge"):
                 attempt.not_judged += 1
             else:
                 attempt.failures.append(f"output.{name}: the judge gave no opinion. {error}")

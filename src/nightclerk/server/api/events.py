@@ -23,8 +23,9 @@ events = router("runs")
 _OVER = (*ENDED, "failed")
 _HEARTBEAT_SECONDS = 10
 _EVENT = {"type": "object", "properties": {name: {"type": "string"} for name in ("id", "event", "data")}}
+STREAM = {"description": "The events.", "content": {"text/event-stream": {"schema": _EVENT}}}
 _ANSWERS = {
-    200: {"description": "The events.", "content": {"text/event-stream": {"schema": _EVENT}}},
+    200: STREAM,
     204: {"description": "The run is over, and there is nothing after that event."},
 }
 

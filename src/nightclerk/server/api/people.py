@@ -28,7 +28,7 @@ class Use(Body):
     used: bool
 
 
-@people.get("/v1/people/{person}", **route(Remembered, "operator", also=(404,)))
+@people.get("/v1/people/{person:path}", **route(Remembered, "operator", also=(404,)))
 async def read_person(desk: TheDesk, person: str) -> Response:
     """Their facts and preferences."""
     personal = desk.office.personal
@@ -36,7 +36,7 @@ async def read_person(desk: TheDesk, person: str) -> Response:
         return Reply({"facts": await personal.facts(), "preferences": await personal.preferences()})
 
 
-@people.post("/v1/people/{person}/uses", **route(Preference, "operator", also=(404,)))
+@people.post("/v1/people/{person:path}/uses", **route(Preference, "operator", also=(404,)))
 async def note_use(
     desk: TheDesk, person: str, use: Use, idempotency_key: Annotated[str | None, Header()] = None
 ) -> Response:
@@ -45,7 +45,7 @@ async def note_use(
         return Reply(await desk.clerk().people.note_use(use.subject, use.option, used=use.used, key=idempotency_key))
 
 
-@people.delete("/v1/people/{person}", **route(Forgotten, "admin", also=(404, 409)))
+@people.delete("/v1/people/{person:path}", **route(Forgotten, "admin", also=(404, 409)))
 async def forget_person(desk: TheDesk, user: TheUser, person: str, cancel: bool = False) -> Response:
     """Erase their data, for good. With `cancel`, their unfinished runs are cancelled first."""
     return Reply(await desk.clerk().people.forget(person, by=user.name, cancel=cancel))

@@ -49,6 +49,9 @@ FIGURES: dict[str, tuple[str, Callable[[Sums], float | None]]] = {
     "Cost": ("cost", _sum("cost")),
     "Wrong answers": ("share", _share("wrong", "audited")),
     "Customer rating": ("mean", _share("rating", "ratings")),
+    "Replans": ("count", _sum("replans")),
+    "Plan size": ("mean", _share("tasks", "plans")),
+    "Knowledge hits": ("share", _share("searches with hits", "searches")),
     "Calls": ("count", _sum("calls")),
     "Failed": ("share", _share("failed", "calls")),
     "Degraded": ("share", _share("degraded", "calls")),
@@ -59,9 +62,11 @@ _MEANINGS = {
     "Failures caught": "of runs that met an error",
     "Latency": "without waits",
     "Wrong answers": "of audited runs",
+    "Plan size": "tasks in a plan",
+    "Knowledge hits": "of searches",
 }
 _SHOWN: dict[Kind, tuple[str, ...]] = {
-    "process": tuple(FIGURES)[:11],
+    "process": tuple(FIGURES)[:14],
     "tool": ("Calls", "Failed", "Degraded", "Latency", "p95"),
     "model": ("Calls", "Failed", "Parse failures", "Latency", "p95", "Tokens", "Cost"),
 }

@@ -77,8 +77,8 @@ async def compare(desk: TheDesk, request: Request, id: str, other: str = "") -> 
     first, other = await desk.recording(id), other.strip()
     if not _RUN_ID.fullmatch(other):
         wanted = Search(ref=other) if other else Search(graph=first.started.graph, status="completed")
-        candidates, _ = await wanted.page(desk.office, None, 2)
-        if not (other := next((each.id for each in candidates if each.id != id), "")):
+        candidates, _ = await wanted.page(desk.office, None, 20)
+        if not (other := next((each.id for each in candidates if each.id != id and not each.erased), "")):
             raise NotFoundError("There is no other run like that to compare it with.")
     second = await desk.recording(other)
     return await page(request, "compare", first=first, second=second, differences=between_runs(first, second))

@@ -6,13 +6,16 @@ from nightclerk.server.console.pages import SESSION, Form, go_to, own_path, page
 from nightclerk.server.console.wording import Language
 from nightclerk.server.gate import TheDesk, TheUser, needs
 from nightclerk.server.users import SESSION_SECONDS
+from nightclerk.settings import USER
 from nightclerk.store.scope import DEFAULT_TENANT
 
 pages = router()
 
 
-@pages.get("/", **needs("viewer"))
+@pages.get("/", **needs("viewer", USER))
 async def home(desk: TheDesk, user: TheUser) -> Response:
+    if not desk.settings.allows(user.roles, "viewer"):
+        return go_to("/chat")
     if desk.settings.allows(user.roles, "reviewer"):
         return go_to("/inbox")
     return go_to("/overview" if user.tenant == DEFAULT_TENANT else "/runs")
@@ -35,7 +38,7 @@ async def log_in(desk: TheDesk, request: Request, form: Form) -> Response:
     return response
 
 
-@pages.post("/logout", **needs("viewer"))
+@pages.post("/logout", **needs("viewer", USER))
 async def log_out(desk: TheDesk, user: TheUser) -> Response:
     await desk.users.close_session(user)
     response = go_to("/login")

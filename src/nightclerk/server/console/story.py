@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from nightclerk.journal import entries as e
+from nightclerk.journal.entries import MODEL_CALLS
 from nightclerk.journal.history import UNDO
 from nightclerk.journal.recording import RecordedCall, Recording
 from nightclerk.watch.troubles import Trouble, troubles
@@ -85,5 +86,5 @@ def story(recording: Recording) -> list[Execution | e.Entry]:
 def problems(recording: Recording) -> list[tuple[Trouble, RecordedCall | None]]:
     """Each with its call. A model's own error is left out where the call that it was made for says it better."""
     found = [(each, recording.calls.get(each.call or "")) for each in troubles(recording)]
-    retold = any(call and call.tool in ("Chooser", "extract") for _, call in found)
+    retold = any(call and call.tool in MODEL_CALLS for _, call in found)
     return [(each, call) for each, call in found if not (retold and each.kind == "model_error")]

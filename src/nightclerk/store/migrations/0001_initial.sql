@@ -13,6 +13,9 @@ CREATE TABLE nightclerk_runs (
     -- Keyed digests of those whose data it holds.
     people text[],
     erased boolean NOT NULL DEFAULT false,
+    -- A keyed digest of the conversation that it is a turn of. Turns are taken in the order of `turn`.
+    conversation text,
+    turn bigint,
     input_digest bytea NOT NULL,
     status text NOT NULL,
     -- The output, error and standing writes as of the last stretch, as JSON.
@@ -43,6 +46,8 @@ CREATE TABLE nightclerk_runs (
 CREATE UNIQUE INDEX nightclerk_runs_key ON nightclerk_runs (key_digest, graph) WHERE key_digest IS NOT NULL;
 CREATE INDEX nightclerk_runs_by_tenant ON nightclerk_runs (tenant, created_at) WHERE tenant <> 'default';
 CREATE INDEX nightclerk_runs_by_person ON nightclerk_runs USING gin (people) WHERE people IS NOT NULL;
+CREATE SEQUENCE nightclerk_turns;
+CREATE INDEX nightclerk_runs_by_conversation ON nightclerk_runs (conversation, turn) WHERE conversation IS NOT NULL;
 CREATE INDEX nightclerk_runs_newest ON nightclerk_runs (created_at);
 CREATE INDEX nightclerk_runs_by_graph ON nightclerk_runs (graph, created_at);
 CREATE INDEX nightclerk_runs_by_status ON nightclerk_runs (status, created_at);
@@ -172,8 +177,8 @@ CREATE TABLE nightclerk_scores (
 CREATE TABLE nightclerk_knowledge (
     id text PRIMARY KEY,
     tenant text NOT NULL DEFAULT 'default',
-    -- The user on whose behalf it was proposed.
-    person text,
+    -- The users on whose behalf it, and the versions that it was edited from, were proposed.
+    people text[] NOT NULL DEFAULT '{}',
     number bigint GENERATED ALWAYS AS IDENTITY,
     lineage text NOT NULL,
     version integer NOT NULL,
@@ -200,7 +205,7 @@ CREATE SEQUENCE nightclerk_knowledge_revisions;
 CREATE INDEX nightclerk_knowledge_by_status ON nightclerk_knowledge (tenant, status, number);
 CREATE INDEX nightclerk_knowledge_by_source ON nightclerk_knowledge (source);
 
--- Float32, of length 1.
+-- Four bytes that count the rows, and then rows of float32, each of length 1: the whole text, and then its parts.
 CREATE TABLE nightclerk_vectors (
     id text NOT NULL,
     model text NOT NULL,

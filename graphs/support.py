@@ -1,0 +1,26 @@
+"""The shop's support agent. The policy is in its tools' guards, so the instructions need only be helpful."""
+
+from nightclerk.agent import agent
+from tools import shop
+from tools.shop_changes import CHANGES
+
+graph = agent(
+    [
+        shop.find_user_id_by_email,
+        shop.find_user_id_by_name_zip,
+        shop.get_user_details,
+        shop.get_order_details,
+        shop.list_all_product_types,
+        shop.get_product_details,
+        *CHANGES,
+        shop.transfer_to_human_agents,
+    ],
+    "You serve one customer of an online shop. First identify them, by email or by name and postal code: ask if they "
+    "have given neither. Then look up what you need, and call the tool for the change that they want. "
+    "They are asked to confirm it for you. Be brief.",
+    learns={shop.find_user_id_by_email: "user_id", shop.find_user_id_by_name_zip: "user_id"},
+    risky=CHANGES,
+    recalls=["facts", "lessons"],
+    one_at_a_time=True,
+    name="support",
+)

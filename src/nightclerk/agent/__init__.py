@@ -1,0 +1,79 @@
+"""An agent that plans, acts and reflects. Each call that it makes goes through the tool's own guards and approvals."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from nightclerk.agent import acting, deciding, prompts, recalling
+from nightclerk.agent.budget import size
+from nightclerk.agent.constraints import Constraint
+from nightclerk.agent.design import Bounds, Design, read_examples
+from nightclerk.agent.state import Input, Mind, Output, State
+from nightclerk.agent.toolbox import Toolbox
+from nightclerk.errors import UsageError
+from nightclerk.flow.loop import BOUNDED_EDGE
+from nightclerk.tools.tool import Tool
+
+__all__ = ["Bounds", "Constraint", "agent"]
+
+_USUAL_BOUNDS = Bounds()
+
+
+def agent(
+    tools: Sequence[Tool[..., Any]],
+    instructions: str = "Reach the user's goal with the tools.",
+    *,
+    examples: str | Path | None = None,
+    risky: Collection[Tool[..., Any]] | None = None,
+    learns: Mapping[Tool[..., Any], str] | None = None,
+    recalls: Collection[Literal["knowledge", "facts", "lessons"]] = ("knowledge", "facts", "lessons"),
+    one_at_a_time: bool = False,
+    bounds: Bounds = _USUAL_BOUNDS,
+    name: str = "agent",
+) -> CompiledStateGraph[State, None, Input, Output]:
+    """A graph that takes a `message`, and gives an `answer` with the writes that were really `done`.
+
+    Before a call of a `risky` tool (by default, any write), the user confirms in a conversation, and a reviewer
+    approves otherwise. A tool under `learns` settles a value, such as the customer's id, which from then on fills
+    every argument of that name. So does each value in the input's `context`.
+    """
+    worked = read_examples(examples) if examples else []
+    shown = {task.tool: task.args for each in reversed(worked) for task in each.plan.tasks}
+    risks = [each for each in tools if each.effect != "read"] if risky is None else risky
+    toolbox = Toolbox(tools, learns or {}, shown)
+    design = Design(toolbox, instructions, worked, {each.name for each in risks}, bounds, one_at_a_time, recalls)
+    if (taken := size(f"{instructions} {prompts.RULES} {prompts.PLAN}")) > design.budget.instructions * 2 // 3:
+        raise UsageError(f"The instructions take {taken} tokens. Shorten them, or pass Bounds(context={taken * 9}).")
+
+    builder = StateGraph(State, input_schema=Input, output_schema=Output)
+    builder.add_node("begin", recalling.begin, input_schema=State)
+    builder.add_node("recall", partial(recalling.recall, design), input_schema=State)
+    builder.add_node("plan", partial(deciding.decide, design), input_schema=State)
+    builder.add_node("act", partial(acting.act, design), input_schema=State)
+    builder.add_node("reflect", partial(acting.reflect, design), input_schema=State)
+    builder.add_node("hand_over", acting.hand_over, input_schema=State)
+
+    builder.add_edge(START, "begin")
+    builder.add_edge("begin", "recall")
+    builder.add_edge("recall", "plan")
+    builder.add_conditional_edges("plan", _next, ["recall", "plan", "act", "hand_over", END])
+    builder.add_edge("act", "reflect")
+    builder.add_conditional_edges("reflect", _next, ["recall", "plan", "act", "hand_over"])
+    builder.add_conditional_edges("hand_over", _after_a_person, ["recall", END])
+    setattr(builder, BOUNDED_EDGE, True)
+    return builder.compile(name=name)
+
+
+def _next(state: State) -> str:
+    mind = Mind.model_validate(state)
+    if state["answer"] or mind.has_a_new_goal:
+        return END if state["answer"] else "recall"
+    return "hand_over" if mind.work.stuck else "act" if mind.work.tasks else "plan"
+
+
+def _after_a_person(state: State) -> str:
+    return END if state["answer"] else "recall"

@@ -1,0 +1,199 @@
+"""The nodes with no model in them: making the calls, judging how they went, and handing over to a person."""
+
+import asyncio
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from nightclerk.agent import plans
+from nightclerk.agent.budget import fitted, size
+from nightclerk.agent.constraints import Constraint
+from nightclerk.agent.design import Design
+from nightclerk.agent.recalling import close_open_calls, is_in_a_conversation
+from nightclerk.agent.state import Finished, Mind, State, Task
+from nightclerk.agent.toolbox import LOOK
+from nightclerk.errors import ToolError, shorten
+from nightclerk.flow.ask import ask
+from nightclerk.flow.wait import wait
+from nightclerk.journal.entries import REVIEWER, to_json
+from nightclerk.journal.tasks import current_task
+from nightclerk.journal.values import fingerprint, plain
+from nightclerk.settings import USER
+from nightclerk.tools.definition import Definition
+from nightclerk.tools.for_models import remarks_on
+from nightclerk.tools.pipeline import NotBegunError, call_tool
+
+FAILURES_ALLOWED = 3
+_FIRST_WAIT = 2
+_ADVICE = {
+    "input_invalid": "Correct the arguments.",
+    "not_found": "Find another way.",
+    "empty": "That is not success. Find another way, or say that there is none.",
+    "rejected": "Do not ask for it again.",
+}
+
+
+class Direction(BaseModel):
+    """Either a `goal` to go on with, or the `answer` to end on."""
+
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"minProperties": 1, "maxProperties": 1})
+
+    goal: str = Field(default="", min_length=1, max_length=20_000)
+    answer: str = Field(default="", min_length=1, max_length=20_000)
+
+
+async def act(design: Design, state: State) -> dict[str, Any]:
+    """The tasks that wait for no other, side by side. Each is vetted before the next, so their sums are right."""
+    mind, task = Mind.of(state), await current_task()
+    waiting = {each.id for each in mind.work.tasks}
+    ready = [each for each in mind.work.tasks if waiting.isdisjoint(each.depends_on)]
+    mind.work.tasks = [each for each in mind.work.tasks if each not in ready]
+    role, sending = USER if await is_in_a_conversation() else REVIEWER, {}
+    reserved = dict(mind.memory.spent)
+    for each in ready:
+        try:
+            if each.tool == LOOK:
+                path = str(each.args.get("path")).removeprefix("$")
+                mind.work.finished.append(Finished(task=each, value=plans.resolved(f"${path}", mind.memory.results)))
+                continue
+            if reason := design.toolbox.why_not(each.tool, task, mind):
+                raise ToolError("not_found", reason)
+            tool = design.toolbox.tools[each.tool]
+            args = design.toolbox.bound(tool, plans.resolved(each.args, mind.memory.results), mind.memory.known)
+            each.args, same = args, _sameness(tool, args)
+            if same in mind.work.written or same in sending:
+                remark = "(This was already done, and was not done again.)"
+                mind.work.finished.append(Finished(task=each, value=mind.work.written.get(same), remark=remark))
+                continue
+            if tool.effect != "read":
+                _keep_within_constraints(mind, tool, args, reserved)
+            sending[same if tool.effect != "read" else each.id] = each, tool
+        except ToolError as error:
+            mind.work.finished.append(Finished(task=each, problem=error.kind, remark=error.message))
+    calls = (_call(mind, each, tool, role if tool.name in design.risky else None) for each, tool in sending.values())
+    for ended in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(ended, BaseException):
+            raise ended
+        mind.work.finished += [ended] if ended else []
+    return mind.update()
+
+
+def _sameness(tool: Definition, args: dict[str, Any]) -> str:
+    try:
+        return f"{tool.name} {tool.signature.digest(tool.signature.check_arguments(args))}"
+    except ToolError:
+        return f"{tool.name} {fingerprint(args)}"
+
+
+def _keep_within_constraints(mind: Mind, tool: Definition, args: dict[str, Any], spent: dict[str, Decimal]) -> None:
+    for each in (*mind.memory.fixed, *mind.memory.constraints):
+        before, amount = spent.get(f"{tool.name} {each.of}", Decimal(0)), each.size_in(args)
+        if amount is not None and each.broken_by(amount, before):
+            so_far = f", after {before} so far" if before and not each.each else ""
+            raise ToolError("refused", f"{amount} breaks the constraint of {each}{so_far}.")
+    _count(mind, tool, args, spent)
+
+
+def _count(mind: Mind, tool: Definition, args: dict[str, Any], spent: dict[str, Decimal]) -> None:
+    """Amounts count even with no bound yet, since a later message may set one."""
+    for name in {"amount", "quantity", *(each.of for each in mind.memory.fixed)}:
+        if amount := Constraint(of=name).size_in(args):
+            spent[f"{tool.name} {name}"] = spent.get(f"{tool.name} {name}", Decimal(0)) + amount
+
+
+async def _call(mind: Mind, task: Task, tool: Definition, asks: str | None) -> Finished | None:
+    """After a change of goal, only a call that had begun is seen through."""
+    recorder = (await current_task()).recorder
+    for attempt in range(FAILURES_ALLOWED):
+        try:
+            result = await call_tool(tool, task.args, for_model=True, asks=asks, only_finish=mind.has_a_new_goal)
+            break
+        except NotBegunError:
+            return None
+        except ToolError as error:
+            unsure = bool(error.call and recorder.history(error.call).unresolved)
+            if error.kind != "rate_limited" or unsure or attempt == FAILURES_ALLOWED - 1:
+                if unsure:
+                    mind.done.append({"tool": tool.name, "args": plain(task.args), "happened": None})
+                    _count(mind, tool, task.args, mind.memory.spent)
+                return Finished(task=task, problem=error.kind, remark=error.message, may_have_happened=unsure)
+        await wait(_FIRST_WAIT * 4**attempt)
+    mind.usage.seconds += result.seconds or 0
+    if tool.effect != "read":
+        mind.work.written[_sameness(tool, task.args)] = result.value
+        if result.source != "repeat":
+            mind.done.append({"tool": tool.name, "args": result.args, "happened": True, "result": result.value})
+            _count(mind, tool, result.args, mind.memory.spent)
+    is_empty = tool.effect == "read" and result.value in (None, "", [], {})
+    remark = " ".join(remarks_on(tool, task.args, result))
+    return Finished(task=task, value=result.value, remark=remark, problem="empty" if is_empty else None)
+
+
+async def reflect(design: Design, state: State) -> dict[str, Any]:
+    """After a failure the rest of the plan is dropped, since it was made without knowing of it."""
+    mind = Mind.of(state)
+    memory, work = mind.memory, mind.work
+    finished, work.finished = work.finished, []
+    for each in finished:
+        task, tool = each.task, design.toolbox.tools.get(each.task.tool)
+        work.called.append(task.tool)
+        told = _told(each, design.budget.result)
+        if each.problem:
+            work.failures[task.tool] = work.failures.get(task.tool, 0) + (each.problem != "empty")
+            spent = each.may_have_happened or each.problem == "rate_limited"
+            if tool and (spent or work.failures[task.tool] >= FAILURES_ALLOWED) and task.tool not in work.withdrawn:
+                work.withdrawn.append(task.tool)
+                told += f" {task.tool} is now withdrawn."
+        else:
+            memory.results[task.id] = each.value
+            if tool and tool.name in design.toolbox.learns:
+                memory.known.setdefault(design.toolbox.learns[tool.name], each.value)
+        shown = {name: value for name, value in task.args.items() if name not in memory.known}
+        work.progress.append(f"{task.id} {task.tool} {shorten(to_json(shown), 300)} → {told}")
+        if task.call_id:
+            memory.history.append({"role": "tool", "tool_call_id": task.call_id, "content": told})
+        # With its outcome, so that reading a thing again after it has changed is no repeat.
+        same = fingerprint([task.tool, task.args, each.value])[:16]
+        work.asked[same] = work.asked.get(same, 0) + 1
+        if work.asked[same] >= design.bounds.repeats:
+            work.stuck = f"It made the same call of {task.tool} {design.bounds.repeats} times."
+    work.troubled = any(each.problem for each in finished)
+    if work.troubled or work.stuck:
+        work.progress += [f"{each.id} {each.tool} was not run." for each in work.tasks]
+        work.tasks = []
+        close_open_calls(memory, "It was not called, since the call before it failed.")
+    return mind.update()
+
+
+def _told(finished: Finished, room: int) -> str:
+    if finished.problem:
+        unsure = (
+            "It may have happened all the same." if finished.may_have_happened else _ADVICE.get(finished.problem, "")
+        )
+        return fitted(f"{finished.problem}: {finished.remark or 'Nothing was found.'} {unsure}".strip(), room)
+    text = finished.value if isinstance(finished.value, str) else to_json(finished.value)
+    if size(text) > room:
+        text = f'{fitted(text, room - 30)} (Cut short. Pass "${finished.task.id}", or a path in it, for the whole.)'
+    return f"{text} {fitted(finished.remark, room // 4)}".strip()
+
+
+async def hand_over(state: State) -> dict[str, Any]:
+    mind = Mind.of(state)
+    if mind.has_a_new_goal:
+        return {}
+    work, written = mind.work, [f"{each['tool']} {to_json(each['args'])}" for each in mind.done]
+    report = [
+        f"The agent stopped. {work.stuck}",
+        f"Goal: {shorten(work.goal, 2000)}",
+        f"Writes so far: {'; '.join(written) or 'none'}.",
+        *(shorten(line, 300) for line in work.progress[-10:]),
+        "Give it a goal to go on with, or the answer to end on. Rejecting undoes its writes.",
+    ]
+    direction = await ask("\n".join(report), Direction)
+    work.stuck = None
+    if direction.answer:
+        mind.memory.history.append({"role": "assistant", "content": direction.answer})
+        return mind.update(answer=direction.answer, outcome="handed_over")
+    work.goal, work.allowed_from = direction.goal, mind.usage
+    return mind.update()

@@ -1,0 +1,73 @@
+"""Everything that is declared about an agent, as its nodes read it."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from nightclerk.agent.budget import Budget
+from nightclerk.agent.plans import Plan
+from nightclerk.agent.state import Usage
+from nightclerk.agent.toolbox import Toolbox
+from nightclerk.errors import UsageError, describe_invalid
+from nightclerk.tools.registry import project_path
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """For one goal. A step is one decision of the model. `seconds` leave out waits, and `cost` needs `[prices]`."""
+
+    steps: int = 15
+    tokens: int = 150_000
+    cost: Decimal | None = None
+    seconds: float = 900
+    repeats: int = 3
+    context: int = 8000
+    tools: int = 16
+
+    def __post_init__(self) -> None:
+        if not all(each is None or each > 0 for each in vars(self).values()) or self.context < 2000:
+            raise UsageError("An agent's bounds must be above zero, and its context at least 2,000 tokens.")
+
+    def reached(self, used: Usage, since: Usage) -> str | None:
+        for name, amount in used:
+            if (bound := getattr(self, name)) is not None and amount - getattr(since, name) >= bound:
+                return f"It reached its bound of {bound} {'in cost' if name == 'cost' else name}."
+        return None
+
+
+class Example(BaseModel):
+    goal: str
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Design:
+    toolbox: Toolbox
+    instructions: str
+    examples: list[Example]
+    risky: Collection[str]
+    bounds: Bounds
+    one_at_a_time: bool
+    recalls: Collection[str]
+
+    @property
+    def budget(self) -> Budget:
+        return Budget.of(self.bounds.context)
+
+
+def read_examples(path: str | Path) -> list[Example]:
+    file = project_path(path)
+    try:
+        return TypeAdapter(list[Example]).validate_python(json.loads(file.read_bytes()))
+    except OSError as error:
+        raise UsageError(f"Cannot read the examples in {file}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise UsageError(
+            f"{file} must list examples, each with a goal and a plan: {describe_invalid(error)}."
+        ) from None
+    except ValueError as error:
+        raise UsageError(f"{file} is not valid JSON: {error}.") from None

@@ -1,0 +1,137 @@
+"""What the agent brings to a goal: the conversation so far, knowledge, facts about the user, and lessons."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from nightclerk.agent.budget import fitted
+from nightclerk.agent.design import Design
+from nightclerk.agent.state import Memory, Mind, State, Task, Work
+from nightclerk.agent.toolbox import may_call
+from nightclerk.engine.selection import read_recording
+from nightclerk.errors import ToolError
+from nightclerk.flow.reviews import park
+from nightclerk.journal.entries import Started, to_json
+from nightclerk.journal.tasks import current_task
+from nightclerk.knowledge import search_knowledge
+from nightclerk.lessons import recall_lessons
+from nightclerk.models.chat import NO_MODEL
+from nightclerk.people import recall_facts
+from nightclerk.tools.registry import BUILT_IN
+from nightclerk.tools.tool import tool
+
+
+async def is_in_a_conversation() -> bool:
+    first = next(iter((await current_task()).recorder.entries), None)
+    return isinstance(first, Started) and bool(first.conversation)
+
+
+@tool(effect="read", timeout=60, breaker=None)
+async def recall_conversation() -> Memory:
+    """What the turn before this one left, once it is over."""
+    recorder, before = (await current_task()).recorder, None
+    while recorder.database and recorder.personal:
+        if not (turn := await recorder.database.one("turns_before", id=recorder.run_id, before=before)):
+            break
+        if turn["must_wait"]:
+            park({"type": "earlier turn"})
+        if not (left := json.loads(turn["summary"]).get("output", {}).get("memory")):
+            before = turn["id"]
+            continue
+        memory = Memory(**left)
+        if turn["status"] != "completed":
+            recording = await read_recording(recorder.database, recorder.personal.key, turn["id"])
+            stands = [f"{call.tool} {to_json(call.final_args)}" for call in recording.calls.values() if call.stands]
+            writes = f"These writes stand, or may: {'; '.join(stands)}" if stands else "No write of it stands"
+            told = f"That request ended {turn['status']}. {writes}."
+            close_open_calls(memory, told)
+            memory.history.append({"role": "assistant", "content": f"({told})"})
+        return memory
+    return Memory()
+
+
+BUILT_IN[recall_conversation.name] = recall_conversation._definition
+
+
+def close_open_calls(memory: Memory, why: str) -> None:
+    """An endpoint refuses a history in which a call has no result."""
+    answered = {each.get("tool_call_id") for each in memory.history}
+    for call in [call for each in memory.history for call in each.get("tool_calls", ()) if call["id"] not in answered]:
+        memory.history.append({"role": "tool", "tool_call_id": call["id"], "content": f"No result. {why}"})
+
+
+async def begin(state: State) -> dict[str, Any]:
+    """It starts afresh, also as a node that its process comes to a second time."""
+    task = await current_task()
+    if not task.settings.models_for("plan") and task.recorder.world.uses_caches:
+        raise ToolError("unavailable", NO_MODEL)
+    memory = await recall_conversation() if await is_in_a_conversation() else Memory()
+    memory.known = {**state.get("context", {}), **memory.known}
+    mind = Mind.model_validate({"message": state["message"], "memory": memory})
+    mind.memory.hear(state["message"])
+    given = Memory.model_validate({"constraints": state.get("constraints", [])}).constraints
+    mind.memory.fixed = given
+    return mind.update(answer="")
+
+
+async def recall(design: Design, state: State) -> dict[str, Any]:
+    """At each new goal. Finished work stays, and what was only planned is dropped."""
+    mind, task = Mind.of(state), await current_task()
+    memory, before = mind.memory, mind.work
+    goal = mind.message if mind.has_a_new_goal else before.goal
+    kept = before.model_dump(include={"progress", "written", "called", "allowed_from"})
+    mind.work = Work(message=mind.message, goal=goal, troubled=bool(before.progress), **kept)
+    mind.work.withdrawn = [each["tool"].replace(".", "_") for each in mind.done if each["happened"] is None]
+    close_open_calls(memory, "The goal changed first.")
+    memory.hear(goal)
+    memory.opening = memory.opening or goal[:300]
+    memory.history.append({"role": "user", "content": fitted(goal, design.budget.history // 2)})
+    room, recalled = design.budget.retrieved, mind.work.recalled
+    # The goal does not depend on any of these, so one that is down is left out.
+    if "lessons" in design.recalls and may_call(task, recall_lessons.name):
+        with suppress(ToolError):
+            recalled += [f"Lesson: when {each.when}: {each.advice}" for each in await recall_lessons(goal)]
+    if "facts" in design.recalls and task.recorder.scope.user and may_call(task, recall_facts.name):
+        with suppress(ToolError):
+            facts = [f"{each.key} {to_json(each.value)}" for each in await recall_facts()]
+            recalled += [fitted(f"The user has said: {'; '.join(facts)}", room // 4)] * bool(facts)
+    if "knowledge" in design.recalls and may_call(task, search_knowledge.name):
+        with suppress(ToolError):
+            recalled += [fitted(f"From {hit.source}: {hit.text}", room // 3) for hit in await search_knowledge(goal, 2)]
+    return mind.update()
+
+
+async def with_preventive_steps(design: Design, mind: Mind, tasks: list[Task]) -> list[Task]:
+    """A lesson may name a reading tool to call first. It gets those of the task's arguments that it takes."""
+    task, planned = await current_task(), list[Task]()
+    if "lessons" not in design.recalls or not may_call(task, recall_lessons.name):
+        return tasks
+    usable = design.toolbox.usable(task, mind)
+    for each in tasks:
+        lessons = []
+        if each.tool in usable:
+            with suppress(ToolError):
+                lessons = await recall_lessons(tool=usable[each.tool].name)
+        for lesson in lessons:
+            name = (lesson.first or "").replace(".", "_")
+            if name not in usable or usable[name].effect != "read" or name in mind.work.called:
+                continue
+            if not (earlier := next((other for other in (*planned, *tasks) if other.tool == name), None)):
+                args = {field: value for field, value in each.args.items() if field in usable[name].signature.names}
+                first = Task(id=f"before_{each.id}"[:40], tool=name, args=args, depends_on=[*each.depends_on])
+                planned.append(earlier := first)
+                if each.call_id:  # The model is to see the result before it asks again.
+                    return _in_its_place(mind, first, lesson.advice)
+                mind.work.progress.append(f"A lesson has {name} called before {each.tool}: {lesson.advice}")
+            if earlier.id != each.id and (earlier in planned or not earlier.depends_on):
+                each.depends_on = sorted({*each.depends_on, earlier.id})
+        planned.append(each)
+    return planned
+
+
+def _in_its_place(mind: Mind, first: Task, advice: str) -> list[Task]:
+    close_open_calls(mind.memory, f"Not called yet, since {first.tool} comes first. {advice}")
+    first.call_id, first.depends_on = f"call_{first.id}", []
+    call = {"id": first.call_id, "name": first.tool, "args": first.args}
+    mind.memory.history.append({**mind.memory.history[-1 - len(mind.work.tasks)], "content": "", "tool_calls": [call]})
+    return [first]

@@ -1,0 +1,173 @@
+"""A conversation: each message is a run, which begins from what the turn before it left."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from nightclerk.engine.runner import RUNNABLE, Runner, Terms
+from nightclerk.engine.runs import Review, Run, started_entries, with_reviews
+from nightclerk.errors import NotFoundError, RefusedError, UsageError, shorten
+from nightclerk.journal.callers import current_caller
+from nightclerk.journal.entries import MODEL_CALLS, Failure, Result, decode
+from nightclerk.settings import USER
+from nightclerk.store.scope import current_scope, within
+from nightclerk.tools.registry import BUILT_IN
+
+if TYPE_CHECKING:
+    from nightclerk.engine.clerk import Clerk
+    from nightclerk.engine.loading import Process
+
+_LOOK_SECONDS = 0.25
+_LONGEST_NAP = 60
+
+
+class Event(BaseModel):
+    """A `token` adds to a draft, and a `step` is a call that has ended, which also voids the draft.
+
+    The last is one of the others: the `reply`, a `review` to `confirm`, or why the turn is `waiting` or has `failed`.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["token", "step", "reply", "confirm", "waiting", "failed"]
+    run: str
+    text: str
+    review: Review | None = None
+
+
+class Turn(BaseModel):
+    message: str
+    outcome: Event
+
+
+def can_converse(process: "Process") -> bool:
+    return "message" in (process.input.fields or ()) and {"answer", "memory"} <= set(process.graph.output_channels)
+
+
+class Conversation:
+    """It belongs to the tenant and user in scope. The same name is another conversation for anyone else."""
+
+    def __init__(self, clerk: "Clerk", runner: Runner, graph: str, name: str) -> None:
+        self._clerk, self._runner, self._database, self._graph = clerk, runner, runner.database, graph
+        if not can_converse(runner.office.code.process(graph)):
+            raise UsageError(f"{graph} is no agent, so it cannot converse. To start it: nightclerk run {graph}")
+        if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200):
+            raise UsageError("A conversation's name must be printable text of 1 to 200 characters.")
+        self._scope = current_scope()
+        self._id = runner.office.key.sign("conversation", f"{self._scope} {graph} {name}").hex()[:32]
+
+    async def say(self, message: str, *, key: str | None = None) -> AsyncIterator[Event]:
+        """Store a message, which is answered after any before it. It drops a turn that awaits their confirmation."""
+        with within(self._scope):
+            terms = Terms(key and f"{self._id[:8]} {key}", conversation=self._id)
+            passed_over = [run.id for run in await self._latest(10) if _confirmation(run)]
+            created = await self._runner.create(self._graph, {"message": message}, terms, hold=False)
+        for run_id in passed_over if created.created_at else ():
+            with within(self._scope), suppress(RefusedError):
+                await self._clerk.cancel(run_id, by=self._speaker)
+        return self._follow(created.run_id, -1, asyncio.sleep(0))
+
+    async def confirm(self, review_id: str, agreed: bool) -> AsyncIterator[Event]:
+        """The user's yes or no to what they were shown. A reviewer's review cannot be decided here."""
+        with within(self._scope):
+            asked = [run for run in await self._latest(10) if (it := _confirmation(run)) and it.id == review_id]
+            if not asked:
+                raise NotFoundError(f"This conversation has no open confirmation {shorten(review_id, 60)!r}.")
+            [last] = await self._database.all("last_entry", id=asked[0].id)
+        verdict: Any = "approve" if agreed else "reject"
+        return self._follow(asked[0].id, last["seq"], self._decide(review_id, verdict))
+
+    def follow(self, run_id: str) -> AsyncIterator[Event]:
+        """A turn's events from its start, as after a lost connection. One that was cut short is carried on."""
+        return self._follow(run_id, -1, self._own(run_id))
+
+    async def _own(self, run_id: str) -> None:
+        if run_id not in [run.id for run in await self._latest(100)]:
+            raise NotFoundError(f"{shorten(run_id, 60)!r} is not one of this conversation's latest turns.")
+
+    async def turns(self, limit: int = 50) -> list[Turn]:
+        """The latest, oldest first."""
+        runs = (await self._latest(limit))[::-1]
+        started = await started_entries(self._database, [run.id for run in runs])
+        return [Turn(message=started[run.id].input["message"], outcome=_outcome(run)) for run in runs]
+
+    @property
+    def _speaker(self) -> str:
+        return self._scope.user or current_caller().who or USER
+
+    async def _decide(self, review_id: str, verdict: Any) -> None:
+        with suppress(RefusedError):  # The same answer came twice.
+            await self._clerk.decide(review_id, verdict, by=self._speaker)
+
+    async def _latest(self, limit: int) -> list[Run]:
+        return await with_reviews(self._database, await self._database.all("turns", conversation=self._id, limit=limit))
+
+    async def _follow(self, run_id: str, seen: int, first: Awaitable[None]) -> AsyncIterator[Event]:
+        """Steps come from the journal. Tokens come only if this process advances the run."""
+        drafts, shown, listeners = list[str](), "", self._runner.office.listeners
+        news = asyncio.Event()
+
+        def listen(writer: str, text: str) -> None:
+            if writer == run_id:
+                drafts.append(text)
+                news.set()
+
+        listeners.append(listen)
+        with within(self._scope):
+            driving = asyncio.create_task(self._drive(run_id, first))
+        driving.add_done_callback(lambda _: news.set())
+        try:
+            while True:
+                is_over, latest, drafts[:] = driving.done(), drafts[-1:], []
+                while rows := await self._database.all("calls_after", conversation=self._id, id=run_id, after=seen):
+                    for row in rows:
+                        seen, entry = row["seq"], decode(row["kind"], row["payload"], row["at"])
+                        assert isinstance(entry, Result | Failure)
+                        if not entry.parent and entry.tool not in (*MODEL_CALLS, *BUILT_IN):
+                            shown, failed = "", isinstance(entry, Failure) and entry.error
+                            yield Event(kind="step", run=run_id, text=f"{entry.tool}: {failed or 'done'}")
+                for text in latest:
+                    if added := text.removeprefix(shown):
+                        shown = text
+                        yield Event(kind="token", run=run_id, text=added)
+                if is_over:
+                    break
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(news.wait(), _LOOK_SECONDS)
+                news.clear()
+            yield _outcome(driving.result())
+        finally:
+            listeners.remove(listen)
+            driving.cancel()
+
+    async def _drive(self, run_id: str, first: Awaitable[None]) -> Run:
+        """Carries on the turns before it too, since their process may have died and there may be no worker."""
+        await first
+        while turns := await self._database.all("unfinished_turns", conversation=self._id):
+            head = turns[0]
+            nap = head["wake_at"] and (head["wake_at"] - datetime.now(UTC)).total_seconds()
+            waits_long = head["status"] not in RUNNABLE and (nap is None or nap > _LONGEST_NAP)
+            if waits_long or all(turn["id"] != run_id for turn in turns):
+                break
+            await asyncio.sleep(max(nap or 0, 0))
+            await self._runner.carry_on(head["id"])
+        return await self._clerk.get(run_id)
+
+
+def _confirmation(run: Run) -> Review | None:
+    return next((review for review in run.reviews if review.role == USER), None)
+
+
+def _outcome(run: Run) -> Event:
+    if review := _confirmation(run):
+        return Event(kind="confirm", run=run.id, text=review.reason, review=review)
+    if run.status == "completed":
+        return Event(kind="reply", run=run.id, text=run.output.get("answer", ""))
+    if run.status in ("failed", "rolled_back", "cancelled"):
+        return Event(kind="failed", run=run.id, text=run.error.message if run.error else "It was cancelled.")
+    why = "A member of staff must look at it first." if run.reviews else "The answer is on its way."
+    return Event(kind="waiting", run=run.id, text=why)

@@ -1,0 +1,78 @@
+"""The LangChain chat model that a section of the settings describes."""
+
+import os
+from functools import lru_cache
+from importlib import import_module
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_openai import ChatOpenAI
+from pydantic import SecretStr
+
+from nightclerk.errors import ToolError
+from nightclerk.journal.entries import to_json
+from nightclerk.journal.redaction import conceal, describe
+from nightclerk.settings import ChatModel
+
+REASONING = "reasoning_content"
+
+
+class Endpoint(ChatOpenAI):
+    """Keeps `reasoning_content`, which ChatOpenAI drops. DeepSeek refuses a later turn that comes without it."""
+
+    def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
+        result = super()._create_chat_result(response, generation_info)
+        choices = (response if isinstance(response, dict) else response.model_dump())["choices"]
+        for generation, choice in zip(result.generations, choices, strict=True):
+            if reasoning := choice["message"].get(REASONING):
+                generation.message.additional_kwargs[REASONING] = reasoning
+        return result
+
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
+    ) -> ChatGenerationChunk | None:
+        made = super()._convert_chunk_to_generation_chunk(chunk, default_chunk_class, base_generation_info)
+        if made and chunk.get("choices") and (reasoning := (chunk["choices"][0].get("delta") or {}).get(REASONING)):
+            made.message.additional_kwargs[REASONING] = reasoning
+        return made
+
+    def _get_request_payload(self, input_: Any, *, stop: list[str] | None = None, **kwargs: Any) -> dict[str, Any]:
+        payload = super()._get_request_payload(input_, stop=stop, **kwargs)
+        for message, sent in zip(self._convert_input(input_).to_messages(), payload.get("messages", ()), strict=False):
+            if isinstance(message, AIMessage) and REASONING in message.additional_kwargs:
+                sent[REASONING] = message.additional_kwargs[REASONING]
+        return payload
+
+
+def chat_model(terms: ChatModel, timeout: float, *, streamed: bool) -> BaseChatModel:
+    """Slow the first time, so call it in a thread."""
+    url = terms.base_url or os.environ.get("OPENAI_BASE_URL")
+    # A section with its own address must not be sent the key of another provider.
+    key = os.environ.get(terms.key_env or ("" if terms.base_url or terms.use else "OPENAI_API_KEY"))
+    if not key and (terms.key_env or not (url or terms.use)):
+        variable = terms.key_env or "OPENAI_API_KEY"
+        raise ToolError("permission_denied", f"The model is set to {terms.model}, but {variable} is not set.")
+    if key and terms.key_env:
+        conceal(key)
+    return _made(to_json({**dict(terms), "base_url": terms.base_url if terms.use else url}), key, timeout, streamed)
+
+
+@lru_cache(maxsize=32)
+def _made(written: str, key: str | None, timeout: float, streamed: bool) -> BaseChatModel:
+    terms = ChatModel.model_validate_json(written)
+    given: dict[str, Any] = {"model": terms.model, "temperature": terms.temperature, "disable_streaming": not streamed}
+    given |= {name: value for name, value in {"base_url": terms.base_url, "api_key": key}.items() if value}
+    try:
+        if terms.use:
+            module, _, name = terms.use.partition(":")
+            model: BaseChatModel = getattr(import_module(module), name)(**given | terms.options)
+            return model
+        given |= {"timeout": timeout, "max_retries": 2, "max_completion_tokens": terms.max_tokens, "stream_usage": True}
+        given["api_key"] = SecretStr(key or "none")
+        return Endpoint(**given | terms.options)
+    except Exception as error:
+        raise ToolError(
+            "not_found", f"The chat model {terms.use or terms.model} cannot be made. {describe(error)}"
+        ) from None

@@ -1,0 +1,162 @@
+"""What a customer may change, with the shop's policy as guards. They confirm each change first."""
+
+from collections import Counter
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from backoffice.records import Address, Customer, Purchase
+from nightclerk import Tool, tool
+from tools.office import request
+from tools.shop import OrderId, get_order_details, get_product_details, get_user_details
+
+ItemIds = Annotated[list[str], Field(min_length=1)]
+
+
+async def _change(order_id: str, action: str, body: Any) -> Purchase:
+    return Purchase.model_validate(await request("POST", f"/purchases/{{}}/{action}", order_id, body=body))
+
+
+@tool(effect="idempotent")
+async def cancel_pending_order(
+    user_id: str, order_id: OrderId, reason: Literal["no longer needed", "ordered by mistake"]
+) -> Purchase:
+    """Cancel an order, and refund it."""
+    return await _change(order_id, "cancel", {"reason": reason})
+
+
+@tool(effect="idempotent")
+async def modify_pending_order_address(
+    user_id: str, order_id: OrderId, address1: str, address2: str, city: str, state: str, country: str, zip: str
+) -> Purchase:
+    """Ship an order elsewhere."""
+    address = Address(address1=address1, address2=address2, city=city, state=state, country=country, zip=zip)
+    return await _change(order_id, "address", address)
+
+
+@tool(effect="idempotent")
+async def modify_pending_order_payment(user_id: str, order_id: OrderId, payment_method_id: str) -> Purchase:
+    """Pay for an order by another method."""
+    return await _change(order_id, "payment", {"payment_method_id": payment_method_id})
+
+
+@tool(effect="idempotent")
+async def modify_pending_order_items(
+    user_id: str, order_id: OrderId, item_ids: ItemIds, new_item_ids: ItemIds, payment_method_id: str
+) -> Purchase:
+    """Swap items before shipping. It is the order's last change, so list them all."""
+    body = {"item_ids": item_ids, "new_item_ids": new_item_ids, "payment_method_id": payment_method_id}
+    return await _change(order_id, "items", body)
+
+
+@tool(effect="idempotent")
+async def return_delivered_order_items(
+    user_id: str, order_id: OrderId, item_ids: ItemIds, payment_method_id: str
+) -> Purchase:
+    """Return items for a refund, once for an order."""
+    return await _change(order_id, "return", {"item_ids": item_ids, "payment_method_id": payment_method_id})
+
+
+@tool(effect="idempotent")
+async def exchange_delivered_order_items(
+    user_id: str, order_id: OrderId, item_ids: ItemIds, new_item_ids: ItemIds, payment_method_id: str
+) -> Purchase:
+    """Exchange items, once for an order."""
+    body = {"item_ids": item_ids, "new_item_ids": new_item_ids, "payment_method_id": payment_method_id}
+    return await _change(order_id, "exchange", body)
+
+
+@tool(effect="idempotent")
+async def modify_user_address(
+    user_id: str, address1: str, address2: str, city: str, state: str, country: str, zip: str
+) -> Customer:
+    """Change the customer's default address."""
+    address = Address(address1=address1, address2=address2, city=city, state=state, country=country, zip=zip)
+    return Customer.model_validate(await request("PUT", "/customers/{}/address", user_id, body=address))
+
+
+@cancel_pending_order.guard
+@modify_pending_order_address.guard
+@modify_pending_order_payment.guard
+@modify_pending_order_items.guard
+async def is_pending(user_id: str, order_id: str) -> str | None:
+    """Only if pending."""
+    status = (await get_order_details(user_id, order_id)).status
+    return None if status == "pending" else f"{order_id} is {status}, and only a pending order can be changed."
+
+
+@return_delivered_order_items.guard
+@exchange_delivered_order_items.guard
+async def is_delivered(user_id: str, order_id: str) -> str | None:
+    """Only if delivered."""
+    status = (await get_order_details(user_id, order_id)).status
+    return None if status == "delivered" else f"{order_id} is {status}, and only a delivered order can be sent back."
+
+
+@modify_pending_order_items.guard
+@return_delivered_order_items.guard
+@exchange_delivered_order_items.guard
+async def holds_the_items(user_id: str, order_id: str, item_ids: list[str]) -> str | None:
+    held = [item.item_id for item in (await get_order_details(user_id, order_id)).items]
+    missing = Counter(item_ids) - Counter(held)
+    return f"{order_id} lacks {', '.join(missing)}. Its item ids are {', '.join(held)}." if missing else None
+
+
+@modify_pending_order_items.guard
+@exchange_delivered_order_items.guard
+async def is_a_fair_swap(
+    user_id: str, order_id: str, item_ids: list[str], new_item_ids: list[str], payment_method_id: str
+) -> str | None:
+    """Each for another available variant of the same product."""
+    if len(item_ids) != len(new_item_ids):
+        return "Each item needs exactly one new item."
+    held, difference = {item.item_id: item for item in (await get_order_details(user_id, order_id)).items}, Decimal(0)
+    for old, new in zip(item_ids, new_item_ids, strict=True):
+        variant = (await get_product_details(held[old].product_id)).variants.get(new)
+        if old == new:
+            return f"{old} cannot be swapped for itself."
+        if variant is None or not variant.available:
+            return f"{new} is not an available variant of {held[old].name}."
+        difference += variant.price - held[old].price
+    return await _cannot_pay(user_id, payment_method_id, difference)
+
+
+@modify_pending_order_payment.guard
+async def is_another_method(user_id: str, order_id: str, payment_method_id: str) -> str | None:
+    order = await get_order_details(user_id, order_id)
+    if len(order.payment_history) > 1:
+        return f"The payment of {order_id} has been changed once already."
+    if payment_method_id == order.paid_with:
+        return f"{order_id} is already paid with {payment_method_id}."
+    return await _cannot_pay(user_id, payment_method_id, order.total)
+
+
+@return_delivered_order_items.guard
+async def goes_back_where_it_came_from(user_id: str, order_id: str, payment_method_id: str) -> str | None:
+    """To the original payment method, or a gift card."""
+    original = (await get_order_details(user_id, order_id)).paid_with
+    method = (await get_user_details(user_id)).payment_methods.get(payment_method_id)
+    allowed = payment_method_id == original or (method and method.source == "gift_card")
+    return None if allowed else f"A refund goes to {original}, or to a gift card of theirs."
+
+
+async def _cannot_pay(user_id: str, method_id: str, amount: Decimal) -> str | None:
+    methods = (await get_user_details(user_id)).payment_methods
+    if method_id not in methods:
+        return f"{method_id} is not one of their payment methods: {', '.join(methods)}."
+    balance = methods[method_id].balance
+    return f"The gift card holds {balance}, and {amount} is due." if balance is not None and balance < amount else None
+
+
+CHANGES: tuple[Tool[..., Any], ...] = (
+    cancel_pending_order,
+    modify_pending_order_address,
+    modify_pending_order_payment,
+    modify_pending_order_items,
+    return_delivered_order_items,
+    exchange_delivered_order_items,
+    modify_user_address,
+)
+for _each in CHANGES:
+    _each.approval(role="user")(lambda what=_each.__doc__: f"Please confirm: {what}")
