@@ -11,6 +11,7 @@ from unicodedata import normalize
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
 _MOST_TERMS = 200
+_SMALL = 500
 _AMONG = "AND +rowid IN (SELECT number FROM entries WHERE id IN (SELECT value FROM json_each(:among)))"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -77,8 +78,12 @@ class Keywords:
         """Scores are shares of what a text with every term would get, so one stray match stays small."""
         with self._lock:
             rarities = {term: self._rarity(_hashed(term)) for term in list(dict.fromkeys(terms(query)))[:_MOST_TERMS]}
-            # A term that is all over a large index costs most of the time, and adds little to the score.
-            wanted = [term for term, (texts, _) in rarities.items() if 0 < texts <= max(self.size / 20, 250)]
+            # Common terms cost most of the time and add little to the score, so a large index takes the rarest.
+            wanted, texts = list[str](), 0
+            for term in sorted((each for each in rarities if rarities[each][0]), key=rarities.__getitem__):
+                texts += rarities[term][0]
+                if self.size <= _SMALL or texts <= _SMALL or (not wanted and texts <= self.size / 20):
+                    wanted.append(term)
             if not wanted:
                 return {}
             within = "" if among is None else _AMONG

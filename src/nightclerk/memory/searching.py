@@ -107,7 +107,7 @@ class Searcher:
                 rows = await self._database.all("knowledge_matching", **filters)
                 index, among = await self.follow(), [row["id"] for row in rows]
             found = {} if among == [] else await asyncio.to_thread(index.candidates, query, vector, most, among)
-            rows = await self._database.all("knowledge_found", ids=list(found), model=self._model, at=filters["at"])
+            rows = await self._database.all("knowledge_found", ids=" ".join(found), model=self._model, at=filters["at"])
             latest, rows = rows[0]["latest"], [row for row in rows if row["id"]]
             if latest != index.revision:
                 index = await self.follow()

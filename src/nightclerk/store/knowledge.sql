@@ -72,7 +72,7 @@ WHERE tenant = %(tenant)s AND status = 'approved' AND text <> '' AND tstzrange(v
 SELECT latest, entry.id, text, source, version, heading, page, vector
 FROM (SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge WHERE tenant = %(tenant)s) AS newest
 LEFT JOIN (nightclerk_knowledge AS entry JOIN nightclerk_vectors AS kept ON kept.id = entry.id AND model = %(model)s)
-  ON entry.id = ANY(%(ids)s::text[]) AND kept.id = ANY(%(ids)s::text[]) AND status = 'approved'
+  ON entry.id = ANY(string_to_array(%(ids)s, ' ')) AND kept.id = ANY(string_to_array(%(ids)s, ' ')) AND status = 'approved'
   AND tenant = %(tenant)s AND coalesce(valid_from <= %(at)s, true) AND coalesce(%(at)s < valid_until, true);
 
 -- name: knowledge_beside
