@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +20,7 @@ from backoffice.records import Refund, Ticket
 from backoffice.store import Store
 from nightclerk import Clerk
 from nightclerk.agent.budget import size
+from nightclerk.cli.template import create_project
 from nightclerk.engine.selection import read_recording
 from nightclerk.journal.entries import to_json
 from nightclerk.testing import scratch_database
@@ -100,7 +102,10 @@ async def attempt(clerk, number, office, store):
 async def main(options):
     os.environ["NIGHTCLERK_LEASE_SECONDS"] = "5"
     results = []
-    with scratch_database():
+    with scratch_database(), TemporaryDirectory() as project, chdir(project):
+        create_project(Path())
+        with Path("nightclerk.toml").open("a") as settings:  # A small model may write on until it is stopped.
+            settings.write("\n[models]\nplan.max_tokens = 250\nwrite.max_tokens = 150\n")
         async with Clerk.open() as clerk:
             for number in options.only or range(len(TASKS)):
                 with TemporaryDirectory() as folder, launched(Path(folder)) as office:
@@ -119,5 +124,5 @@ async def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", type=int, nargs="+")
-    parser.add_argument("--keep", type=Path, help="A folder for each run's export.")
+    parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="A folder for each run's export.")
     raise SystemExit(asyncio.run(main(parser.parse_args())))

@@ -25,5 +25,6 @@ graph = agent(
     examples=Path(__file__).parents[1] / "memory" / "assistant_plans.json",
     # A refund needs an accepted claim, so no money moves on the model's word alone.
     risky=[accept_claim, tell_customer],
+    summed_apart=[accept_claim],
     name="assistant",
 )

@@ -132,6 +132,9 @@ async def test_a_constraint_bounds_the_sum_of_parallel_and_later_writes(open_age
             ["amount at most 50 each time", "quantity at least 3 each time"],
         ),
         ("Don't refund more than 20 dollars", ["amount at most 20 in all"]),
+        ("Do not refund order 17 more than 50 today.", ["amount at most 50 in all"]),
+        ("Refund each order, but no more than $50.", ["amount at most 50 in all"]),
+        ("不要给订单123退超过50元。每笔最多20元。", ["amount at most 50 in all", "amount at most 20 each time"]),
         ("预算是三百五，最多买2件", ["amount at most 350 in all", "quantity at most 2 in all"]),
         ("控制在１.５万元以内", ["amount at most 15000.0 in all"]),
         ("Ship within 3 days, under ticket 5, at most 10% off, 3天以内", []),
@@ -386,3 +389,26 @@ async def test_a_role_has_its_own_endpoint_and_key_and_falls_back_to_any_langcha
     assert endpoint.requests == []
     with pytest.raises(NightclerkError, match="neither a fallback nor one of"):
         await open_clerk(in_turn(reads), settings="[models.planner]")
+
+
+async def test_a_reference_never_reaches_an_earlier_task_of_the_same_id(open_agent, endpoint, target):
+    endpoint.script = [plan(("find", {"order": "A"}), later=["More."]), plan(("find", {"order": "gone"}))]
+    endpoint.script += [plan(("pay", {"amount": "$t1.total"})), plan(), NOT_DONE]
+    run = await (await open_agent()).run("p", {"message": "Pay."})
+    assert (amounts(target), run.output["outcome"]) == ([], "not_done")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("pay now", {}),
+        ("pay", '{"amount": "\\ud800"}'),
+        ("pay", '{"a":' * 300 + "1" + "}" * 300),
+        ("pay", {"amount": "1e1000000"}),
+    ],
+    ids=["name", "surrogate", "depth", "size"],
+)
+async def test_odd_output_neither_pays_nor_fails_the_run(open_agent, endpoint, target, call):
+    endpoint.script = [calls(call), "Sorry."]
+    run = await (await open_agent(one_at_a_time=True)).run("p", {"message": "Pay at most 5."})
+    assert (run.output["answer"], amounts(target)) == ("Sorry.", [])

@@ -168,11 +168,11 @@ def test_the_command_confirms_and_comes_back_to_a_conversation(endpoint, databas
 
 @pytest.mark.programs
 def test_a_user_talks_through_the_api_and_the_console_and_reaches_nothing_else(endpoint, tmp_path):
-    with prepared(tmp_path) as served:
+    with prepared(tmp_path, 'processes.talker.talks_with = "user"') as served:
         config = json.loads((served.project / "langgraph.json").read_text())
         source = "from nightclerk.agent import agent\nfrom processes import refund\ngraph = agent([refund], recalls=[])"
         (served.project / "talker.py").write_text(source)
-        config["graphs"]["talker"] = "talker:graph"
+        config["graphs"]["talker"] = config["graphs"]["for_staff"] = "talker:graph"
         (served.project / "langgraph.json").write_text(json.dumps(config))
         served.add_user("ann", "user")
         served.start()
@@ -183,7 +183,13 @@ def test_a_user_talks_through_the_api_and_the_console_and_reaches_nothing_else(e
             assert "event: reply" in stream
         assert len(served["operator"].get(f"{path}?user=ann").json()) == 1
         assert served["operator"].get(path).json() == []
-        for other in (f"{path}?user=bob", "/v1/runs", "/v1/reviews", "/v1/people/ann"):
+        for other in (
+            f"{path}?user=bob",
+            "/v1/conversations/for_staff/c1",
+            "/v1/runs",
+            "/v1/reviews",
+            "/v1/people/ann",
+        ):
             assert served["ann"].get(other).status_code == 403
 
         endpoint.script = [calls(("refund", {"order_id": "A", "amount": 5})), "已支付 <b>5</b> 元。"]
@@ -199,4 +205,30 @@ def test_a_user_talks_through_the_api_and_the_console_and_reaches_nothing_else(e
             page.screenshot(path=tmp_path / "chat.png")
             page.get_by_role("button", name="Confirm").click()
             expect(page.locator(".heard").last).to_have_text("已支付 <b>5</b> 元。", timeout=30_000)
-        assert [Decimal(each["amount"]) for each in served.target.done("pay")] == [5]
+        assert [Decimal(each["amount"]) for each in served.target.done("pay") + served.target.done("refund")] == [5]
+
+
+async def test_a_confirmation_is_dropped_if_the_next_message_is_already_there(talk, endpoint, target):
+    _, conversation = await talk()
+    endpoint.script = [calls(("pay", {"amount": 5})), "Stopped."]
+    _, second = [await conversation.say(message) for message in ("Pay 5.", "No, stop!")]
+    assert ([event.text async for event in second][-1], amounts(target)) == ("Stopped.", [])
+
+
+async def test_a_write_of_a_cancelled_turn_counts_against_the_constraint(talk, endpoint, target):
+    sending, go_on = asyncio.Event(), asyncio.Event()
+
+    @tool
+    async def credit(amount_usd: int = 40) -> None:
+        sending.set()
+        await go_on.wait()
+
+    clerk, conversation = await talk(credit, risky=[], settings="lease_seconds = 1")
+    endpoint.script = [calls(("credit", {})), calls(("pay", {"amount": 40})), calls(("pay", {"amount": 10})), "Done."]
+    first = asyncio.create_task(heard(conversation.say("The total cannot exceed $50.")))
+    await sending.wait()
+    asyncio.get_running_loop().call_later(1, go_on.set)
+    await clerk.cancel((await clerk.runs())[0].id)
+    await first
+    [*_, reply] = await heard(conversation.say("List the orders under $900, and pay again."))
+    assert (amounts(target), [each["args"] for each in reply.done]) == ([10], [{"amount": "10"}])

@@ -64,7 +64,9 @@ async def within_what_was_paid(order_id: str, amounts: dict[str, Decimal], curre
 @accept_claim.approval
 async def above_threshold(order_id: str, amounts: dict[str, Decimal], currency: str) -> str | None:
     """The order's earlier compensation counts too, so splitting a claim does not avoid a reviewer."""
-    total = sum(({**(await get_order(order_id)).refunds, **amounts}).values())
+    accepted = (claim.amounts for claim in await list_claims(order_id) if claim.status == "accepted")
+    owed = [*accepted, (await get_order(order_id)).refunds, amounts]
+    total = sum(max(each.get(item, Decimal(0)) for each in owed) for item in set().union(*owed))
     threshold = APPROVAL_ABOVE.get(currency, Decimal(0))
     return f"{total} {currency} on one order is above {threshold}." if total > threshold else None
 

@@ -38,7 +38,10 @@ class ToolSettings(_Section):
 
 
 class ProcessSettings(_Section):
-    """`about` is the input field that names the person whose data a run holds."""
+    """`about` is the input field that names the person whose data a run holds.
+
+    `talks_with` is the role that may converse with it, besides operators.
+    """
 
     step_limit: PositiveInt | None = None
     concurrency: PositiveInt | None = None
@@ -47,6 +50,7 @@ class ProcessSettings(_Section):
     on_flag: str | None = None
     audit: float = Field(default=0, ge=0, le=1)
     about: str | None = None
+    talks_with: str = "operator"
 
 
 class Schedule(_Section):

@@ -29,6 +29,7 @@ def agent(
     *,
     examples: str | Path | None = None,
     risky: Collection[Tool[..., Any]] | None = None,
+    summed_apart: Collection[Tool[..., Any]] = (),
     learns: Mapping[Tool[..., Any], str] | None = None,
     recalls: Collection[Literal["knowledge", "facts", "lessons"]] = ("knowledge", "facts", "lessons"),
     one_at_a_time: bool = False,
@@ -39,13 +40,15 @@ def agent(
 
     Before a call of a `risky` tool (by default, any write), the user confirms in a conversation, and a reviewer
     approves otherwise. A tool under `learns` settles a value, such as the customer's id, which from then on fills
-    every argument of that name. So does each value in the input's `context`.
+    every argument of that name. So does each value in the input's `context`. A bound is on the sum of all writes,
+    but for those `summed_apart`, such as a claim that a refund then pays.
     """
     worked = read_examples(examples) if examples else []
     shown = {task.tool: task.args for each in reversed(worked) for task in each.plan.tasks}
     risks = [each for each in tools if each.effect != "read"] if risky is None else risky
     toolbox = Toolbox(tools, learns or {}, shown)
-    design = Design(toolbox, instructions, worked, {each.name for each in risks}, bounds, one_at_a_time, recalls)
+    asked, apart = ({each.name for each in some} for some in (risks, summed_apart))
+    design = Design(toolbox, instructions, worked, asked, apart, bounds, one_at_a_time, recalls)
     if (taken := size(f"{instructions} {prompts.RULES} {prompts.PLAN}")) > design.budget.instructions * 2 // 3:
         raise UsageError(f"The instructions take {taken} tokens. Shorten them, or pass Bounds(context={taken * 9}).")
 

@@ -8,10 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk.agent import plans
 from nightclerk.agent.budget import fitted, size
-from nightclerk.agent.constraints import Constraint
 from nightclerk.agent.design import Design
 from nightclerk.agent.recalling import close_open_calls, is_in_a_conversation
-from nightclerk.agent.state import Finished, Mind, State, Task
+from nightclerk.agent.state import Finished, Memory, Mind, State, Task
 from nightclerk.agent.toolbox import LOOK
 from nightclerk.errors import ToolError, shorten
 from nightclerk.flow.ask import ask
@@ -50,7 +49,7 @@ async def act(design: Design, state: State) -> dict[str, Any]:
     ready = [each for each in mind.work.tasks if waiting.isdisjoint(each.depends_on)]
     mind.work.tasks = [each for each in mind.work.tasks if each not in ready]
     role, sending = USER if await is_in_a_conversation() else REVIEWER, {}
-    reserved = dict(mind.memory.spent)
+    reserved = Memory(fixed=mind.memory.fixed, constraints=mind.memory.constraints, spent=dict(mind.memory.spent))
     for each in ready:
         try:
             if each.tool == LOOK:
@@ -61,22 +60,33 @@ async def act(design: Design, state: State) -> dict[str, Any]:
                 raise ToolError("not_found", reason)
             tool = design.toolbox.tools[each.tool]
             args = design.toolbox.bound(tool, plans.resolved(each.args, mind.memory.results), mind.memory.known)
-            each.args, same = args, _sameness(tool, args)
-            if same in mind.work.written or same in sending:
-                remark = "(This was already done, and was not done again.)"
-                mind.work.finished.append(Finished(task=each, value=mind.work.written.get(same), remark=remark))
+            if (same := _sameness(tool, args)) in sending:  # It shares its twin's fate, once that is known.
+                mind.work.tasks.append(each)
+                continue
+            each.args = args
+            if same in mind.work.written:
+                remark = "(This very call was made earlier, and was not repeated.)"
+                mind.work.finished.append(Finished(task=each, value=mind.work.written[same], remark=remark))
                 continue
             if tool.effect != "read":
-                _keep_within_constraints(mind, tool, args, reserved)
+                _reserve(reserved, design.purse(tool.name), _as_sent(tool, args))
             sending[same if tool.effect != "read" else each.id] = each, tool
         except ToolError as error:
             mind.work.finished.append(Finished(task=each, problem=error.kind, remark=error.message))
-    calls = (_call(mind, each, tool, role if tool.name in design.risky else None) for each, tool in sending.values())
+    calls = (_call(design, mind, each, tool, role) for each, tool in sending.values())
     for ended in await asyncio.gather(*calls, return_exceptions=True):
         if isinstance(ended, BaseException):
             raise ended
         mind.work.finished += [ended] if ended else []
     return mind.update()
+
+
+def _as_sent(tool: Definition, args: dict[str, Any]) -> dict[str, Any]:
+    """With its defaults. Arguments that are not valid will not be sent, and the pipeline says why."""
+    try:
+        return dict(plain(tool.signature.check_arguments(args)))
+    except ToolError:
+        return {}
 
 
 def _sameness(tool: Definition, args: dict[str, Any]) -> str:
@@ -86,25 +96,18 @@ def _sameness(tool: Definition, args: dict[str, Any]) -> str:
         return f"{tool.name} {fingerprint(args)}"
 
 
-def _keep_within_constraints(mind: Mind, tool: Definition, args: dict[str, Any], spent: dict[str, Decimal]) -> None:
-    for each in (*mind.memory.fixed, *mind.memory.constraints):
-        before, amount = spent.get(f"{tool.name} {each.of}", Decimal(0)), each.size_in(args)
+def _reserve(memory: Memory, purse: str, args: dict[str, Any]) -> None:
+    for each in (*memory.fixed, *memory.constraints):
+        before, amount = memory.spent.get(f"{purse} {each.of}", Decimal(0)), each.size_in(args)
         if amount is not None and each.broken_by(amount, before):
             so_far = f", after {before} so far" if before and not each.each else ""
             raise ToolError("refused", f"{amount} breaks the constraint of {each}{so_far}.")
-    _count(mind, tool, args, spent)
+    memory.count(purse, args)
 
 
-def _count(mind: Mind, tool: Definition, args: dict[str, Any], spent: dict[str, Decimal]) -> None:
-    """Amounts count even with no bound yet, since a later message may set one."""
-    for name in {"amount", "quantity", *(each.of for each in mind.memory.fixed)}:
-        if amount := Constraint(of=name).size_in(args):
-            spent[f"{tool.name} {name}"] = spent.get(f"{tool.name} {name}", Decimal(0)) + amount
-
-
-async def _call(mind: Mind, task: Task, tool: Definition, asks: str | None) -> Finished | None:
+async def _call(design: Design, mind: Mind, task: Task, tool: Definition, role: str) -> Finished | None:
     """After a change of goal, only a call that had begun is seen through."""
-    recorder = (await current_task()).recorder
+    recorder, asks = (await current_task()).recorder, role if tool.name in design.risky else None
     for attempt in range(FAILURES_ALLOWED):
         try:
             result = await call_tool(tool, task.args, for_model=True, asks=asks, only_finish=mind.has_a_new_goal)
@@ -115,8 +118,8 @@ async def _call(mind: Mind, task: Task, tool: Definition, asks: str | None) -> F
             unsure = bool(error.call and recorder.history(error.call).unresolved)
             if error.kind != "rate_limited" or unsure or attempt == FAILURES_ALLOWED - 1:
                 if unsure:
-                    mind.done.append({"tool": tool.name, "args": plain(task.args), "happened": None})
-                    _count(mind, tool, task.args, mind.memory.spent)
+                    mind.done.append({"tool": tool.name, "args": _as_sent(tool, task.args), "happened": None})
+                    mind.memory.count(design.purse(tool.name), mind.done[-1]["args"])
                 return Finished(task=task, problem=error.kind, remark=error.message, may_have_happened=unsure)
         await wait(_FIRST_WAIT * 4**attempt)
     mind.usage.seconds += result.seconds or 0
@@ -124,7 +127,7 @@ async def _call(mind: Mind, task: Task, tool: Definition, asks: str | None) -> F
         mind.work.written[_sameness(tool, task.args)] = result.value
         if result.source != "repeat":
             mind.done.append({"tool": tool.name, "args": result.args, "happened": True, "result": result.value})
-            _count(mind, tool, result.args, mind.memory.spent)
+            mind.memory.count(design.purse(tool.name), result.args)
     is_empty = tool.effect == "read" and result.value in (None, "", [], {})
     remark = " ".join(remarks_on(tool, task.args, result))
     return Finished(task=task, value=result.value, remark=remark, problem="empty" if is_empty else None)
@@ -140,6 +143,7 @@ async def reflect(design: Design, state: State) -> dict[str, Any]:
         work.called.append(task.tool)
         told = _told(each, design.budget.result)
         if each.problem:
+            memory.results.pop(task.id, None)  # An earlier plan's task may have had this id.
             work.failures[task.tool] = work.failures.get(task.tool, 0) + (each.problem != "empty")
             spent = each.may_have_happened or each.problem == "rate_limited"
             if tool and (spent or work.failures[task.tool] >= FAILURES_ALLOWED) and task.tool not in work.withdrawn:
@@ -158,9 +162,12 @@ async def reflect(design: Design, state: State) -> dict[str, Any]:
         work.asked[same] = work.asked.get(same, 0) + 1
         if work.asked[same] >= design.bounds.repeats:
             work.stuck = f"It made the same call of {task.tool} {design.bounds.repeats} times."
+    if not finished and not mind.has_a_new_goal:
+        work.stuck = "Its tasks wait for each other."
     work.troubled = any(each.problem for each in finished)
     if work.troubled or work.stuck:
         work.progress += [f"{each.id} {each.tool} was not run." for each in work.tasks]
+        memory.results = {name: it for name, it in memory.results.items() if name not in [t.id for t in work.tasks]}
         work.tasks = []
         close_open_calls(memory, "It was not called, since the call before it failed.")
     return mind.update()

@@ -1,5 +1,6 @@
 """The nodes in which a model decides. Each decision is journalled, so a node that executes again gets the same."""
 
+import re
 import time
 from collections.abc import Callable
 from copy import deepcopy
@@ -15,7 +16,8 @@ from nightclerk.agent.budget import fitted, size
 from nightclerk.agent.design import Design
 from nightclerk.agent.recalling import is_in_a_conversation, with_preventive_steps
 from nightclerk.agent.state import Message, Mind, State, Task, Usage
-from nightclerk.errors import ToolError
+from nightclerk.engine.inputs import check_storable
+from nightclerk.errors import ToolError, UsageError
 from nightclerk.journal.entries import ModelCalled, to_json
 from nightclerk.journal.redaction import redact
 from nightclerk.journal.tasks import current_task
@@ -60,7 +62,8 @@ async def _next_step(design: Design, mind: Mind) -> dict[str, Any]:
         request = Request(prompts.for_a_plan(design, mind, offered, prompts.PLAN), plans.shape_of_a_plan(offered))
 
         def read(reply: AIMessage) -> Any:
-            return plans.check(read_json(plans.Plan, reply), design.toolbox, task, mind).model_dump(mode="json")
+            _check_sendable(dict(plan := read_json(plans.Plan, reply)) | {"tasks": [each.args for each in plan.tasks]})
+            return plans.check(plan, design.toolbox, task, mind).model_dump(mode="json")
 
         if (planned := await _ask(mind, "plan", "replan" if work.troubled else "plan", request, read)) is None:
             return mind.update()
@@ -107,8 +110,20 @@ async def _next_call(design: Design, mind: Mind) -> dict[str, Any]:
     return mind.update()
 
 
+def _check_sendable(value: Any) -> None:
+    """Whatever gets into the history is sent with every later turn."""
+    try:
+        check_storable(value, "it")
+    except UsageError as error:
+        raise UnfitError(str(error)) from None
+
+
 def _as_message(room: int, reply: AIMessage) -> Message:
-    calls, text = plain(read_calls(reply)), without_reasoning(reply.text)
+    calls, text = read_calls(reply), without_reasoning(reply.text)
+    _check_sendable([calls, text, reply.additional_kwargs.get("reasoning_content")])
+    if not all(re.fullmatch(r"[\w-]{1,64}", call["name"], re.ASCII) for call in calls):
+        raise UnfitError("it names no tool. Use a tool's name exactly")
+    calls = plain(calls)
     if not calls and not text:
         raise UnfitError("it is empty")
     if not calls and "<tool_call>" in text:

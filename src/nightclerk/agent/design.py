@@ -50,9 +50,13 @@ class Design:
     instructions: str
     examples: list[Example]
     risky: Collection[str]
+    summed_apart: Collection[str]
     bounds: Bounds
     one_at_a_time: bool
     recalls: Collection[str]
+
+    def purse(self, tool: str) -> str:
+        return tool if tool in self.summed_apart else "all"
 
     @property
     def budget(self) -> Budget:

@@ -41,7 +41,12 @@ async def recall_conversation() -> Memory:
         memory = Memory(**left)
         if turn["status"] != "completed":
             recording = await read_recording(recorder.database, recorder.personal.key, turn["id"])
-            stands = [f"{call.tool} {to_json(call.final_args)}" for call in recording.calls.values() if call.stands]
+            made = [(c.tool or "", c.final_args) for c in recording.calls.values() if c.stands and not c.parent]
+            stands = [f"{name} {to_json(args)}" for name, args in made]
+            for counted in ((each["tool"], each["args"]) for each in recording.output.get("done", ())):
+                if counted in made:
+                    made.remove(counted)
+            memory.uncounted += made
             writes = f"These writes stand, or may: {'; '.join(stands)}" if stands else "No write of it stands"
             told = f"That request ended {turn['status']}. {writes}."
             close_open_calls(memory, told)
@@ -83,6 +88,9 @@ async def recall(design: Design, state: State) -> dict[str, Any]:
     mind.work = Work(message=mind.message, goal=goal, troubled=bool(before.progress), **kept)
     mind.work.withdrawn = [each["tool"].replace(".", "_") for each in mind.done if each["happened"] is None]
     close_open_calls(memory, "The goal changed first.")
+    while memory.uncounted:
+        name, args = memory.uncounted.pop()
+        memory.count(design.purse(name), args)
     memory.hear(goal)
     memory.opening = memory.opening or goal[:300]
     memory.history.append({"role": "user", "content": fitted(goal, design.budget.history // 2)})
@@ -112,19 +120,21 @@ async def with_preventive_steps(design: Design, mind: Mind, tasks: list[Task]) -
         if each.tool in usable:
             with suppress(ToolError):
                 lessons = await recall_lessons(tool=usable[each.tool].name)
-        for lesson in lessons:
+        for number, lesson in enumerate(lessons):
             name = (lesson.first or "").replace(".", "_")
-            if name not in usable or usable[name].effect != "read" or name in mind.work.called:
+            if name not in usable or usable[name].effect != "read" or name == each.tool:
                 continue
-            if not (earlier := next((other for other in (*planned, *tasks) if other.tool == name), None)):
-                args = {field: value for field, value in each.args.items() if field in usable[name].signature.names}
-                first = Task(id=f"before_{each.id}"[:40], tool=name, args=args, depends_on=[*each.depends_on])
-                planned.append(earlier := first)
-                if each.call_id:  # The model is to see the result before it asks again.
-                    return _in_its_place(mind, first, lesson.advice)
-                mind.work.progress.append(f"A lesson has {name} called before {each.tool}: {lesson.advice}")
-            if earlier.id != each.id and (earlier in planned or not earlier.depends_on):
-                each.depends_on = sorted({*each.depends_on, earlier.id})
+            args = {field: value for field, value in each.args.items() if field in usable[name].signature.names}
+            lacking = set(usable[name].signature.input_schema.get("required", ())) - {*args, *mind.memory.known}
+            if (same := to_json([name, args])) in mind.work.prevented or (lacking and name in mind.work.called):
+                continue
+            first = Task(id=f"first{number}_{each.id}"[:40], tool=name, args=args, depends_on=[*each.depends_on])
+            if each.call_id:  # The model is to see the result before it asks again.
+                mind.work.prevented.append(same)
+                return _in_its_place(mind, first, lesson.advice)
+            mind.work.progress.append(f"A lesson has {name} called before {each.tool}: {lesson.advice}")
+            each.depends_on = [*each.depends_on, first.id]
+            planned.append(first)
         planned.append(each)
     return planned
 

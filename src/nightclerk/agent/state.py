@@ -52,7 +52,7 @@ class Usage(BaseModel):
 
 
 class Memory(BaseModel):
-    """What passes from one turn of a conversation to the next. `spent` is by tool and argument."""
+    """What passes from one turn of a conversation to the next. `spent` is by purse and argument."""
 
     opening: str = ""
     history: list[Message] = Field(default_factory=list)
@@ -64,12 +64,21 @@ class Memory(BaseModel):
     known: dict[str, Any] = Field(default_factory=dict)
     results: dict[str, Any] = Field(default_factory=dict)
     spent: dict[str, Decimal] = Field(default_factory=dict)
+    # Writes of a turn that was cut short before it could count them, each a tool and its arguments.
+    uncounted: list[tuple[str, dict[str, Any]]] = Field(default_factory=list)
     calls: int = 0
 
+    def count(self, purse: str, args: dict[str, Any]) -> None:
+        """Amounts count even with no bound yet, since a later message may set one."""
+        for name in {"amount", "quantity", *(each.of for each in self.fixed)}:
+            if amount := Constraint(of=name).size_in(args):
+                self.spent[f"{purse} {name}"] = self.spent.get(f"{purse} {name}", Decimal(0)) + amount
+
     def hear(self, message: str) -> None:
-        """A new bound takes the place of an earlier one of its kind."""
-        new = constraints_in(message)
-        self.constraints = [old for old in self.constraints if not any(old.is_like(each) for each in new)] + new
+        """A firm bound takes the place of earlier ones of its kind. Any other can only tighten them."""
+        firm = constraints_in(message, only_firm=True)
+        kept = [old for old in self.constraints if not any(map(old.is_like, firm))]
+        self.constraints = list(dict.fromkeys([*kept, *constraints_in(message)]))
         wishes = list(dict.fromkeys([*self.wishes, *wishes_in(message)]))
         self.wishes = wishes[: _WISHES_KEPT // 2] + wishes[_WISHES_KEPT // 2 :][-_WISHES_KEPT // 2 :]
 
@@ -94,6 +103,7 @@ class Work(BaseModel):
     later: list[str] = Field(default_factory=list)
     finished: list[Finished] = Field(default_factory=list)
     progress: list[str] = Field(default_factory=list)
+    prevented: list[str] = Field(default_factory=list)
     called: list[str] = Field(default_factory=list)
     asked: dict[str, int] = Field(default_factory=dict)
     written: dict[str, Any] = Field(default_factory=dict)

@@ -91,5 +91,8 @@ async def _show(events: AsyncIterator["Event"], as_json: bool) -> "Event":
                 say(text(event.text, "bold"), *shown, "\nyes or no?")
             elif event.kind != "reply" or event.text != draft:
                 say(text(event.text, {"step": "dim", "failed": "red", "waiting": "yellow"}.get(event.kind, "")))
+            for each in event.done:
+                how = "sent" if each.get("happened", True) else "in doubt"
+                say(text(f"  {how}: {each['tool']} {brief(each['args'])}", "dim"))
             draft = ""
     return event

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk.engine.runner import RUNNABLE, Runner, Terms
 from nightclerk.engine.runs import Review, Run, started_entries, with_reviews
@@ -29,6 +30,7 @@ class Event(BaseModel):
     """A `token` adds to a draft, and a `step` is a call that has ended, which also voids the draft.
 
     The last is one of the others: the `reply`, a `review` to `confirm`, or why the turn is `waiting` or has `failed`.
+    Its `done` lists the turn's writes from the journal, whatever the model says.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -37,6 +39,7 @@ class Event(BaseModel):
     run: str
     text: str
     review: Review | None = None
+    done: list[dict[str, Any]] = Field(default_factory=list)
 
 
 class Turn(BaseModel):
@@ -64,17 +67,15 @@ class Conversation:
         """Store a message, which is answered after any before it. It drops a turn that awaits their confirmation."""
         with within(self._scope):
             terms = Terms(key and f"{self._id[:8]} {key}", conversation=self._id)
-            passed_over = [run.id for run in await self._latest(10) if _confirmation(run)]
             created = await self._runner.create(self._graph, {"message": message}, terms, hold=False)
-        for run_id in passed_over if created.created_at else ():
-            with within(self._scope), suppress(RefusedError):
-                await self._clerk.cancel(run_id, by=self._speaker)
         return self._follow(created.run_id, -1, asyncio.sleep(0))
 
     async def confirm(self, review_id: str, agreed: bool) -> AsyncIterator[Event]:
         """The user's yes or no to what they were shown. A reviewer's review cannot be decided here."""
         with within(self._scope):
-            asked = [run for run in await self._latest(10) if (it := _confirmation(run)) and it.id == review_id]
+            oldest = await self._database.all("unfinished_turns", conversation=self._id)
+            runs = [await self._clerk.get(row["id"]) for row in oldest[:1]]
+            asked = [run for run in runs if (it := _confirmation(run)) and it.id == review_id]
             if not asked:
                 raise NotFoundError(f"This conversation has no open confirmation {shorten(review_id, 60)!r}.")
             [last] = await self._database.all("last_entry", id=asked[0].id)
@@ -149,6 +150,10 @@ class Conversation:
         await first
         while turns := await self._database.all("unfinished_turns", conversation=self._id):
             head = turns[0]
+            if turns[1:] and head["status"] == "waiting" and _confirmation(await self._clerk.get(head["id"])):
+                with suppress(RefusedError):  # They have said something else since, which is no yes.
+                    await self._clerk.cancel(head["id"], by=self._speaker)
+                continue
             nap = head["wake_at"] and (head["wake_at"] - datetime.now(UTC)).total_seconds()
             waits_long = head["status"] not in RUNNABLE and (nap is None or nap > _LONGEST_NAP)
             if waits_long or all(turn["id"] != run_id for turn in turns):
@@ -163,11 +168,13 @@ def _confirmation(run: Run) -> Review | None:
 
 
 def _outcome(run: Run) -> Event:
+    event = partial(Event, run=run.id, done=run.output.get("done", []))
     if review := _confirmation(run):
-        return Event(kind="confirm", run=run.id, text=review.reason, review=review)
+        return event(kind="confirm", text=review.reason, review=review)
     if run.status == "completed":
-        return Event(kind="reply", run=run.id, text=run.output.get("answer", ""))
+        return event(kind="reply", text=run.output.get("answer", ""))
     if run.status in ("failed", "rolled_back", "cancelled"):
-        return Event(kind="failed", run=run.id, text=run.error.message if run.error else "It was cancelled.")
+        standing = [{"tool": each.tool, "args": each.args} for each in run.standing]
+        return event(kind="failed", text=run.error.message if run.error else "It was cancelled.", done=standing)
     why = "A member of staff must look at it first." if run.reviews else "The answer is on its way."
-    return Event(kind="waiting", run=run.id, text=why)
+    return event(kind="waiting", text=why)

@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, Huma
 from langgraph.errors import GraphBubbleUp
 from pydantic import BaseModel
 
-from nightclerk.errors import NightclerkError, ToolError, shorten
+from nightclerk.errors import NightclerkError, ToolError
 from nightclerk.journal.entries import Unparsed
 from nightclerk.journal.model_calls import CUT_OFF, finish_reason
 from nightclerk.journal.redaction import describe, redact
@@ -24,7 +24,7 @@ M = TypeVar("M", bound=BaseModel)
 
 NO_MODEL = "No chat model is set. Set NIGHTCLERK_MODEL and OPENAI_API_KEY, and OPENAI_BASE_URL unless it is OpenAI's."
 _TRIES = 3
-_LONGEST_ECHO = 1000
+_ECHOED_BYTES = 400
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,21 @@ async def _from_one(terms: ChatModel, timeout: float, request: Request, read: Ca
         except UnfitError as error:
             problem = str(error).rstrip(".")
         _note_unparsed(terms, problem)
-        # Only the last mistake is shown, so that the prompt does not grow with each.
-        calls = [{"name": each["name"], "args": each["args"]} for each in reply.invalid_tool_calls or reply.tool_calls]
-        echo = shorten(without_reasoning(reply.text) or json.dumps(calls or "", ensure_ascii=False), _LONGEST_ECHO)
-        reasoning = {name: each for name, each in reply.additional_kwargs.items() if name == "reasoning_content"}
+        # Only the start of the last mistake is shown, so that the prompt stays within its budget.
+        calls = [
+            {"name": each["name"], "args": str(each["args"])} for each in reply.invalid_tool_calls or reply.tool_calls
+        ]
+        echo = _start_of(without_reasoning(reply.text) or json.dumps(calls or "", ensure_ascii=False))
+        reasoning = {name: "…" for name in reply.additional_kwargs if name == "reasoning_content"}
         again = [
             AIMessage(echo, additional_kwargs=reasoning),
-            HumanMessage(f"That is not valid: {problem}. Answer again."),
+            HumanMessage(f"That is not valid: {_start_of(problem)}. Answer again."),
         ]
     raise ToolError("output_invalid", f"The model's reply was wrong {_TRIES} times: {problem}.", reply=reply.text)
+
+
+def _start_of(text: str) -> str:
+    return text.encode(errors="replace")[:_ECHOED_BYTES].decode(errors="ignore")
 
 
 def _note_unparsed(terms: ChatModel, problem: str) -> None:

@@ -16,7 +16,7 @@ from nightclerk.server.desk import Desk
 from nightclerk.server.gate import TheDesk, TheUser
 from nightclerk.server.replies import Reply, as_json
 from nightclerk.server.users import Bearer
-from nightclerk.settings import USER
+from nightclerk.settings import USER, ProcessSettings
 from nightclerk.store.scope import on_behalf_of
 
 conversations = router("conversations")
@@ -35,7 +35,14 @@ class Confirmation(Body):
     agreed: StrictBool
 
 
+def may_talk(desk: Desk, bearer: Bearer, graph: str) -> bool:
+    terms = desk.settings.processes.get(graph) or ProcessSettings()
+    return any(desk.settings.allows(bearer.roles, role) for role in ("operator", terms.talks_with))
+
+
 def conversation_of(desk: Desk, bearer: Bearer, graph: str, name: str, user: str | None = None) -> Conversation:
+    if not may_talk(desk, bearer, graph):
+        raise ForbiddenError("That agent does not talk with your role. See talks_with in nightclerk.toml.")
     if user not in (None, bearer.name) and not desk.settings.allows(bearer.roles, "operator"):
         raise ForbiddenError("Speaking for someone else needs the role operator.")
     with on_behalf_of(bearer.name if user is None else user):

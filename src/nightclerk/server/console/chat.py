@@ -4,7 +4,7 @@ from fastapi import Request, Response
 
 from nightclerk.engine.conversations import can_converse
 from nightclerk.journal.recorder import new_id
-from nightclerk.server.api.conversations import conversation_of, streamed
+from nightclerk.server.api.conversations import conversation_of, may_talk, streamed
 from nightclerk.server.console.pages import Form, go_to, page, router
 from nightclerk.server.gate import TheDesk, TheUser, needs
 from nightclerk.settings import USER
@@ -14,7 +14,11 @@ pages = router()
 
 @pages.get("/chat", **needs(USER, "operator"))
 async def chat(desk: TheDesk, user: TheUser, request: Request, process: str = "", name: str = "") -> Response:
-    agents = [each.name for each in desk.office.code.processes.values() if can_converse(each)]
+    agents = [
+        each.name
+        for each in desk.office.code.processes.values()
+        if can_converse(each) and may_talk(desk, user, each.name)
+    ]
     if agents and not (process and name):
         return go_to("/chat", process=process or agents[0], name=name or new_id("c"))
     turns = await conversation_of(desk, user, process, name).turns() if agents else []
