@@ -1,7 +1,7 @@
 """A conversation: each message is a run, which begins from what the turn before it left."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from nightclerk.engine.clerk import Clerk
     from nightclerk.engine.loading import Process
 
+_Step = Callable[[], Awaitable[None]]
 _LOOK_SECONDS = 0.25
 _LONGEST_NAP = 60
 
@@ -68,7 +69,7 @@ class Conversation:
         with within(self._scope):
             terms = Terms(key and f"{self._id[:8]} {key}", conversation=self._id)
             created = await self._runner.create(self._graph, {"message": message}, terms, hold=False)
-        return self._follow(created.run_id, -1, asyncio.sleep(0))
+        return self._follow(created.run_id, -1, None)
 
     async def confirm(self, review_id: str, agreed: bool) -> AsyncIterator[Event]:
         """The user's yes or no to what they were shown. A reviewer's review cannot be decided here."""
@@ -80,11 +81,11 @@ class Conversation:
                 raise NotFoundError(f"This conversation has no open confirmation {shorten(review_id, 60)!r}.")
             [last] = await self._database.all("last_entry", id=asked[0].id)
         verdict: Any = "approve" if agreed else "reject"
-        return self._follow(asked[0].id, last["seq"], self._decide(review_id, verdict))
+        return self._follow(asked[0].id, last["seq"], partial(self._decide, review_id, verdict))
 
     def follow(self, run_id: str) -> AsyncIterator[Event]:
         """A turn's events from its start, as after a lost connection. One that was cut short is carried on."""
-        return self._follow(run_id, -1, self._own(run_id))
+        return self._follow(run_id, -1, partial(self._own, run_id))
 
     async def _own(self, run_id: str) -> None:
         if run_id not in [run.id for run in await self._latest(100)]:
@@ -107,7 +108,7 @@ class Conversation:
     async def _latest(self, limit: int) -> list[Run]:
         return await with_reviews(self._database, await self._database.all("turns", conversation=self._id, limit=limit))
 
-    async def _follow(self, run_id: str, seen: int, first: Awaitable[None]) -> AsyncIterator[Event]:
+    async def _follow(self, run_id: str, seen: int, first: _Step | None) -> AsyncIterator[Event]:
         """Steps come from the journal. Tokens come only if this process advances the run."""
         drafts, shown, listeners = list[str](), "", self._runner.office.listeners
         news = asyncio.Event()
@@ -145,9 +146,10 @@ class Conversation:
             listeners.remove(listen)
             driving.cancel()
 
-    async def _drive(self, run_id: str, first: Awaitable[None]) -> Run:
+    async def _drive(self, run_id: str, first: _Step | None) -> Run:
         """Carries on the turns before it too, since their process may have died and there may be no worker."""
-        await first
+        if first:
+            await first()
         while turns := await self._database.all("unfinished_turns", conversation=self._id):
             head = turns[0]
             if turns[1:] and head["status"] == "waiting" and _confirmation(await self._clerk.get(head["id"])):
