@@ -318,5 +318,5 @@ async def test_each_mqtt_message_starts_one_run_even_when_it_is_delivered_again(
         assert sorted(each["order_id"] for each in served.target.done("pay")) == ["A", "C", "C"]
         assert sql(served.database, "SELECT count(*) FROM nightclerk_runs") == [(3,)]
         assert b"".join(relay.replies).count(b'"order_id":"A"') == 2
-        assert "not money" in str(sql(served.database, "SELECT subject FROM nightclerk_actions"))
+        assert "not money" in str(sql(served.database, "SELECT detail FROM nightclerk_actions"))
         assert json.loads(broker.heard[0].payload) == {"order_id": "A", "amount": 1.1}

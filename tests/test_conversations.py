@@ -161,7 +161,7 @@ def test_the_command_confirms_and_comes_back_to_a_conversation(endpoint, databas
         assert all(
             words in prompt(endpoint) for words in ("First call find_user_id", "cannot change", "not this custom")
         )
-        assert chat("是\n").endswith("It is cancelled.\n")
+        assert "It is cancelled.\n  sent: cancel_pending_order" in chat("是\n")
         statuses = [office.get(f"/purchases/%23W10000{n}").json()["status"] for n in (10, 12)]
     assert statuses == ["cancelled", "pending"]
 
