@@ -232,3 +232,29 @@ async def test_a_write_of_a_cancelled_turn_counts_against_the_constraint(talk, e
     await first
     [*_, reply] = await heard(conversation.say("List the orders under $900, and pay again."))
     assert (amounts(target), [each["args"] for each in reply.done]) == ([10], [{"amount": "10"}])
+
+
+@pytest.mark.programs
+def test_the_shops_score_goes_by_its_final_state(endpoint, tmp_path):
+    cancel = {"order_id": "#W1000010", "reason": "no longer needed"}
+    task = {
+        "user_id": "c_100",
+        "instruction": "Cancel.",
+        "actions": [{"name": "cancel_pending_order", "kwargs": cancel}],
+    }
+    (tmp_path / "tasks.json").write_text(json.dumps([task]))
+    asking = ["I am buyer@example.com.", calls(("find_user_id_by_email", {"email": "buyer@example.com"}))]
+    endpoint.script = [*asking, calls(("cancel_pending_order", cancel)), "Yes.", "Cancelled.", "GOODBYE"]
+    endpoint.script += [*asking, "It is cancelled.", "GOODBYE"]
+    command = [
+        sys.executable,
+        "-m",
+        "evals.shop",
+        "--shop=backoffice/shop",
+        "--repeats=2",
+        f"--tasks={tmp_path}/tasks.json",
+    ]
+    said = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True)
+    assert said.stdout.endswith("#W1000010.\npass^1 50.0% on 1 tasks\npass^2 0.0% on 1 tasks\n"), (
+        said.stdout + said.stderr
+    )
