@@ -15,3 +15,11 @@ cases:
       status: waiting
       review: same call of list_orders
       no_other_effects: true
+
+  - name: a refund asked for in Chinese waits for a reviewer, and is paid once
+    recording: assistant/refund.json
+    expect:
+      output: {outcome: done}
+      approvals: [accept_claim]
+      effects:
+        refund: [{order_id: "#W1000005", amount: 30}]

@@ -71,12 +71,12 @@ def assess(expect: Expectations, limits: Limits, played: Recording, stage: CaseS
 
 
 def approvals(recording: Recording) -> list[str]:
-    """The tool of each call that one of its own approval hooks put to a person."""
+    """The tool of each call that one of its own approval hooks, or an agent, put to a person."""
     return [
         call.tool
         for call in recording.calls.values()
         if call.tool and not call.parent
-        if any(concern.startswith("approval") for review in call.history.reviews for concern in review.concerns)
+        if any(each.startswith(("approval", "risky")) for review in call.history.reviews for each in review.concerns)
     ]
 
 
