@@ -1,4 +1,4 @@
-"""A practice company: orders, payments, stock and CRM behind one HTTP API."""
+"""A practice company: orders, payments, stock, CRM, calendars and more behind one HTTP API."""
 
 from backoffice.launch import launched
 

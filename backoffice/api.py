@@ -5,6 +5,8 @@ from typing import Annotated
 
 from fastapi import Body, FastAPI, HTTPException, Request
 
+from backoffice.calendars import add_calendars
+from backoffice.departments import add_departments
 from backoffice.faults import Fault, FaultInjection
 from backoffice.keys import Key, answered, create, need
 from backoffice.records import (
@@ -43,6 +45,8 @@ def create_app(store: Store) -> FastAPI:
     _add_payments(app, store)
     _add_crm(app, store)
     add_retail(app, store)
+    add_calendars(app, store)
+    add_departments(app, store)
     return app
 
 

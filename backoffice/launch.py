@@ -1,12 +1,15 @@
-"""Starts the back office as a process of its own, for tests and the demo."""
+"""Starts the back office on a free loopback port: as a process of its own, or in a thread."""
 
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread
 
 import httpx
+from fastapi import FastAPI
 
 
 @contextmanager
@@ -23,3 +26,17 @@ def launched(folder: Path, shops: tuple[Path, ...] = ()) -> Iterator[httpx.Clien
                 yield client
         finally:
             server.kill()
+
+
+@contextmanager
+def in_a_thread(app: FastAPI) -> Iterator[str]:
+    """Yields its address."""
+    import uvicorn
+
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="critical", lifespan="off"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        Thread(target=server.run, args=([listener.dup()],), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True

@@ -1,6 +1,7 @@
-"""Reads a shop from JSON files: orders.json and products.json, and optionally users, deliveries and photos."""
+"""Reads a shop from JSON files: orders.json and products.json, and optionally users, deliveries, photos and company."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -9,7 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from backoffice.records import Customer, Delivery, Inspection, Item, Listing, Order, Product, Purchase
+from backoffice.company_records import KINDS
+from backoffice.records import Customer, Delivery, Inspection, Item, Listing, Order, Product, Purchase, Ticket
 
 OWN_SHOP = Path(__file__).with_name("shop")
 
@@ -32,6 +34,7 @@ def read_shop(folders: list[Path]) -> Iterator[Stored]:
         "users.json": lambda id, raw: iter([(id, Customer(**{**raw, "id": id}), None)]),
         "deliveries.json": _delivery,
         "photos.json": lambda name, verdict: iter([(name, Inspection(**verdict), None)]),
+        "company.json": _company,
     }
     for name, reader in readers.items():
         file = next((folder / name for folder in reversed(folders) if (folder / name).is_file()), None)
@@ -85,6 +88,21 @@ def _delivery(id: str, raw: Any) -> Iterator[Stored]:
     """A date may be a number of days from today, so that a practice shop never grows old."""
     dates = {name: today() + timedelta(value) for name, value in raw.items() if isinstance(value, int)}
     yield id, Delivery(**{**raw, **dates}, as_of=today()), None
+
+
+def _company(kind: str, raw: Any) -> Iterator[Stored]:
+    """Records by their kind and id. In a date or a time, `@-3` is the day three days ago."""
+
+    def dated(value: Any) -> Any:
+        found = re.fullmatch(r"@([-+]\d+)(T.*)?", value) if isinstance(value, str) else None
+        return f"{today() + timedelta(int(found[1]))}{found[2] or ''}" if found else value
+
+    for id, fields in raw.items():
+        values = {"id": id, **{name: dated(value) for name, value in fields.items()}}
+        if kind == "Ticket":
+            yield id, Ticket(**values), values["customer_id"]
+        else:
+            yield id, (record := KINDS[kind](**values)), record.owner
 
 
 def _cents(amount: Any) -> Decimal:

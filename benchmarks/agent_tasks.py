@@ -104,7 +104,7 @@ async def main(options):
     os.environ["NIGHTCLERK_LEASE_SECONDS"] = "5"
     results = []
     with scratch_database(), TemporaryDirectory() as project, chdir(project):
-        create_project(Path())
+        create_project(Path(), ["assistant"])
         with Path("nightclerk.toml").open("a") as settings:  # A small model may write on until it is stopped.
             settings.write("\n[models]\nplan.max_tokens = 250\nwrite.max_tokens = 150\n")
         async with Clerk.open() as clerk:

@@ -11,8 +11,8 @@ import pytest
 
 from nightclerk import Clerk, NightclerkError
 from nightclerk.cli.batch import Batch
-from nightclerk.cli.cells import cell_value
 from nightclerk.engine.runner import Terms
+from nightclerk.files.cells import cell_value
 from tests.building import amounts, nightclerk
 
 CLEAN = "order_id,amount,due\no1,1250.50,2026-12-25\n订单2,7,2026-01-31\n"

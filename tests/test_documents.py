@@ -3,7 +3,8 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from nightclerk import NightclerkError
-from nightclerk.memory.documents import read_document
+from nightclerk.files import read_document
+from nightclerk.memory.pieces import pieces_of
 
 WANTED = [("Shop › Returns", "Within 30 days."), ("Shop › Post", "It is free.")]
 
@@ -54,7 +55,7 @@ def pdf(file, scanned=False):
 )
 def test_each_format_gives_the_same_pieces_with_their_headings_and_pages(tmp_path, write, suffix, pages):
     write(file := tmp_path / f"policy.{suffix}")
-    pieces = read_document(file).pieces
+    pieces = pieces_of(read_document(file))
     assert [(piece.heading, " ".join(piece.text.split())) for piece in pieces] == WANTED
     assert [piece.page for piece in pieces] == (pages or [None, None])
 
@@ -67,7 +68,7 @@ def test_a_page_with_no_readable_text_is_reported(tmp_path):
 def test_a_long_text_is_split_at_sentences_and_loses_nothing(tmp_path):
     text = "".join(f"第{number}条规定适用于所有门店。" for number in range(500))
     (tmp_path / "rules.txt").write_text(text)
-    pieces = [piece.text for piece in read_document(tmp_path / "rules.txt").pieces]
+    pieces = [piece.text for piece in pieces_of(read_document(tmp_path / "rules.txt"))]
     assert ("".join(pieces), {piece[-1] for piece in pieces}, max(map(len, pieces)) < 400) == (text, {"。"}, True)
 
 
@@ -96,5 +97,5 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, cont
 )
 def test_what_only_looks_like_markup_is_kept_and_what_is_hidden_is_not(tmp_path, name, content):
     (tmp_path / name).write_text(content)
-    last = read_document(tmp_path / name).pieces[-1]
+    last = pieces_of(read_document(tmp_path / name))[-1]
     assert (last.heading, "Thirty days." in last.text, "never" in last.text) == ("Returns", True, False)

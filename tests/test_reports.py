@@ -9,8 +9,8 @@ import random
 import pytest
 
 from nightclerk import Chooser, NightclerkError, ask
-from nightclerk.cli.cells import amount_in
 from nightclerk.evals.comparison import Sample, compare
+from nightclerk.files.cells import amount_in
 from tests.building import amounts, in_turn, paying, payment_tool
 
 OPTIONS = {"billing": "Charges, invoices and payments", "delivery": "Parcels, couriers and shipping"}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from nightclerk import Chooser
+from nodes.reading import language_of
 
 CLAIMS = {
     "not_as_described": "The item is not what was ordered or listed: another size, colour, model or material.",
@@ -43,9 +44,7 @@ def without_order_numbers(text: str) -> str:
 
 
 def language(text: str) -> Literal["en", "zh"]:
-    """A Chinese character carries about as much as a short English word."""
-    words = re.findall(r"[A-Za-z]+", without_order_numbers(text))
-    return "zh" if len(re.findall("[\u3400-\u9fff]", text)) > len(words) else "en"
+    return language_of(without_order_numbers(text))
 
 
 def is_heated(text: str) -> bool:

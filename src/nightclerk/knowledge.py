@@ -8,12 +8,14 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import Field
 
+from nightclerk.errors import ToolError, UsageError
 from nightclerk.journal.tasks import current_task
+from nightclerk.masking import mask
 from nightclerk.memory.entries import Hit
 from nightclerk.tools.registry import BUILT_IN
 from nightclerk.tools.tool import tool
 
-__all__ = ["Hit", "KnowledgeRetriever", "search_knowledge"]
+__all__ = ["Hit", "KnowledgeRetriever", "find_duplicates", "propose_knowledge", "search_knowledge"]
 
 
 # The first search loads a model, and may have an index to build.
@@ -34,7 +36,33 @@ async def search_knowledge(
     return await asyncio.to_thread(without_a_database)
 
 
-BUILT_IN[search_knowledge.name] = search_knowledge._definition
+@tool(effect="read", timeout=600)
+async def find_duplicates(texts: Annotated[list[str], Field(max_length=1000)]) -> list[str | int | None]:
+    """For each text, what already says the same: an approved or proposed entry's id, or an earlier text's position."""
+    from nightclerk.memory.duplicates import duplicates
+
+    task = await current_task()
+    return await duplicates([mask(each) for each in texts], task.settings, task.recorder.knowledge)
+
+
+@tool(effect="idempotent")
+async def propose_knowledge(text: str, source: str, tags: tuple[str, ...] = ()) -> str | None:
+    """Put a text before the approvers, and return its id. One that was proposed this way before is not proposed again.
+
+    With no database it is kept nowhere, and has no id.
+    """
+    recorder = (await current_task()).recorder
+    if recorder.knowledge is None:
+        return None
+    entry_id = f"k_{recorder.blind(' '.join(mask(text).casefold().split()))[:16]}"
+    try:
+        await recorder.knowledge._propose_once(entry_id, text, source, f"process {recorder.started.graph}", tags)
+    except UsageError as error:
+        raise ToolError("input_invalid", str(error)) from None
+    return entry_id
+
+
+BUILT_IN.update({each.name: each._definition for each in (search_knowledge, find_duplicates, propose_knowledge)})
 
 
 class KnowledgeRetriever(BaseRetriever):

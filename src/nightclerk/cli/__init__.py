@@ -21,6 +21,7 @@ from nightclerk.cli import (
     serving,
     setup,
     users,
+    why,
 )
 from nightclerk.cli.printing import complain
 from nightclerk.cli.scoping import with_scope_options
@@ -41,6 +42,7 @@ for _command in (
     chat.chat,
     inspection.runs,
     inspection.show,
+    why.why,
     inspection.reviews,
     control.decide,
     control.pause,

@@ -7,15 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nightclerk.cli.cells import cell_value
 from nightclerk.cli.printing import complain, print_json, progress_bar, say
-from nightclerk.cli.rows import Row, plain_name, read_inputs
+from nightclerk.cli.tables import read_mappable
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.inputs import InputShape, check_storable
 from nightclerk.engine.runner import KeyInUseError, Runner, Terms
 from nightclerk.engine.runs import Run, get_run
 from nightclerk.errors import RefusedError, UsageError, unknown
+from nightclerk.files.cells import AmbiguousError, cell_value
+from nightclerk.files.rows import Row, plain_name
 from nightclerk.journal.values import fingerprint
+
+_PLAINLY = {"day_first": "Write it as YYYY-MM-DD.", "decimal_mark": "Write it without grouping."}
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class Batch:
         shape = runner.office.code.process(self.graph).input
         mapped = self._mapped(shape)
         named = [*mapped, *filter(None, [self.key_column])]
-        found = read_inputs(self.file, [*(shape.fields or ()), *named])
+        found = read_mappable(self.file, [*(shape.fields or ()), *named])
         if self.terms.key and len(found.rows) > 1:
             raise UsageError(f"--key names one run, and {self.file} holds {len(found.rows)}. Use --key-column.")
         fields = self._fields_by_column(shape, mapped, found.rows)
@@ -166,6 +169,8 @@ class Batch:
                 if row.separator:
                     given = {name: cell_value(name, cell, forms[name], row.separator) for name, cell in given.items()}
                 yield self._keyed(row, shape.check(given), fields, variants)
+            except AmbiguousError as error:
+                outcome.bad_rows.append((row.line, f"{error} {_PLAINLY[error.option]}"))
             except UsageError as error:
                 outcome.bad_rows.append((row.line, str(error)))
 

@@ -1,23 +1,29 @@
-"""`nightclerk demo`: five complaints against the practice company, and its ledger afterwards."""
+"""`nightclerk demo`: five complaints against the practice company, or the scenes of another example."""
 
 import asyncio
 import json
 import os
+import re
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.metadata import distributions, requires
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import httpx
 import typer
 
+from nightclerk.cli.examples import example
 from nightclerk.cli.printing import brief, print_table, say, status_text, text
+from nightclerk.cli.scenes import heading, line, play
 from nightclerk.cli.serving import stop_on_signal
 from nightclerk.cli.template import create_project
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.runs import Run
-from nightclerk.errors import NightclerkError
+from nightclerk.errors import NightclerkError, UsageError
 from nightclerk.memory.imports import load_shipped
 from nightclerk.testing import scratch_database
 
@@ -41,29 +47,60 @@ _LEFT_WAITING = (
 )
 
 
-async def run_demo(console: bool | None) -> bool:
-    """Return whether each complaint ended as it should, with nobody paid twice."""
-    with TemporaryDirectory(prefix="nightclerk-demo-") as folder, scratch_database():
+async def run_demo(name: str, console: bool | None) -> bool:
+    """Return whether each run ended as it should, with nobody paid twice."""
+    chosen = example(name)
+    with TemporaryDirectory(prefix="nightclerk-demo-") as folder, scratch_database(), _output_folder() as out:
         root = Path(folder).resolve() / "project"
-        create_project(root)
-        os.environ["NIGHTCLERK_LEASE_SECONDS"] = "2"
-        say(text("Starting the practice company. The first time, a 470 MB embedding model is downloaded.", "dim"))
+        create_project(root, [name])
+        for variable in ("SMTP_URL", "CALDAV_URL"):  # A demo reaches no real system.
+            os.environ.pop(variable, None)
+        os.environ.update(NIGHTCLERK_LEASE_SECONDS="15" if chosen.scenes else "2", OUTPUT_FOLDER=str(out))
+        say(text(chosen.about, "bold"))
+        say(text("If it needs the embedding model (470 MB), that is downloaded the first time.", "dim"))
+        _check_installed(chosen.needs)
         async with Clerk.open(root) as clerk:
             with import_module("backoffice").launched(Path(folder)) as office:
                 os.environ["BACKOFFICE_URL"] = str(office.base_url)
                 await load_shipped(clerk.knowledge, "demo")
                 demo = _Demo(clerk, office, root)
-                as_planned = await demo.play()
+                if not chosen.scenes:
+                    as_planned = await demo.play()
+                elif as_planned := await play(clerk, office, name, chosen.scenes, out):
+                    heading(f"Next: nightclerk init DIR --from {name}")
+                else:
+                    heading("This is not how the demo should end.")
                 if console or (console is None and _wants_the_console()):
-                    await demo.open_the_console()
+                    await demo.open_the_console(() if chosen.scenes else _LEFT_WAITING)
                 return as_planned
+
+
+@contextmanager
+def _output_folder() -> Iterator[Path]:
+    """It stays if anything was put in it."""
+    folder = Path(mkdtemp(prefix="nightclerk-out-"))
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _check_installed(needs: list[str]) -> None:
+    for need in needs:
+        package, _, extras = need.removesuffix("]").partition("[")
+        conditions = tuple(f"extra == '{extra}'" for extra in extras.split(","))
+        within = [each for each in requires("nightclerk") or () if each.endswith(conditions)]
+        for name in [package, *(re.split(r"[^\w.-]", each)[0] for each in within)]:
+            if not any(distributions(name=name)):
+                raise UsageError(f"This needs {name}. To install it: pip install 'nightclerk[examples]'")
 
 
 def _wants_the_console() -> bool:
     say()
     if sys.stdin.isatty() and sys.stdout.isatty():
         return typer.confirm("Leave the console open on these runs?", default=True)
-    say("To see these runs in the console: nightclerk demo --console")
+    say("To see these runs in the console, add --console.")
     return False
 
 
@@ -81,7 +118,7 @@ class _Demo:
             await self._rollback(),
             await self._crash(),
         ]
-        _heading("The back office's own ledger")
+        heading("The back office's own ledger")
         ledger = self.office.get("/ledger").json()
         print_table(
             ("refund", "order", "item", "amount", "requests received"),
@@ -96,16 +133,16 @@ class _Demo:
             say(text("This is not how the demo should end.", "bold red"))
         return as_planned and paid_once
 
-    async def open_the_console(self) -> None:
+    async def open_the_console(self, left_waiting: Sequence[dict[str, str]]) -> None:
         from nightclerk.server.serving import listen, serving
 
-        for complaint in _LEFT_WAITING:
+        for complaint in left_waiting:
             await self.clerk.run("complaint", complaint)
         stop = stop_on_signal()
         with listen("127.0.0.1", 0) as listener:
             async with serving(self.clerk._runner, listener) as desk:
                 issued = await desk.users.add("demo", ["admin"], ["admin"])
-                _heading("The console, with reviews left for you. Ctrl-C closes it, and removes the runs.")
+                heading("The console. Ctrl-C closes it, and removes the runs.")
                 say(text(f"{desk.url}/login#{issued.token}", "cyan"))
                 await stop.wait()
 
@@ -116,9 +153,9 @@ class _Demo:
     async def _approval(self) -> Run:
         run = await self._complain("3. An approval", _APPROVAL)
         for review in run.reviews[:1]:
-            _line("review", f"{review.tool} {brief(review.args)}")
-            _line("", review.reason)
-            _line("decision", "approved by the demo, in a reviewer's place")
+            line("review", f"{review.tool} {brief(review.args)}")
+            line("", review.reason)
+            line("decision", "approved by the demo, in a reviewer's place")
             run = self._tell(await self.clerk.decide(review.id, "approve", by="demo"))
         return run
 
@@ -126,7 +163,7 @@ class _Demo:
         self._set_fault({"operation": "POST /refunds", "kind": "insufficient_funds"})
         run = await self._complain("4. A rollback: payments has run out of funds", _ROLLBACK)
         for claim in self.office.get("/claims", params={"order_id": "#W1000004"}).json():
-            _line("undone", f"claim {claim['id']} is now {claim['status']}")
+            line("undone", f"claim {claim['id']} is now {claim['status']}")
         return run
 
     async def _crash(self) -> Run:
@@ -144,9 +181,9 @@ class _Demo:
             if process.returncode is None:
                 process.kill()
             await process.wait()
-        _line("crash", f"the money has left, and process {process.pid} is killed before it hears so (SIGKILL)")
+        line("crash", f"the money has left, and process {process.pid} is killed before it hears so (SIGKILL)")
         [run] = await self.clerk.runs(status="running")
-        _line("resume", f"nightclerk resume {run.id}")
+        line("resume", f"nightclerk resume {run.id}")
         return self._tell(await self.clerk.resume(run.id, by="demo"))
 
     def _set_fault(self, fault: dict[str, object]) -> None:
@@ -156,22 +193,13 @@ class _Demo:
         paid = f", paid {run.output['paid']} {run.output['currency']}" if run.output.get("paid") else ""
         say(text("   run       ", "dim"), status_text(run.status), paid)
         if run.error:
-            _line("because", run.error.message)
+            line("because", run.error.message)
         if ticket := run.output.get("ticket_id"):
             for message in self.office.get(f"/tickets/{ticket}").json()["messages"]:
-                _line("reply", message)
+                line("reply", message)
         return run
 
 
-def _heading(title: str) -> None:
-    say()
-    say(text(title, "bold"))
-
-
 def _introduce(title: str, complaint: dict[str, str]) -> None:
-    _heading(title)
-    _line("customer", complaint["message"] + (" (with a photo)" if "photo" in complaint else ""))
-
-
-def _line(label: str, words: str) -> None:
-    say(text(f"   {label:10}", "dim"), words)
+    heading(title)
+    line("customer", complaint["message"] + (" (with a photo)" if "photo" in complaint else ""))

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Annotated, TypeVar, get_args
 import typer
 
 from nightclerk.cli import printing
-from nightclerk.cli.options import AsJson, Limit, ProjectFolder, RunId
+from nightclerk.cli.options import AsJson, Limit, ProjectFolder, RunOrKey
 from nightclerk.cli.printing import local_time, print_json, print_table, say, status_text, text
 from nightclerk.errors import UsageError, shorten, unknown
 
 if TYPE_CHECKING:
     from nightclerk.engine.project import Project
-    from nightclerk.journal.chain import JournalKey
+    from nightclerk.engine.runs import Run
+    from nightclerk.journal.chain import JournalKey, StoredJournal
     from nightclerk.store.database import Database
 
 T = TypeVar("T")
@@ -57,20 +58,15 @@ def runs(
 
 
 def show(
-    run_id: RunId,
+    name: RunOrKey,
     full: Annotated[bool, typer.Option("--full", help="Do not shorten arguments and results.")] = False,
     project: ProjectFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Draw a run's timeline, and say what to do next."""
     from nightclerk.cli.timeline import print_timeline
-    from nightclerk.engine.runs import Run, get_run
-    from nightclerk.journal.chain import StoredJournal, read_journal
 
-    async def read(found: "Project", database: "Database") -> tuple[Run, StoredJournal]:
-        return await get_run(database, run_id), await read_journal(database, await checked_key(found, database), run_id)
-
-    run, journal = with_database(project, read)
+    run, journal = read_run(project, name)
     if as_json:
         entries = [{"kind": entry.kind, "at": entry.at, **entry.model_dump()} for entry in journal.entries]
         print_json({**run.model_dump(), "journal": entries})
@@ -81,7 +77,7 @@ def show(
         print_timeline(journal.entries, width=10**9 if full else 160)
         printing.print_run_details(run)
     if journal.problem:
-        printing.complain(f"The journal of {run_id} is shown only as far as it can be trusted: {journal.problem}.")
+        printing.complain(f"The journal of {run.id} is shown only as far as it can be trusted: {journal.problem}.")
         raise typer.Exit(1)
     return None
 
@@ -122,6 +118,17 @@ def verify(
         erased = f" {report.erased} payloads are erased." if report.erased else ""
         say(f"Checked {report.entries} entries of {report.runs} runs: {verdict}.{erased}")
     raise typer.Exit(1 if report.problems else 0)
+
+
+def read_run(project: Path | None, name: str) -> tuple["Run", "StoredJournal"]:
+    from nightclerk.engine.runs import find_run
+    from nightclerk.journal.chain import read_journal
+
+    async def read(found: "Project", database: "Database") -> tuple["Run", "StoredJournal"]:
+        run = await find_run(database, key := await checked_key(found, database), name)
+        return run, await read_journal(database, key, run.id)
+
+    return with_database(project, read)
 
 
 def with_database(folder: Path | None, work: Callable[["Project", "Database"], Awaitable[T]]) -> T:

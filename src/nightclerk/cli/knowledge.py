@@ -146,8 +146,8 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Propose the pieces of Markdown, text, HTML, PDF or Word files. Again, it proposes only what changed."""
-    from nightclerk.memory.documents import documents_under
     from nightclerk.memory.imports import import_documents
+    from nightclerk.memory.pieces import documents_under
 
     given = {"tags": tags, "valid_from": moment(start, "--from"), "valid_until": moment(end, "--until")}
     terms: dict[str, Any] = {name: value for name, value in given.items() if value}
@@ -160,8 +160,8 @@ def import_files(
 def load(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Load the documents under memory/. That is recorded, and counts as their approval."""
     from nightclerk.engine.project import Project
-    from nightclerk.memory.documents import documents_under
     from nightclerk.memory.imports import SHIPPED, load_shipped
+    from nightclerk.memory.pieces import documents_under
 
     with progress_bar("Files", len(documents_under(Project.find(project).root / SHIPPED))) as progress:
         report = _with_knowledge(project, lambda it: load_shipped(it, by or system_user() or "", progress))

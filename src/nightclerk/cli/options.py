@@ -14,6 +14,7 @@ ProjectFolder = Annotated[
     Path | None, typer.Option("--project", "-C", help="The project's folder. By default, the current one.")
 ]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
+RunOrKey = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its key.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="Show at most this many.")]
 By = Annotated[str | None, typer.Option(help="Who asks. By default, the system user.")]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this time on, such as 2026-03-01 or 7d.")]
@@ -33,7 +34,7 @@ def moment(written: str | None, option: str) -> datetime | None:
     """A date, a time, or a span back from now such as 36h. With no zone, it is this machine's."""
     if written is None:
         return None
-    from nightclerk.cli.cells import moment_in
+    from nightclerk.files.cells import moment_in
 
     try:
         if span := re.fullmatch(r"(\d+(?:\.\d+)?) ?([mhdw])", written.strip().lower()):

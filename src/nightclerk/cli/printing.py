@@ -114,9 +114,21 @@ def print_review(review: "Review") -> None:
         "in_doubt": "respond|approve|reject --by NAME [--value JSON]",
     }
     offered = choices[review.kind]
-    if review.kind == "question" and '"const": true' in json.dumps(review.value_schema):
+    schema = review.value_schema or {}
+    if review.kind == "question" and '"const": true' in json.dumps(schema):
         offered = f"approve|{offered}"
+    if review.kind == "question" and (shape := _choices(schema)):
+        say(" " * 10, text(f"The value: {shape}", "dim"))
     say(" " * 10, text(f"nightclerk decide {review.id} {offered}", "cyan"))
+
+
+def _choices(schema: dict[str, Any]) -> str:
+    """The shape of an answer, in short."""
+    form = schema.get("anyOf", [schema])[-1]
+    if "enum" in form:
+        return " or ".join(brief(each) for each in form["enum"])
+    fields = {name: each for name, each in form.get("properties", {}).items() if isinstance(each, dict)}
+    return "{" + ", ".join(f"{brief(n)}: {_choices(each) or '…'}" for n, each in fields.items()) + "}" if fields else ""
 
 
 def _jsonable(value: Any) -> Any:

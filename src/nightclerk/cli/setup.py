@@ -9,27 +9,37 @@ import typer
 from nightclerk.cli.options import AsJson, ProjectFolder
 from nightclerk.cli.printing import print_json, say
 
+_EXAMPLES = (
+    "complaint, procurement, fulfilment, meeting, minutes, sales_report, risk_brief, maintenance, contract_review, "
+    "archive, assistant or support."
+)
+
 database = typer.Typer(help="The private local PostgreSQL.", no_args_is_help=True)
 
 
 def demo(
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help=_EXAMPLES)] = "complaint",
     console: Annotated[
         bool | None, typer.Option(help="Leave the console open on its runs. By default, it asks.")
     ] = None,
 ) -> None:
-    """Watch complaints being settled, one across a crash. It needs no set-up and leaves no runs behind."""
+    """Watch an example process: by default, complaints across a crash. It needs no set-up and leaves no runs behind."""
     from nightclerk.cli.demo import run_demo
 
-    raise typer.Exit(0 if asyncio.run(run_demo(console)) else 1)
+    raise typer.Exit(0 if asyncio.run(run_demo(name, console)) else 1)
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")], as_json: AsJson = False
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    start: Annotated[
+        list[str] | None, typer.Option("--from", metavar="NAME", help=f"{_EXAMPLES} It can be repeated.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Start a project from the complaint process."""
+    """Start a project from an example process: by default, complaint."""
     from nightclerk.cli.template import create_project
 
-    create_project(folder)
+    create_project(folder, start or ["complaint"])
     if as_json:
         return print_json({"project": str(folder.resolve())})
     return say(f"Created {folder}. Its README.md says how to run and test it.")

@@ -5,10 +5,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from nightclerk.cli.cells import amount_in
-from nightclerk.cli.rows import Row, plain_name, read_inputs
 from nightclerk.errors import UsageError, unknown
 from nightclerk.evals.effects import StatementLine
+from nightclerk.files.cells import amount_in
+from nightclerk.files.rows import InputFile, NoHeaderError, Row, plain_name, read_inputs
 
 # Each field's usual headings, the likeliest first.
 _STATEMENT = {
@@ -19,13 +19,23 @@ _STATEMENT = {
 _QUESTIONS = {"question": ("question", "问题"), "answer": ("answer", "答案", "回答")}
 
 
+def read_mappable(file: Path, columns: list[str]) -> InputFile:
+    try:
+        return read_inputs(file, columns)
+    except NoHeaderError as error:
+        raise UsageError(f"{error} Name the columns with --map COLUMN=FIELD.") from None
+
+
 def read_statement(file: Path, mappings: list[str]) -> list[StatementLine]:
     lines = []
     for row, cells in _rows(file, _STATEMENT, mappings, required=("reference", "amount")):
         amount, currency = cells["amount"], cells.get("currency")
         try:
             is_number = isinstance(amount, int | float | Decimal) and not isinstance(amount, bool)
-            amount = amount_in(f"{Decimal(str(amount)):f}" if is_number else str(amount), row.separator or ",")
+            amount = amount_in(
+                f"{Decimal(str(amount)):f}" if is_number else amount if isinstance(amount, str) else str(amount),
+                row.separator or ",",
+            )
         except UsageError as error:
             raise UsageError(f"{file}, line {row.line}: {error}") from None
         lines.append(StatementLine(row.line, str(cells["reference"]), amount, str(currency) if currency else None))
@@ -46,7 +56,7 @@ def _rows(
         headings = {**headings, field: (column,)}
     rows = [
         row
-        for row in read_inputs(file, [name for names in headings.values() for name in names]).rows
+        for row in read_mappable(file, [name for names in headings.values() for name in names]).rows
         if not row.is_total
     ]
     for row in (row for row in rows if row.problem):

@@ -1,12 +1,14 @@
-"""One calendar, over CalDAV."""
+"""Calendars, over CalDAV."""
 
+import asyncio
+from collections.abc import Callable
 from datetime import UTC, date, datetime
 from ssl import SSLContext
 from typing import Any, Unpack
 from urllib.parse import quote, unquote
 
 from nightclerk.connectors.auth import Auth
-from nightclerk.connectors.http import Service, malformed
+from nightclerk.connectors.http import Service, current_address, malformed
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.errors import ToolError, needing
 from nightclerk.journal.entries import Effect
@@ -22,7 +24,10 @@ _TEXT = {"type": "string"}
 _TIME = {"type": "string", "format": "date-time", "description": "With its offset, such as 2026-03-01T09:00+08:00."}
 _PEOPLE = {"type": "array", "items": {"type": "string", "pattern": r"^[^\s@:;,\"]+@[^\s@:;,\"]+$"}}
 _PARTS = {"summary": _TEXT, "start": _TIME, "end": _TIME, "location": _TEXT, "description": _TEXT, "attendees": _PEOPLE}
-_EVENT = described(["id", "summary", "start", "end", "busy"], id=_TEXT, busy={"type": "boolean"}, **_PARTS)
+_CALENDAR = {"type": "string", "pattern": r"^[^/.][^/]*$", "description": "A calendar within the tool's address."}
+_EVENT = described(
+    ["id", "summary", "start", "end", "busy"], id=_TEXT, calendar=_TEXT, busy={"type": "boolean"}, **_PARTS
+)
 _QUERY = """<C:calendar-query xmlns:D="DAV:" xmlns:C="urn:ietf:params:xml:ns:caldav">
 <D:prop><C:calendar-data/></D:prop>
 <C:filter><C:comp-filter name="VCALENDAR"><C:comp-filter name="VEVENT">
@@ -33,13 +38,21 @@ _MOST_EVENTS = 5000
 
 
 def from_caldav(
-    base_url: str, *, auth: Auth | None = None, tls: SSLContext | None = None, **options: Unpack[Options]
+    base_url: str | Callable[[], str],
+    *,
+    auth: Auth | None = None,
+    tls: SSLContext | None = None,
+    **options: Unpack[Options],
 ) -> Imported:
-    """The tools `list_events`, `create_event` and `delete_event`, for the calendar at this address."""
-    service = Service(base_url.rstrip("/") + "/", auth, tls)
+    """The tools `list_events`, `create_event` and `delete_event`, for the calendar at this address or one within it."""
+    host = f"{base_url.__name__}()" if callable(base_url) else Service(base_url, auth, tls).host
+
+    async def calendar_for(given: dict[str, Any]) -> Service:
+        within = f"{quote(given['calendar'], safe='@')}/" if "calendar" in given else ""
+        return Service(f"{(await asyncio.to_thread(current_address, base_url)).rstrip('/')}/{within}", auth, tls)
 
     async def list_events(effect: Effect, given: dict[str, Any]) -> list[dict[str, Any]]:
-        start, end = _span(given)
+        (start, end), service = _span(given), await calendar_for(given)
         headers = {"depth": "1", "content-type": "application/xml; charset=utf-8"}
         reply, events = await service.send("REPORT", headers=headers, content=_QUERY.format(start, end)), []
         try:
@@ -52,7 +65,7 @@ def from_caldav(
                     for event in recurring_ical_events.of(icalendar.Calendar.from_ical(text)).after(start):
                         if _moment(event.start) >= end:
                             break
-                        events.append((_moment(event.start), _told(name, event)))
+                        events.append((_moment(event.start), _told(name, event, given)))
                         if len(events) > _MOST_EVENTS:
                             raise ToolError("output_invalid", f"It has more than {_MOST_EVENTS:,} events in that time.")
         except (ElementTree.ParseError, ValueError, AttributeError, LookupError):
@@ -72,19 +85,22 @@ def from_caldav(
         calendar.add_component(event)
         # The call's key names the event, so 412 says that an earlier send made it.
         headers = {"if-none-match": "*", "content-type": "text/calendar; charset=utf-8"}
+        service = await calendar_for(given)
         reply = await service.send("PUT", f"/{key}.ics", headers=headers, content=calendar.to_ical(), also_fine=[412])
         if reply.status_code == 200 and "html" in reply.headers.get("content-type", ""):
             raise malformed(reply, "CalDAV's")
-        return _told(f"{key}.ics", event)
+        return _told(f"{key}.ics", event, given)
 
     async def delete_event(effect: Effect, given: dict[str, Any]) -> None:
         if given["id"] in ("", ".", "..") or "/" in given["id"]:
             raise ToolError("input_invalid", "id: that is not the id of an event.")
-        await service.send("DELETE", f"/{quote(given['id'], safe='')}", also_fine=[404])
+        await (await calendar_for(given)).send("DELETE", f"/{quote(given['id'], safe='')}", also_fine=[404])
 
-    listing = Schemas(described(["start", "end"], start=_TIME, end=_TIME), {"type": "array", "items": _EVENT})
-    creation = Schemas(described(["summary", "start", "end"], **_PARTS), _EVENT)
-    deletion = Schemas(described(["id"], id=_TEXT), {"type": "null"})
+    listing = Schemas(
+        described(["start", "end"], start=_TIME, end=_TIME, calendar=_CALENDAR), {"type": "array", "items": _EVENT}
+    )
+    creation = Schemas(described(["summary", "start", "end"], calendar=_CALENDAR, **_PARTS), _EVENT)
+    deletion = Schemas(described(["id"], id=_TEXT, calendar=_CALENDAR), {"type": "null"})
     operations = {
         "list_events": lambda: Operation(
             "The events that overlap a time, with each repeat.", "read", listing, list_events
@@ -94,7 +110,7 @@ def from_caldav(
             "Remove an event, with all its repeats.", "idempotent", deletion, delete_event
         ),
     }
-    return tools_for(base_url, service.host, operations, options)
+    return tools_for(host, host, operations, options)
 
 
 def _span(given: dict[str, Any]) -> tuple[datetime, datetime]:
@@ -113,7 +129,7 @@ def _moment(when: date) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _told(name: str, event: Any) -> dict[str, Any]:
+def _told(name: str, event: Any, given: dict[str, Any]) -> dict[str, Any]:
     told = {
         "id": name,
         "summary": str(event.get("summary", "")),
@@ -121,5 +137,6 @@ def _told(name: str, event: Any) -> dict[str, Any]:
         "end": event.end.isoformat(),
     }
     told |= {each: str(event[each]) for each in ("location", "description") if each in event}
+    told |= {"calendar": given["calendar"]} if "calendar" in given else {}
     busy = event.get("transp") != "TRANSPARENT" and event.get("status") != "CANCELLED"
     return {**told, "attendees": [each.email for each in event.attendees], "busy": busy}

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import ssl
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +14,7 @@ import httpx
 from nightclerk.connectors.auth import Auth
 from nightclerk.errors import ToolError, UsageError, shorten
 from nightclerk.journal.exact_json import EXACT_JSON
-from nightclerk.journal.redaction import redact, without_fetched_secrets
+from nightclerk.journal.redaction import describe, redact, without_fetched_secrets
 from nightclerk.tools.attempt import seconds_to_connect
 from nightclerk.tools.failures import UnsentError, error_for, excerpt
 
@@ -52,6 +52,14 @@ def checked_url(url: str, *schemes: str) -> httpx.URL:
     if checked.userinfo:
         raise UsageError(f"The address of {checked.host} holds credentials. Pass them as auth=Basic(user, Secret...).")
     return checked
+
+
+def current_address(base_url: str | Callable[[], str]) -> str:
+    """A function is asked before each send, so whatever goes wrong in it, nothing was sent."""
+    try:
+        return base_url() if callable(base_url) else base_url
+    except Exception as error:
+        raise UnsentError("unavailable", f"Its address could not be had: {describe(error)}") from error
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import ipaddress
 import mimetypes
 import smtplib
+from collections.abc import Callable
 from contextlib import closing, suppress
 from email import policy
 from email.headerregistry import Address
@@ -12,7 +13,7 @@ from ssl import SSLContext
 from typing import Any, Unpack
 
 from nightclerk.connectors.auth import Basic
-from nightclerk.connectors.http import checked_url, usual_tls
+from nightclerk.connectors.http import checked_url, current_address, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import BYTES, as_bytes
 from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten
@@ -45,20 +46,26 @@ _KINDS: dict[int, ErrorKind] = {
 
 
 def from_smtp(
-    base_url: str, sender: str, *, auth: Basic | None = None, tls: SSLContext | None = None, **options: Unpack[Options]
+    base_url: str | Callable[[], str],
+    sender: str,
+    *,
+    auth: Basic | None = None,
+    tls: SSLContext | None = None,
+    **options: Unpack[Options],
 ) -> Imported:
     """The tool `send_email`, which returns its Message-ID: the same at every send of one call.
 
     `smtps://` is TLS from the start. `smtp://` needs STARTTLS, except on loopback or with `?starttls=no`.
     """
-    url = checked_url(base_url, "smtp", "smtps")
+    host = f"{base_url.__name__}()" if callable(base_url) else checked_url(base_url, "smtp", "smtps").netloc.decode()
     try:
         author = _address("sender", sender)
     except ToolError as error:
         raise UsageError(error.message) from None
-    upgrades = url.scheme == "smtp" and url.params.get("starttls", "no" if _is_loopback(url.host) else "yes") != "no"
 
     def send(effect: Effect, mail: dict[str, Any]) -> dict[str, str]:
+        url = checked_url(current_address(base_url), "smtp", "smtps")
+        plain = url.params.get("starttls", "no" if _is_loopback(url.host) else "yes") == "no"
         message, recipients = _message(author, mail)
         password, handed_over = auth._secret.get() if auth else "", False
         terms: dict[str, Any] = {"local_hostname": author.domain, "timeout": seconds_to_connect()}
@@ -68,7 +75,7 @@ def from_smtp(
             else:
                 server = smtplib.SMTP(url.host, url.port or 587, **terms)
             with closing(server):
-                if upgrades:
+                if url.scheme == "smtp" and not plain:
                     server.starttls(context=tls or usual_tls())
                 server.login(auth.user, password) if auth else server.ehlo_or_helo_if_needed()
                 _expect(*server.mail(author.addr_spec))
@@ -101,7 +108,7 @@ def from_smtp(
 
     schemas = Schemas(_MAIL, described(["message_id"], message_id=_TEXT))
     operations = {"send_email": lambda: Operation("Send an email.", "write", schemas, send, blocks=True)}
-    return tools_for(base_url, url.netloc.decode(), operations, options)
+    return tools_for(host, host, operations, options)
 
 
 def _expect(code: int, said: bytes, about: str = "") -> None:
@@ -131,9 +138,10 @@ def _message(author: Address, mail: dict[str, Any]) -> tuple[EmailMessage, list[
             media = (
                 file.get("media_type") or mimetypes.guess_type(file["name"])[0] or stated or "application/octet-stream"
             )
-            main, _, sub = media.partition("/")
-            told = {"charset": "utf-8"} if main == "text" and not stated else {}
-            message.add_attachment(content, main, sub, filename=" ".join(file["name"].split()), params=told)
+            kind: Any = policy.SMTP.header_factory("content-type", " ".join(media.split()))
+            told = ({"charset": "utf-8"} if kind.maintype == "text" and not stated else {}) | dict(kind.params)
+            name = " ".join(file["name"].split())
+            message.add_attachment(content, kind.maintype, kind.subtype, filename=name, params=told)
     except ValueError as error:
         raise ToolError("input_invalid", f"The mail cannot be written: {shorten(str(error), 200)}.") from None
     return message, list(dict.fromkeys(each.addr_spec for name in ("to", "cc", "bcc") for each in people[name]))

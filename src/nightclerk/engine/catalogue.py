@@ -66,7 +66,7 @@ def _described(tool: Definition) -> dict[str, Any]:
         "guard": tool.guards,
         "approval": tool.approvals,
         "cap": tool.caps,
-        "once_per": tool.business_key,
+        "one_at_a_time" if tool.takes_turns else "once_per": tool.business_key,
         "lookup": tool.lookup,
         "fallback": tool.fallbacks,
         "undo": tool.undo,

@@ -12,10 +12,8 @@ from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from nightclerk.errors import UsageError, describe_invalid, unknown
+from nightclerk.limits import DEEPEST_NESTING, LARGEST_INPUT_BYTES
 from nightclerk.store.serde import SERDE
-
-LARGEST_INPUT_BYTES = 8 * 2**20
-DEEPEST_NESTING = 64
 
 
 class UnknownFieldWarning(UserWarning):

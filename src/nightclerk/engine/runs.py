@@ -7,7 +7,7 @@ from typing import Any
 from psycopg.rows import DictRow
 from pydantic import BaseModel, ConfigDict, Field
 
-from nightclerk.errors import NotFoundError, shorten
+from nightclerk.errors import NotFoundError, UsageError, shorten
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.entries import REVIEWER, ReviewKind, ReviewOpened, RunError, Standing, Started, Status
 from nightclerk.store.database import Database
@@ -76,6 +76,18 @@ async def get_run(database: Database, run_id: str) -> Run:
     if not rows:
         raise NotFoundError(f"There is no run {shorten(run_id, 60)!r}. To list them: nightclerk runs")
     return (await with_reviews(database, rows))[0]
+
+
+async def find_run(database: Database, key: JournalKey, name: str) -> Run:
+    """By its id, or else by its key."""
+    try:
+        return await get_run(database, name)
+    except NotFoundError:
+        if not (found := await list_runs(database, key_digest=key.run_key(name), limit=10)):
+            raise
+    if len(found) > 1:
+        raise UsageError(f"Several runs have that key: {', '.join(f'{run.id} ({run.graph})' for run in found)}.")
+    return found[0]
 
 
 async def list_runs(

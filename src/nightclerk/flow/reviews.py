@@ -14,6 +14,7 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt, interrupt
 
 from nightclerk.errors import RefusedError, UsageError, shorten
+from nightclerk.flow.events import check_guards, event_in
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.entries import Decided, ReviewKind, ReviewOpened
 from nightclerk.journal.history import History
@@ -80,7 +81,7 @@ def collect_answers(task: Task, history: History) -> None:
             continue
         try:
             task.recorder.add(_from_resume_value(review, answer))
-        except UsageError as error:
+        except (UsageError, RefusedError) as error:
             if all(later.id != review.id for later in order[node.interrupts_taken :]):
                 again = review.model_copy(update={"reason": f"{error} {review.reason}"})
                 order.insert(node.interrupts_taken, again)
@@ -105,6 +106,8 @@ def park(payload: dict[str, Any]) -> NoReturn:
 
 
 def allowed_decisions(review: ReviewOpened) -> list[str]:
+    if review.events:
+        return ["respond", *(each for each in ("reject", "approve") if each in review.events.guards)]
     is_an_undo = review.review == "approval" and "undo" in review.concerns
     narrower = ["approve", "reject"] if is_an_undo else ["approve"] if review.incident else review.allows
     return [each for each in _ALLOWED[review.review] if narrower is None or each in narrower]
@@ -112,6 +115,15 @@ def allowed_decisions(review: ReviewOpened) -> list[str]:
 
 def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | None, note: str | None) -> Decided:
     """Build a decision, refusing one that makes no sense for the review."""
+    if events := review.events:
+        sent = event_in(events, decision, plain(value))
+        if decision != "respond" and value is not None:
+            raise UsageError(f"{decision} takes no value. Use respond to send an event that carries one.")
+        takes = events.takes.get(sent["event"], {})
+        shape = {"properties": {**takes, "event": True}, "required": list(takes), "additionalProperties": False}
+        _check_answer(shape, sent)
+        check_guards(events, sent, by, note)
+        return decision_on(review, decision, value=sent if decision == "respond" else None, by=by, note=note)
     allowed = allowed_decisions(review)
     if decision not in allowed:
         raise UsageError(f"This review of kind {review.review} takes {', '.join(allowed)}; not {decision!r}.")
@@ -126,10 +138,14 @@ def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | 
         if decision == "respond" and value is None:
             raise UsageError("respond needs the answer as its value.")
         value = True if decision == "approve" else value
-        if problem := best_match(Draft202012Validator(review.answer_schema or {}).iter_errors(value)):
-            where = ".".join(map(str, problem.absolute_path)) or "The answer"
-            raise UsageError(f"{where} does not fit the question: {shorten(problem.message, 300)}.")
+        _check_answer(review.answer_schema or {}, value)
     return decision_on(review, decision, value=value, by=by, note=note)
+
+
+def _check_answer(schema: dict[str, Any], value: Any) -> None:
+    if problem := best_match(Draft202012Validator(schema).iter_errors(value)):
+        where = ".".join(map(str, problem.absolute_path)) or "The answer"
+        raise UsageError(f"{where} does not fit the question: {shorten(problem.message, 300)}.")
 
 
 def _node_of(task: Task) -> Task:
@@ -156,6 +172,9 @@ def _payload(review: ReviewOpened) -> dict[str, Any]:
 
 
 def _from_resume_value(review: ReviewOpened, answer: Any) -> Decided:
+    if review.events and isinstance(answer, dict):  # A resume value has no note beside it.
+        sent = {name: each for name, each in answer.items() if name != "reason"}
+        return checked_decision(review, "respond", sent, None, str(answer.get("reason") or "") or None)
     if review.review == "question":
         return checked_decision(review, "respond", answer, None, None)
     if isinstance(answer, bool):

@@ -306,6 +306,16 @@ class Expiry(_Record):
     value: Any = None
 
 
+class Events(_Record):
+    """What a state machine's state takes. For each event, `guards` maps an expression to the reason for refusing."""
+
+    state: str
+    turn: int
+    guards: dict[str, dict[str, str]]
+    takes: dict[str, dict[str, Any]]
+    facts: dict[str, Any]
+
+
 class ReviewOpened(CallEntry):
     """`concerns` names what an approval would cover. With `not_starter`, whoever started the run cannot decide."""
 
@@ -320,6 +330,7 @@ class ReviewOpened(CallEntry):
     role: str = REVIEWER
     not_starter: bool = False
     allows: list[str] | None = None
+    events: Events | None = None
     caller: Caller | None = None
 
     @property

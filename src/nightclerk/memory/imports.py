@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from nightclerk.errors import UsageError
+from nightclerk.files.documents import Section, read_document
 from nightclerk.masking import mask
-from nightclerk.memory.documents import Piece, documents_under, read_document
 from nightclerk.memory.entries import KnowledgeEntry
 from nightclerk.memory.knowledge import Knowledge, add_approval, add_version
+from nightclerk.memory.pieces import documents_under, pieces_of
 
 SHIPPED = "memory"
 
@@ -27,7 +28,8 @@ class Report:
 
 async def load_shipped(knowledge: Knowledge, by: str, progress: Callable[[int], None] = lambda done: None) -> Report:
     """Whoever loads the project's own files vouches for them, in the approvers' place."""
-    return await import_documents(knowledge, [knowledge._root / SHIPPED], by, progress, approved=True)
+    folder = knowledge._root / SHIPPED
+    return await import_documents(knowledge, [folder] * folder.is_dir(), by, progress, approved=True)
 
 
 async def import_documents(
@@ -46,10 +48,12 @@ async def import_documents(
         for source, file in files.items():
             try:
                 document = await asyncio.to_thread(read_document, file)
-                report.problems += [f"{source}: page {page} has no readable text." for page in document.unreadable]
-                await _bring_in_line(
-                    knowledge, source, document.pieces, by, approved, terms, report, document.unreadable
-                )
+                report.problems += [
+                    f"{source}: page {page} has no readable text, or is mostly a picture."
+                    for page in document.unreadable
+                ]
+                pieces = await asyncio.to_thread(pieces_of, document)
+                await _bring_in_line(knowledge, source, pieces, by, approved, terms, report, document.unreadable)
             except UsageError as error:
                 report.problems.append(str(error))
             report.files += 1
@@ -69,7 +73,7 @@ def _source(root: Path, file: Path) -> str:
 async def _bring_in_line(
     knowledge: Knowledge,
     source: str,
-    pieces: list[Piece],
+    pieces: list[Section],
     by: str,
     approved: bool,
     terms: dict[str, Any],

@@ -126,6 +126,14 @@ class Knowledge:
         ]
         return sorted((hit for hit in alike if hit.score >= _ALIKE), key=lambda hit: -hit.score)[:5]
 
+    async def _propose_once(self, entry_id: str, text: str, source: str, by: str, tags: Sequence[str]) -> None:
+        async with self._database.transaction() as session:
+            await session.all("lock_knowledge")
+            if not await session.all("knowledge", id=entry_id):
+                await add_version(
+                    session, None, by, entry_id, text=_text(text), source=source, tags=tags, person=self._person()
+                )
+
     @property
     def _searcher(self) -> "Searcher":
         """Its libraries are imported by the first search."""
@@ -148,13 +156,13 @@ class Knowledge:
             await asyncio.to_thread(self._shelf.close)
 
 
-async def add_version(session: Session, old: KnowledgeEntry | None, by: str, **changes: Any) -> KnowledgeEntry:
+async def add_version(
+    session: Session, old: KnowledgeEntry | None, by: str, entry_id: str | None = None, /, **changes: Any
+) -> KnowledgeEntry:
     """It takes the place of any version of the piece that is still only proposed."""
     _person(by)
-    entry_id, kept = (
-        new_id("k"),
-        old.model_dump(include={"lineage", "source", "heading", "page", "tags"}) if old else {},
-    )
+    entry_id = entry_id or new_id("k")
+    kept = old.model_dump(include={"lineage", "source", "heading", "page", "tags"}) if old else {}
     terms: dict[str, Any] = {
         "lineage": entry_id,
         "heading": "",

@@ -27,7 +27,7 @@ def embedded(settings: Settings, texts: list[str]) -> list[Vector]:
     return [unit(each) for each in embeddings(settings.embedding_model, settings.embedding_url).embed_documents(texts)]
 
 
-def _embedded_in_parts(settings: Settings, entries: list[KnowledgeEntry]) -> list[Vector]:
+def embedded_in_parts(settings: Settings, entries: list[KnowledgeEntry]) -> list[Vector]:
     """For each, a row for the whole and then one for each part: a model made for sentences blurs a long text."""
     from langchain_text_splitters import RecursiveCharacterTextSplitter
 
@@ -142,7 +142,7 @@ class Searcher:
         rows = await self._database.all("knowledge_vectors", ids=[each.id for each in entries], model=self._model)
         known = {row["id"]: _unpacked(row["vector"]) for row in rows}
         if missing := {each.id: each for each in entries if each.id not in known}:
-            made = await asyncio.to_thread(_embedded_in_parts, self._settings, list(missing.values()))
+            made = await asyncio.to_thread(embedded_in_parts, self._settings, list(missing.values()))
             await self._database.all(
                 "keep_vectors", ids=list(missing), model=self._model, vectors=[packed(v) for v in made]
             )

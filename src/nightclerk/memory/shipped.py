@@ -6,11 +6,12 @@ from threading import Lock
 
 import numpy as np
 
-from nightclerk.memory.documents import documents_under, read_document
+from nightclerk.files.documents import read_document
 from nightclerk.memory.entries import Hit, KnowledgeEntry
 from nightclerk.memory.imports import SHIPPED
 from nightclerk.memory.index import Vector
 from nightclerk.memory.keywords import Keywords
+from nightclerk.memory.pieces import documents_under, pieces_of
 from nightclerk.memory.searching import checked_query, embedded
 from nightclerk.settings import Settings
 
@@ -34,7 +35,9 @@ def search_shipped(root: Path, settings: Settings, query: str, k: int, source: s
 def _loaded(
     root: Path, files: tuple[tuple[Path, int], ...], model: str, url: str | None
 ) -> tuple[list[KnowledgeEntry], Vector, Keywords]:
-    pieces = [(file.relative_to(root).as_posix(), piece) for file, _ in files for piece in read_document(file).pieces]
+    pieces = [
+        (file.relative_to(root).as_posix(), piece) for file, _ in files for piece in pieces_of(read_document(file))
+    ]
     entries = [
         KnowledgeEntry(id=f"k_{number}", lineage=f"k_{number}", source=source, proposed_by=SHIPPED, **vars(piece))
         for number, (source, piece) in enumerate(pieces)

@@ -14,11 +14,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from nightclerk import tracing
-from nightclerk.engine.inputs import LARGEST_INPUT_BYTES, check_storable
+from nightclerk.engine.inputs import check_storable
 from nightclerk.errors import ForbiddenError, UsageError, shorten, unknown
 from nightclerk.journal.callers import acting_as
 from nightclerk.journal.entries import Caller
 from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.limits import LARGEST_INPUT_BYTES
 from nightclerk.server.desk import Desk
 from nightclerk.server.replies import Problem, ProblemReply
 from nightclerk.server.users import Bearer

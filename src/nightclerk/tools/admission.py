@@ -60,6 +60,8 @@ async def admit(call: Call) -> Result | None:
         if concerns.keys() - covered:
             _ask(call, concerns, covered, asking)
         elif key is None or await once.claim(call, key):
+            if key and call.tool.takes_turns and not vetted:  # Another call may have had its whole turn meanwhile.
+                await check_guards(call)
             return None
 
 

@@ -69,6 +69,8 @@ class Definition:
     caps: list[Cap] = field(default_factory=list)
     fallbacks: list[Route] = field(default_factory=list)
     business_key: Hook | None = None
+    # Its business key is held only until the call is settled.
+    takes_turns: bool = False
     lookup: Hook | None = None
     undo: Route | None = None
     simulation: Hook | None = None

@@ -1,4 +1,4 @@
-"""`once_per`: one effect for a business key, across all runs."""
+"""Business keys across all runs: one effect for `once_per`, and one call under way for `one_at_a_time`."""
 
 import asyncio
 from dataclasses import dataclass
@@ -83,6 +83,8 @@ def settle(call: Call) -> None:
         return
     if call.undoes:
         shared.settle(call.undoes.call, None)
+    elif call.tool.takes_turns:
+        shared.settle(call.id, None)
     else:
         call.recorder.publish(result)
         shared.settle(call.id, "done")
@@ -99,7 +101,7 @@ def let_go(call: Call) -> None:
     elif not history.unresolved:
         shared.settle(*((call.undoes.call, "done") if call.undoes else (call.id, None)))
     elif history.failure or not call.recorder.durable:
-        shared.settle(call.undoes.call if call.undoes else call.id, "unknown")
+        shared.settle(call.undoes.call if call.undoes else call.id, None if call.tool.takes_turns else "unknown")
 
 
 def _digest(call: Call) -> str:

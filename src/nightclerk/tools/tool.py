@@ -133,8 +133,14 @@ class Tool(Generic[P, R]):
 
     def once_per(self, hook: H) -> H:
         """Takes the tool's arguments and returns a business key: one such effect across all runs."""
-        self._expect_first("once_per", self._definition.business_key)
+        self._expect_first("once_per or one_at_a_time", self._definition.business_key)
         self._definition.business_key = hook
+        return hook
+
+    def one_at_a_time(self, hook: H) -> H:
+        """Takes the tool's arguments and returns a key. Calls with one key take turns, so each one's guards hold."""
+        self.once_per(hook)
+        self._definition.takes_turns = True
         return hook
 
     def lookup(self, hook: H) -> H:

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from nightclerk.engine.loading import location
 from nightclerk.errors import NightclerkError
+from nightclerk.evals.clock import Clock
 from nightclerk.evals.rehearsal import Alone, Rehearsal, Script, no_key_needed
 from nightclerk.evals.replay import rehearsal_of
 from nightclerk.evals.suites.expectations import Attempt, assess
@@ -78,6 +79,7 @@ async def _play(
         return await rehearsal_of(script, world).play(), world, None
     shared, stages = Alone(), []
     with ExitStack() as stack:
+        stack.enter_context(Clock.set_to(suite.terms.at))  # The stand-ins are set up at that time too.
         report = stack.enter_context(suite.start(plain(loaded.case.given)))
         for position, given in enumerate(loaded.inputs, 1):
             case = loaded.case if position == len(loaded.inputs) else None

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from nightclerk.evals.faults import Fault
 from nightclerk.journal.entries import Status, Verdict
@@ -20,6 +20,9 @@ class Answer(_Part):
     decision: Verdict = "respond"
     value: Any = None
     to: str | None = Field(default=None, description="The review's tool, or words in its reason.")
+    by: str = "eval"
+    note: str | None = None
+    refused: str | None = Field(default=None, description="It must be refused with these words, and decides nothing.")
 
 
 class Injection(_Part):
@@ -95,6 +98,7 @@ class SuiteFile(CaseFile):
 
     process: str | None = Field(default=None, description="By default, the one that the suite is named after.")
     stand_ins: StandIns = StandIns()
+    at: AwareDatetime | None = Field(default=None, description="When each case begins. By default, now.")
     threshold: float = Field(default=1, gt=0, le=1, description="The share of attempts that must succeed.")
     repeats: int = Field(default=1, ge=1, le=MOST_REPEATS)
     limits: Limits = Field(default=Limits(), description="For cases that set none.")

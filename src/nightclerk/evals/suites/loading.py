@@ -16,7 +16,7 @@ from nightclerk.evals.exports import read_export
 from nightclerk.evals.rehearsal import Script
 from nightclerk.evals.suites.format import Case, CaseFile, Fields, StandIns, SuiteFile
 from nightclerk.evals.suites.matching import comparable
-from nightclerk.evals.suites.yaml_files import Place, YamlFile
+from nightclerk.files.yaml_files import Place, YamlFile
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import describe
 from nightclerk.journal.values import fingerprint

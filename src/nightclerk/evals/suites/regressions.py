@@ -12,7 +12,7 @@ from nightclerk.errors import RefusedError, UsageError, unknown
 from nightclerk.evals.suites.expectations import approvals
 from nightclerk.evals.suites.format import SuiteFile
 from nightclerk.evals.suites.loading import suite_files
-from nightclerk.evals.suites.yaml_files import YamlFile
+from nightclerk.files.yaml_files import YamlFile
 from nightclerk.journal.recording import Recording
 from nightclerk.store.files import write_file
 

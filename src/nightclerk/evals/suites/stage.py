@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nightclerk.engine.endings import Ending
-from nightclerk.errors import ToolError, UsageError
+from nightclerk.errors import RefusedError, ToolError, UsageError
 from nightclerk.evals.connections import Fence, within
 from nightclerk.evals.faults import Fault, suffer
 from nightclerk.evals.rehearsal import Stage
@@ -86,14 +86,19 @@ class CaseStage(Stage):
 
     def carry_on(self, ending: Ending) -> bool:
         rehearsal = self.rehearsal
-        for answer in self.answers:
+        for answer in list(self.answers):
             if review := next((each for each in rehearsal.open_reviews if is_about(each, answer.to)), None):
                 self.answers.remove(answer)
                 try:
-                    rehearsal.entries.append(checked_decision(review, answer.decision, answer.value, "eval", None))
-                except UsageError as error:
+                    decided = checked_decision(review, answer.decision, answer.value, answer.by, answer.note)
+                except (UsageError, RefusedError) as error:
+                    if answer.refused and answer.refused.casefold() in str(error).casefold():
+                        continue
                     self.mistakes[f"An answer does not fit its review ({review.reason}) {error}"] = None
                     return False
+                if answer.refused:
+                    self.violations[f"An answer was taken that had to be refused: {answer.refused}."] = None
+                rehearsal.entries.append(decided)
                 return True
         if ending.status == "failed" and self._resumes_left:
             self._resumes_left -= 1

@@ -13,9 +13,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from nightclerk.engine.inputs import DEEPEST_NESTING
 from nightclerk.errors import UsageError, shorten
-from nightclerk.evals.suites import format as suite_format
+from nightclerk.limits import DEEPEST_NESTING
 
 M = TypeVar("M", bound=BaseModel)
 Place = tuple[str | int, ...]
@@ -34,7 +33,7 @@ class YamlFile:
         self._values = 0
         try:
             if path.stat().st_size > LARGEST_BYTES:
-                raise UsageError(f"{shown} is over {LARGEST_BYTES // 2**20} MB. Split its cases among several files.")
+                raise UsageError(f"{shown} is over {LARGEST_BYTES // 2**20} MB. Split it among several files.")
             self._text = path.read_text("utf-8-sig")
             root = YAML(typ="safe", pure=True).compose(self._text)
             self.value = {} if root is None else self._value(root, ())
@@ -75,7 +74,7 @@ class YamlFile:
             if (*place, part) in self._lines or (problem["type"] == "missing" and part == problem["loc"][-1]):
                 place = (*place, part)
         if problem["type"] == "extra_forbidden":
-            raise self.mistake(place, f"It is not a known field here.{_suggestion(str(place[-1]))}")
+            raise self.mistake(place, f"It is not a known field here.{_suggestion(str(place[-1]), model)}")
         if problem["type"] == "missing":
             raise self.mistake(place, "It is missing.")
         expected = re.sub(r"a valid dictionary.*", "fields, as name: value", problem["msg"])
@@ -121,10 +120,10 @@ class YamlFile:
         return merged | own
 
 
-def _suggestion(name: str) -> str:
-    models = (each for each in vars(suite_format).values() if isinstance(each, type) and issubclass(each, BaseModel))
-    homes = {field: model.__name__ for model in models for field in model.model_fields}
+def _suggestion(name: str, model: type[BaseModel]) -> str:
+    schema = model.model_json_schema()
+    homes = {field for each in (schema, *schema.get("$defs", {}).values()) for field in each.get("properties", ())}
     if name in homes:
         return " Check its indentation."
-    close = get_close_matches(name.lower(), homes, 1)
+    close = get_close_matches(name.lower(), sorted(homes), 1)
     return f" Did you mean {close[0]}?" if close else ""

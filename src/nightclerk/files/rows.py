@@ -1,22 +1,30 @@
-"""Reads the inputs in a JSON, JSON Lines or CSV file, each with its line."""
+"""Reads the inputs in a JSON, JSON Lines, CSV or Excel file, each with its line."""
 
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nightclerk.engine.inputs import LARGEST_INPUT_BYTES
-from nightclerk.errors import UsageError, shorten
+from nightclerk.errors import UsageError, shorten, unknown
+from nightclerk.files import workbooks
+from nightclerk.files.cells import AmbiguousError
 from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.limits import LARGEST_FILE_BYTES, LARGEST_INPUT_BYTES
 
-LARGEST_FILE_BYTES = 256 * 2**20
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
-_TOTAL = re.compile(r"((grand |sub-?)?totals?|合计|总计|小计)[:：]?", re.IGNORECASE)
+TOTAL = re.compile(r"((grand |sub-?)?totals?|合计|总计|小计)[:：]?", re.IGNORECASE)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
+
+# A separator, a line's position, and its cells.
+_Header = tuple[str, int, list[str]]
+
+
+class NoHeaderError(UsageError):
+    """No line names any of the columns that were looked for."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,18 @@ def plain_name(column: str) -> str:
     return re.sub(r"[\W_]+", "", column).casefold()
 
 
-def read_inputs(file: Path, columns: Collection[str]) -> InputFile:
+def read_inputs(file: Path, columns: Collection[str], sheet: str | None = None) -> InputFile:
     """`columns` are the names that a header can be told by."""
+    if (suffix := file.suffix.lower()) in (".xls", ".ods", ".numbers"):
+        raise UsageError(f"{file} is in a format that is not read. Save it as .xlsx or CSV.")
+    is_a_workbook = suffix in workbooks.SUFFIXES
+    found = InputFile(list(_workbook(file, columns, sheet))) if is_a_workbook else _text_file(file, columns)
+    if not found.rows:
+        raise UsageError(f"{file} holds no inputs.")
+    return found
+
+
+def _text_file(file: Path, columns: Collection[str]) -> InputFile:
     try:
         with file.open("rb") as stream:
             raw = stream.read(LARGEST_FILE_BYTES + 1)
@@ -55,12 +73,8 @@ def read_inputs(file: Path, columns: Collection[str]) -> InputFile:
         raise UsageError(f'{file} is not UTF-8 text. Save it with that encoding ("CSV UTF-8" in Excel).') from None
     suffix = file.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in (".csv", ".tsv") and text.lstrip()[:1] in ("{", "[")):
-        found = _json(file, text, by_line=suffix in (".jsonl", ".ndjson"))
-    else:
-        found = InputFile(list(_csv(file, text, columns)) if text.strip() else [])
-    if not found.rows:
-        raise UsageError(f"{file} holds no inputs.")
-    return found
+        return _json(file, text, by_line=suffix in (".jsonl", ".ndjson"))
+    return InputFile(list(_csv(file, text, columns)) if text.strip() else [])
 
 
 def _json(file: Path, text: str, *, by_line: bool) -> InputFile:
@@ -101,7 +115,13 @@ def _json_row(line: int, value: Any) -> Row:
 def _csv(file: Path, text: str, columns: Collection[str]) -> Iterator[Row]:
     csv.field_size_limit(LARGEST_INPUT_BYTES)
     lines = list(io.StringIO(text, newline=""))
-    separator, header_at, header = _header(file, lines, columns)
+    candidates = (
+        (separator, position, [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=separator), [])])
+        for position, line in enumerate(lines[:_LINES_BEFORE_HEADER])
+        for separator in _SEPARATORS
+        if line.strip()
+    )
+    separator, header_at, header = _header(file, candidates, columns)
     end = header_at + 1
     while end < len(lines):
         line = end + 1
@@ -117,33 +137,53 @@ def _csv(file: Path, text: str, columns: Collection[str]) -> Iterator[Row]:
         if any(cells[len(header) :]):
             problem = f"It has {len(cells)} cells and the header {len(header)}. Quote text that holds {separator!r}."
             yield Row(line, problem=problem)
-        elif _TOTAL.fullmatch(next(filter(None, cells), "")):
-            yield Row(line, problem="It looks like a row of totals, so it was not run.", is_total=True)
-        elif any(cells) and cells != header:
-            yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if cell}, None, separator)
+        else:
+            yield from _row(line, header, cells, separator)
 
 
-def _header(file: Path, lines: list[str], columns: Collection[str]) -> tuple[str, int, list[str]]:
-    """The separator and line that show the most known columns. A title may stand above them."""
+def _workbook(file: Path, columns: Collection[str], sheet: str | None) -> Iterator[Row]:
+    sheets, known = workbooks.read_sheets(file), set(map(plain_name, columns))
+    if sheet is None:
+        merits = {
+            name: max(len(known.intersection(map(plain_name, cells))) for cells in grid[:_LINES_BEFORE_HEADER])
+            for name, grid in sheets.items()
+            if any(map(any, grid))
+        }
+        if not (best := [name for name in merits if merits[name] == max(merits.values())]):
+            return
+        if len(best) > 1 and merits[best[0]]:
+            message = f"{file} has such a table in more than one sheet: {', '.join(best)}."
+            raise AmbiguousError(message, "sheet", dict(zip(best, best, strict=True)))
+        sheet = best[0]
+    elif sheet not in sheets:
+        raise UsageError(f"{file}: {unknown('sheet', sheet, sheets)}")
+    grid = sheets[sheet]
+    candidates = ((",", at, cells) for at, cells in enumerate(grid[:_LINES_BEFORE_HEADER]) if any(cells))
+    _, header_at, header = _header(file, candidates, columns)
+    for line, cells in enumerate(grid[header_at + 1 :], header_at + 2):
+        yield from _row(line, header, cells[: len(header)], ",")
+
+
+def _row(line: int, header: list[str], cells: list[str], separator: str) -> Iterator[Row]:
+    if TOTAL.fullmatch(next(filter(None, cells), "")):
+        yield Row(line, problem="It looks like a row of totals, so it was not run.", is_total=True)
+    elif any(cells) and cells[: len(header)] != header:
+        yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if cell}, None, separator)
+
+
+def _header(file: Path, candidates: Iterable[_Header], columns: Collection[str]) -> _Header:
+    """The one that shows the most known columns. A title may stand above it."""
     known = {plain_name(column) for column in columns}
-    candidates = [
-        (separator, position, [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=separator), [])])
-        for position, line in enumerate(lines[:_LINES_BEFORE_HEADER])
-        for separator in _SEPARATORS
-        if line.strip()
-    ]
 
-    def merit(candidate: tuple[str, int, list[str]]) -> tuple[int, int, int]:
+    def merit(candidate: _Header) -> tuple[int, int, int]:
         _, position, cells = candidate
         return len(known.intersection(map(plain_name, cells))), -position, len(cells)
 
     best = max(candidates, key=merit, default=(",", 0, []))
     names = [plain_name(cell) for cell in best[2]]
     if known and not known.intersection(names):
-        raise UsageError(
-            f"{file} has none of the columns {', '.join(columns)}; it starts with {shorten(', '.join(best[2]), 200)}. "
-            "Name the columns with --map COLUMN=FIELD."
-        )
+        starts = shorten(", ".join(best[2]), 200)
+        raise NoHeaderError(f"{file} has none of the columns {', '.join(columns)}; it starts with {starts}.")
     for name in known:
         if names.count(name) > 1:
             raise UsageError(f"{file} has the column {best[2][names.index(name)]} twice.")

@@ -1,4 +1,4 @@
-"""Splits a document into pieces that keep their headings and pages."""
+"""Reads a document as sections that keep their headings and pages."""
 
 import logging
 import re
@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from nightclerk.errors import UsageError, needing
+from nightclerk.limits import LARGEST_FILE_BYTES
 
 SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
-LARGEST_BYTES = 256 * 2**20
-# About as much as a small embedding model reads. A Chinese character says as much as three letters.
-_PIECE_BYTES = 1000
-_BREAKS = ["\n\n", "\n", "。", "！", "？", ". ", "；", "; ", "，", " ", ""]
+# A picture with fewer letters than this beside it may be a scan under a typed header.
+_FEW_LETTERS = 200
+_PAGE_SIZED_PIXELS = 300_000
+_PAGE_SIZED_EMU = 12 * 360_000  # 12 cm high.
 
 Headings = list[tuple[int, str]]
 
 
 @dataclass(frozen=True)
-class Piece:
+class Section:
     text: str
     heading: str = ""
     page: int | None = None
@@ -28,35 +29,34 @@ class Piece:
 
 @dataclass
 class Document:
-    """`unreadable` has the pages that hold no text, as a scan does."""
+    """`unreadable` has the pages whose text is missing or garbled, as in a scan."""
 
-    pieces: list[Piece] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
     unreadable: list[int] = field(default_factory=list)
 
 
-def documents_under(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = (file for file in sorted(path.rglob("*")) if file.suffix.lower() in SUFFIXES and file.is_file())
-    return [file for file in files if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)]
-
-
-def read_document(file: Path) -> Document:
+def read_document(file: str | Path) -> Document:
+    """Markdown, text, HTML, PDF or Word. A section ends at each heading and each page."""
+    file = Path(file)
     suffix, document = file.suffix.lower(), Document()
     if suffix not in SUFFIXES:
         raise UsageError(f"{file} is not Markdown, text, HTML, PDF or Word (.docx). Save it as one of those.")
     try:
-        if file.stat().st_size > LARGEST_BYTES:
-            raise UsageError(f"{file} is over {LARGEST_BYTES // 2**20} MB.")
+        if file.stat().st_size > LARGEST_FILE_BYTES:
+            raise UsageError(f"{file} is over {LARGEST_FILE_BYTES // 2**20} MB.")
         if suffix == ".pdf":
             sections = _of_pdf(file, document.unreadable)
         elif suffix == ".docx":
-            sections = _of_word(file)
+            sections = _of_word(file, document.unreadable)
         elif suffix == ".txt":
-            sections = iter([Piece(file.read_text("utf-8-sig"))])
+            sections = iter([Section(file.read_text("utf-8-sig"))])
         else:
             sections = _of_markdown(_html_as_markdown(file) if "htm" in suffix else file.read_text("utf-8-sig"))
-        document.pieces = [piece for section in sections for piece in _split(section)]
+        document.sections = [
+            Section(_storable(each.text), _storable(each.heading)[:500], each.page)
+            for each in sections
+            if re.search(r"\w", each.text)
+        ]
     except UsageError:
         raise
     except OSError as error:
@@ -65,19 +65,9 @@ def read_document(file: Path) -> Document:
         raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     except Exception as error:  # Each library has errors of its own for a file that is cut short or misnamed.
         raise UsageError(f"{file} is damaged, or is not a {suffix} file ({type(error).__name__}).") from None
-    if not document.pieces:
+    if not document.sections:
         raise UsageError(f"{file} has no readable text.{' If it is a scan, run OCR on it.' * (suffix == '.pdf')}")
     return document
-
-
-def _split(section: Piece) -> Iterator[Piece]:
-    from langchain_text_splitters import RecursiveCharacterTextSplitter
-
-    terms: dict[str, Any] = {"chunk_size": _PIECE_BYTES, "chunk_overlap": 0, "keep_separator": "end"}
-    splitter = RecursiveCharacterTextSplitter(_BREAKS, length_function=lambda text: len(text.encode()), **terms)
-    for text in splitter.split_text(_storable(section.text)):
-        if re.search(r"\w", text):
-            yield Piece(text, _storable(section.heading)[:500], section.page)
 
 
 def _storable(text: str) -> str:
@@ -92,7 +82,7 @@ def _path(headings: Headings) -> str:
     return " › ".join(title for _, title in headings if title)
 
 
-def _of_markdown(text: str) -> Iterator[Piece]:
+def _of_markdown(text: str) -> Iterator[Section]:
     from markdown_it import MarkdownIt
 
     text = re.sub(r"\A---\n(\w[\w-]*:.*\n)(?:.+\n){0,50}?---\n", "", text)  # Front matter.
@@ -100,9 +90,9 @@ def _of_markdown(text: str) -> Iterator[Piece]:
     headings: Headings = []
     for position, token in enumerate(tokens):
         if token.type == "heading_open" and token.map and token.level == 0:
-            yield Piece("\n".join(lines[start : token.map[0]]), _path(headings))
+            yield Section("\n".join(lines[start : token.map[0]]), _path(headings))
             headings, start = _under(headings, int(token.tag[1]), tokens[position + 1].content), token.map[1]
-    yield Piece("\n".join(lines[start:]), _path(headings))
+    yield Section("\n".join(lines[start:]), _path(headings))
 
 
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
@@ -127,7 +117,7 @@ def _html_as_markdown(file: Path) -> str:
     )
 
 
-def _of_pdf(file: Path, unreadable: list[int]) -> Iterator[Piece]:
+def _of_pdf(file: Path, unreadable: list[int]) -> Iterator[Section]:
     with needing("documents"):
         from pypdf import PdfReader
 
@@ -148,26 +138,39 @@ def _of_pdf(file: Path, unreadable: list[int]) -> Iterator[Piece]:
     headings: Headings = []
     for number, page in enumerate(reader.pages, 1):
         rest = page.extract_text()
-        if not re.search(r"[^\W\d_]{2}", rest):  # A scan often has its page number as text, and nothing else.
+        garbled = len(re.findall("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]", rest)) > len(rest) / 5
+        # A scan often has its page number as text, and nothing else.
+        rest = "" if garbled or not re.search(r"[^\W\d_]{2}", rest) else rest
+        if not rest or (len(re.findall(r"\w", rest)) < _FEW_LETTERS and _has_a_large_picture(page)):
             unreadable.append(number)
-            rest = ""
         for level, title in bookmarks.get(number - 1, ()):
             if found := re.search(rf"(?m)^\s*{re.escape(title.strip())}\s*$", rest):
-                yield Piece(rest[: found.start()], _path(headings), number)
+                yield Section(rest[: found.start()], _path(headings), number)
                 rest = rest[found.end() :]
             headings = _under(headings, level, title)
-        yield Piece(rest, _path(headings), number)
+        yield Section(rest, _path(headings), number)
 
 
-def _of_word(file: Path) -> Iterator[Piece]:
+def _has_a_large_picture(holder: Any, depth: int = 0) -> bool:
+    resources = holder["/Resources"] if "/Resources" in holder else {}  # noqa: SIM401  (`get` follows no reference.)
+    drawn = [each.get_object() for each in resources["/XObject"].values()] if "/XObject" in resources else []
+    return any(
+        each["/Width"] * each["/Height"] >= _PAGE_SIZED_PIXELS
+        if each.get("/Subtype") == "/Image"
+        else depth < 2 and _has_a_large_picture(each, depth + 1)
+        for each in drawn
+    )
+
+
+def _of_word(file: Path, unreadable: list[int]) -> Iterator[Section]:
     """Word stores no page numbers, only where pages broke when it last drew them."""
     with needing("documents"):
         import docx
         from docx.table import Table
 
     with zipfile.ZipFile(file) as archive:
-        if sum(each.file_size for each in archive.infolist()) > LARGEST_BYTES:
-            raise UsageError(f"{file} unpacks to over {LARGEST_BYTES // 2**20} MB.")
+        if sum(each.file_size for each in archive.infolist()) > LARGEST_FILE_BYTES:
+            raise UsageError(f"{file} unpacks to over {LARGEST_FILE_BYTES // 2**20} MB.")
     document = docx.Document(str(file))
     breaks = (
         ".//w:lastRenderedPageBreak"
@@ -184,14 +187,17 @@ def _of_word(file: Path) -> Iterator[Piece]:
             style = re.fullmatch(r"(?i)(?:heading|标题) ?(\d)|title", (block.style and block.style.name) or "")
             text, level = _words(block._element), int(style[1] or 0) if style else None
         page += len(block._element.xpath(breaks))
+        heights = block._element.xpath(".//wp:extent/@cy")
+        if any(int(each) >= _PAGE_SIZED_EMU for each in heights) and page not in unreadable:
+            unreadable.append(page)
         if level is not None or page != began:
-            yield Piece("\n\n".join(lines), _path(headings), began)
+            yield Section("\n\n".join(lines), _path(headings), began)
             lines, began = [], page
         if level is None:
             lines.append(text)
         else:
             headings = _under(headings, level, text)
-    yield Piece("\n\n".join(lines), _path(headings), began)
+    yield Section("\n\n".join(lines), _path(headings), began)
 
 
 def _words(element: Any) -> str:

@@ -1,0 +1,66 @@
+# yaml-language-server: $schema=suite.schema.json
+stand_ins: {start: "evals.office:practice_office", tools: [reserve_stock, create_shipment, raise_supply_alert]}
+cases:
+  - name: what is in stock is reserved and shipped
+    input: &lamps {order_id: SO-1}
+    expect: &shipped
+      output: {outcome: shipped, handling: [fragile]}
+      afterwards: {available: {LAMP: 8, KETTLE: 3}, Shipment: [{order_id: SO-1}], SupplyAlert: []}
+
+  - name: 缺货只告警一次，检查五次后转为待补货
+    input: &teapots {order_id: SO-2}
+    expect: &one_alert
+      output: {outcome: backordered, short: {TEAPOT: 3}}
+      afterwards: {SupplyAlert: [{sku: TEAPOT, reason: shortage}], Reservation: []}
+
+  - name: two orders that wait for one product raise one alert
+    given: {company: {SalesOrder: {SO-9: {lines: {TEAPOT: 4}, address: 1 High Street}}}}
+    earlier: [{order_id: SO-9}]
+    input: *teapots
+    expect: *one_alert
+
+  - name: a late supplier raises one alert
+    input: {order_id: SO-3}
+    expect:
+      effects: {raise_supply_alert: [{sku: GRINDER, reason: late_supplier}]}
+
+  - name: an alert that fails is raised at the next check
+    input: *teapots
+    faults: [{tool: raise_supply_alert, fault: unavailable, times: 3}]
+    expect: *one_alert
+
+  - name: a shipment that the carrier refuses releases the stock
+    input: {order_id: SO-4}
+    expect: &released
+      status: rolled_back
+      undone: [reserve_stock]
+      afterwards: {available: {LAMP: 10}, Shipment: [], Reservation: [{status: released}]}
+
+  - name: so does a carrier that cannot be reached
+    input: *lamps
+    faults: [{tool: create_shipment, fault: unavailable, times: always}]
+    expect: *released
+
+  - name: a crash in the release releases once
+    input: {order_id: SO-4}
+    faults: [{tool: reserve_stock, fault: crash_after, undo: true}]
+    expect: *released
+
+  - name: stock that another order took is waited for
+    input: *lamps
+    faults: [{tool: reserve_stock, fault: refused}]
+    expect: *shipped
+
+  - name: a crash at each write repeats nothing
+    input: *lamps
+    faults: [{tool: reserve_stock, fault: crash_after}, {tool: create_shipment, fault: crash_after}]
+    expect: *shipped
+
+  - name: an order is shipped once
+    earlier: [*lamps]
+    input: *lamps
+    expect: {output: {outcome: already_shipped}, no_other_effects: true}
+
+  - name: a cancelled order is left alone
+    input: {order_id: SO-5}
+    expect: {output: {outcome: cancelled}, no_other_effects: true}

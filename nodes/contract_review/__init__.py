@@ -1,0 +1,1 @@
+"""The steps of graphs/contract_review.py."""

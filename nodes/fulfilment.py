@@ -1,0 +1,124 @@
+"""The steps of graphs/fulfilment.py."""
+
+import asyncio
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, NotRequired
+
+from langgraph.graph import END
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from backoffice.company_records import SalesOrder, Stock
+from nightclerk import ToolError, wait
+from nodes.reading import ReadBy, read_by, with_model
+from tools.warehouse import create_shipment, get_sales_order, get_stock, raise_supply_alert, reserve_stock
+
+_HANDLING = {"fragile": "fragile|glass|with care|易碎|轻放", "signature": "signature|sign for|签收"}
+
+
+class Input(TypedDict):
+    order_id: Annotated[str, Field(min_length=1, max_length=200)]
+    check_every: NotRequired[Annotated[float, Field(gt=0, le=30 * 86_400)]]
+
+
+class Output(TypedDict, total=False):
+    """`short` has how many of each product are lacking, and `stale` the age in seconds of a count from the cache."""
+
+    outcome: Literal["shipped", "backordered", "already_shipped", "cancelled"]
+    shipment: str
+    handling: list[str]
+    short: dict[str, int]
+    stale: dict[str, int]
+    alerts: dict[str, str]
+    read_by: ReadBy
+
+
+class State(Input, Output):
+    order: SalesOrder
+    stock: dict[str, Stock]
+    late: list[str]
+    reservation: str | None
+
+
+class Handling(BaseModel):
+    fragile: bool
+    signature: bool
+
+
+async def read_order(state: State) -> dict[str, Any]:
+    """Again after each wait, since it may have been cancelled meanwhile."""
+    order = await get_sales_order(state["order_id"])
+    if order.status != "open":
+        return {"order": order, "outcome": "already_shipped" if order.status == "shipped" else "cancelled"}
+    if "order" in state and state["order"].note == order.note:
+        return {"order": order}
+    task = "Does this note on an order say that the goods are fragile? Does it ask for a signature on delivery?"
+    answer = await with_model(Handling, order.note, task) if order.note else None
+    handling = [
+        name
+        for name, words in _HANDLING.items()
+        if (getattr(answer, name) if answer else re.search(words, order.note, re.I))
+    ]
+    return {"order": order, "handling": handling, "read_by": read_by(answer)}
+
+
+def by_status(state: State) -> str:
+    return "check_stock" if state["order"].status == "open" else END
+
+
+async def check_stock(state: State) -> dict[str, Any]:
+    lines, today = state["order"].lines, datetime.now(UTC).date()
+    counts = dict(zip(lines, await asyncio.gather(*map(get_stock.outcome, lines)), strict=True))
+    stock = {sku: each.value for sku, each in counts.items()}
+    return {
+        "stock": stock,
+        "short": {sku: wanted - stock[sku].available for sku, wanted in lines.items() if wanted > stock[sku].available},
+        "stale": {sku: round(each.age) for sku, each in counts.items() if each.age is not None},
+        "late": [sku for sku, each in stock.items() if each.due_on and each.due_on < today],
+    }
+
+
+def by_stock(state: State) -> str:
+    """A stale count is enough to try on, since the warehouse itself refuses what it lacks."""
+    return "alert_supply" if state["short"] else "reserve"
+
+
+async def alert_supply(state: State) -> dict[str, Any]:
+    """A stale count raises no alarm. An alert that fails is tried again at the next check."""
+    alerts = dict(state.get("alerts", {}))
+    for sku in (sku for sku in state["short"] if sku not in alerts and sku not in state["stale"]):
+        with suppress(ToolError):
+            reason: Any = "late_supplier" if sku in state["late"] else "shortage"
+            alerts[sku] = (await raise_supply_alert(sku, reason, state["stock"][sku].restocked_on)).id
+    return {"alerts": alerts}
+
+
+async def await_stock(state: State) -> None:
+    await wait(state.get("check_every", 4 * 3600))
+
+
+def backorder(state: State) -> Output:
+    return {"outcome": "backordered"}
+
+
+async def reserve(state: State) -> dict[str, Any]:
+    try:
+        return {"reservation": (await reserve_stock(state["order"].id, state["order"].lines)).id}
+    except ToolError as error:
+        if error.kind != "refused":
+            raise
+        return {"reservation": None}  # Another order took it since the check.
+
+
+def by_reservation(state: State) -> str:
+    return "ship" if state["reservation"] else "again"
+
+
+async def ship(state: State) -> Output:
+    try:
+        shipment = await create_shipment(state["order"].id, state["reservation"] or "", state["handling"])
+    except ToolError as error:  # A refusal rolls the run back, which releases the stock.
+        raise ToolError("refused", f"The shipment failed. {error.message}") from error
+    return {"outcome": "shipped", "shipment": shipment.id}

@@ -1,0 +1,124 @@
+"""Finds the sentences that decide something, or give someone a task. A chat model only picks among them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from nodes.reading import mentions, sentences, with_model
+from tools.minutes import Item
+from tools.transcripts import Utterance
+
+Kind = Literal["decision", "action"]
+
+_DECISION = re.compile(
+    r"(?i)\b(?:(?:we|it)(?:'ve| have| all| was| is|'s)? (?:decided|agreed)|^(?:decision|decided|agreed|resolved) ?:|"
+    r"the decision is|(?:we(?:'ll| will|'re going to| are going to|'re gonna)|let's) "
+    r"(?:go (?:with|for)|stick (?:with|to)|drop|choose)|"
+    r"we(?:'re| are) going (?:with|for)|that's (?:settled|decided))|决定|决议|结论[是:：]|一致同意|就这么定"
+    r"|定下来|确定(?:采用|使用|为)"
+)
+_TASKS = (
+    "send|write|prepare|draft|call|email|e-mail|check|look into|find out|update|fix|book|order|review|follow up"
+    "|set up|contact|ask|talk to|share|put together|work on|take care|handle|finish|deliver|arrange|report"
+    "|get back|circulate|design|test"
+)
+_WILL = (
+    rf"(?:['’]ll| will| (?:am|are|is) going to|['’](?:m|re|s) (?:going to|gonna)| needs? to| ha(?:ve|s) to| to) "
+    rf"(?:also |then |just |uh |um )*(?:{_TASKS})\b"
+)
+_OWN_TASK = re.compile(rf"(?i)\bI{_WILL}|我(?:来|负责|去|会|将)(?![说看讲])")
+_LABELLED_TASK = re.compile(r"(?i)^(?:action(?: item)?|to-?do|待办|行动项) ?[:：]")
+_DOUBT = re.compile(
+    r"(?i)\b(?:not|never|n't|maybe|perhaps|if|whether|might|unless)\b|n['’]t\b|[没未不]\w{0,2}(?:决定|同意|定)"
+    r"|再决定|如果|也许|可能|是否|不会|不负责"
+)
+_FEWEST_LETTERS = 8
+_CHUNK_BYTES = 3000
+
+
+class Pick(BaseModel):
+    number: int
+    kind: Kind
+
+
+class Picks(BaseModel):
+    picks: list[Pick] = Field(max_length=10)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    said: Utterance
+    text: str
+
+    @property
+    def words(self) -> str:
+        """Without a transcriber's marks, such as {laughter}."""
+        return " ".join(re.sub(r"\{\w+\}", " ", self.text).split())
+
+
+async def find_items(transcript: list[Utterance], names: dict[str, str]) -> tuple[dict[Kind, list[Item]], bool]:
+    """`names` maps what people are called to who they are. Also says whether a chat model read all of it."""
+    parts = (Sentence(each, text) for each in transcript for text in _sentences(each.text))
+    spoken = [each for each in parts if len(re.sub(r"\W", "", each.words).encode()) >= _FEWEST_LETTERS]
+    picked, by_model = await _picked(spoken)
+    items: dict[Kind, list[Item]] = {"decision": [], "action": []}
+    for number, sentence in enumerate(spoken):
+        owner = _owner(sentence, names)
+        if kind := _by_rules(sentence.words, owner) or picked.get(number):
+            place = {"line": sentence.said.line, "speaker": sentence.said.speaker}
+            items[kind].append(Item(quote=sentence.text, owner=owner if kind == "action" else None, **place))  # type: ignore[arg-type]
+    return items, by_model
+
+
+def _sentences(text: str) -> list[str]:
+    return [part for whole in sentences(text) for part in re.split(r"(?<= [.?!]) ", whole)]
+
+
+def _by_rules(words: str, owner: str | None) -> Kind | None:
+    if _LABELLED_TASK.search(words):
+        return "action"
+    decided, doubt = _DECISION.search(words), _DOUBT.search(words)
+    # "We decided not to" is a decision, and "we have not decided" is none.
+    if decided and not (doubt and doubt.start() < decided.end()) and words[-1] not in "?？":
+        return "decision"
+    return "action" if owner and not (doubt and doubt.start() < len(words) / 3) else None
+
+
+def _owner(sentence: Sentence, names: dict[str, str]) -> str | None:
+    words = sentence.words
+    named = [name for name in names if name.casefold() in words.casefold() and mentions(words, name)]
+    for name in sorted(named, key=len, reverse=True):
+        given = (
+            rf"{_WILL}| ?,? (?:(?:can|could|will|would) you|please|you(?:['’]ll| will))|[，,]?你?(?:来|负责)"
+            rf"|[，,]?[请麻]"
+        )
+        if re.search(rf"(?i){re.escape(name)}(?:{given})|[请由让]{re.escape(name)}", words):
+            return names[name]
+    if _OWN_TASK.search(words) and words[-1] not in "?？":
+        return names.get(sentence.said.speaker or "", sentence.said.speaker) or "the speaker"
+    return names[named[0]] if len({names[each] for each in named}) == 1 and _LABELLED_TASK.search(words) else None
+
+
+async def _picked(spoken: list[Sentence]) -> tuple[dict[int, Kind], bool]:
+    task = (
+        "These are numbered sentences of a meeting. Pick only those that state a decision which the meeting made, "
+        "or an action which someone must do after it. Most parts of a meeting have none."
+    )
+    picked: dict[int, Kind] = {}
+    for chunk in _chunks(spoken):
+        if (answer := await with_model(Picks, "\n".join(chunk.values()), task)) is None:
+            return picked, False
+        picked |= {each.number: each.kind for each in answer.picks if each.number in chunk}
+    return picked, bool(spoken)
+
+
+def _chunks(spoken: list[Sentence]) -> Iterator[dict[int, str]]:
+    chunk: dict[int, str] = {}
+    for number, sentence in enumerate(spoken):
+        chunk[number] = f"{number} {sentence.said.speaker or ''}: {sentence.words[:500]}"
+        if sum(len(line.encode()) for line in chunk.values()) > _CHUNK_BYTES or number == len(spoken) - 1:
+            yield chunk
+            chunk = {}

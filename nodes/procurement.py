@@ -1,0 +1,77 @@
+"""The actions of graphs/procurement.yaml."""
+
+import re
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
+
+from nightclerk.machines import MachineState
+from nodes.reading import ReadBy, read_by, with_model
+from tools.purchasing import create_purchase_order
+
+Words = Annotated[str, Field(pattern=r"\S", max_length=200)]
+Category = Literal["it", "facilities", "marketing", "services", "other"]
+
+QUOTES_ABOVE = {"USD": Decimal(10_000), "EUR": Decimal(10_000), "CNY": Decimal(70_000)}
+_CATEGORIES: dict[Category, str] = {
+    "it": "laptop|computer|server|monitor|software|licen[cs]e|电脑|笔记本|服务器|显示器|软件",
+    "facilities": "desk|chair|furniture|cleaning|repair|桌|椅|家具|保洁|维修",
+    "marketing": "advert|campaign|brochure|trade show|广告|宣传|展会",
+    "services": "consult|audit|training|legal|咨询|审计|培训",
+}
+
+
+class Input(TypedDict):
+    request_id: Words
+    requester: Words
+    title: Words
+    supplier: Words
+    amount: Annotated[Decimal, Field(gt=0, lt=10**12, decimal_places=2)]
+    currency: Literal["USD", "EUR", "CNY"]
+
+
+class Output(MachineState, total=False):
+    category: Category
+    purchase_order: str
+    read_by: ReadBy
+
+
+class State(Input, Output):
+    quotes_above: Decimal
+    quotes: list[dict[str, Any]]
+    quoted: str
+
+
+class Filing(BaseModel):
+    category: Category
+
+
+async def classify(state: State) -> dict[str, Any]:
+    answer = await with_model(Filing, state["title"], "Choose the budget category of this purchase.")
+    by_words = next((name for name, words in _CATEGORIES.items() if re.search(words, state["title"], re.I)), "other")
+    return {
+        "category": answer.category if answer else by_words,
+        "read_by": read_by(answer),
+        "requester": " ".join(state["requester"].casefold().split()),  # As guards see a person's name.
+        "quotes_above": QUOTES_ABOVE[state["currency"]],
+        "quotes": [],
+        "quoted": "It has no quotes.",
+    }
+
+
+def take_lowest_quote(state: State) -> dict[str, Any]:
+    quotes = [
+        {"supplier": each["supplier"], "amount": Decimal(str(each["amount"])).quantize(Decimal("0.01"), ROUND_HALF_UP)}
+        for each in state["history"][-1]["data"]["quotes"]
+    ]
+    listed = ", ".join(f"{each['supplier']} {each['amount']}" for each in quotes)
+    return {**min(quotes, key=lambda each: each["amount"]), "quotes": quotes, "quoted": f"The lowest of: {listed}."}
+
+
+async def order(state: State) -> dict[str, Any]:
+    made = await create_purchase_order(
+        state["request_id"], state["title"], state["category"], state["supplier"], state["amount"], state["currency"]
+    )
+    return {"purchase_order": made.id}

@@ -1,0 +1,39 @@
+"""What the processes that read people's words share."""
+
+import re
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel
+
+from nightclerk import ToolError, extract
+
+M = TypeVar("M", bound=BaseModel)
+Language = Literal["en", "zh"]
+ReadBy = Literal["rules", "chat model"]
+
+
+def language_of(text: str) -> Language:
+    """A Chinese character carries about as much as a short English word."""
+    return "zh" if len(re.findall("[\u3400-\u9fff]", text)) > len(re.findall(r"[A-Za-z]+", text)) else "en"
+
+
+async def with_model(schema: type[M], text: str, instructions: str) -> M | None:
+    """None if no chat model is set, or none gave a usable answer. The rules then work alone."""
+    try:
+        return await extract(schema, text, instructions=instructions, optional=True)
+    except ToolError:
+        return None
+
+
+def read_by(answer: object) -> ReadBy:
+    return "chat model" if answer else "rules"
+
+
+def mentions(text: str, name: str) -> bool:
+    """Not by \\b, which fails beside a Chinese character."""
+    edge = "[A-Za-z0-9]" if name.isascii() else "(?!)"
+    return bool(re.search(f"(?<!{edge}){re.escape(name)}(?!{edge})", text, re.IGNORECASE))
+
+
+def sentences(text: str) -> list[str]:
+    return [each.strip() for each in re.split(r"(?<=[.!?])\s+(?=[^a-z\d])|(?<=[。！？])|\n\s*\n", text) if each.strip()]

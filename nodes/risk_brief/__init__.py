@@ -1,0 +1,1 @@
+"""The steps of graphs/risk_brief.py."""

@@ -1,0 +1,1 @@
+"""The steps of graphs/sales_report.py."""
