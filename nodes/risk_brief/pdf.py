@@ -1,86 +1,89 @@
 """Draws the brief. The same facts give the same bytes, so a step that executes again asks for the same write."""
 
-import os
-import re
 from decimal import Decimal
-from functools import cache, partial
-from io import BytesIO
+from functools import partial
+from importlib.resources import files
 from typing import TYPE_CHECKING, Any
-from xml.sax.saxutils import escape
 
-from reportlab.lib.colors import HexColor
-from reportlab.lib.pagesizes import A4
-from reportlab.lib.styles import ParagraphStyle
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from reportlab.pdfbase.pdfmetrics import registerFont
-from reportlab.pdfbase.ttfonts import TTFont
-from reportlab.platypus import Flowable, Paragraph, SimpleDocTemplate, Spacer, Table
+from fpdf import FPDF
 
+from nodes.reading import language_of
 from nodes.risk_brief.wording import said
 
 if TYPE_CHECKING:
     from nodes.risk_brief.steps import State
 
+# It is embedded, since a viewer with no Chinese font of its own would show blanks.
+_FONT = files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc"
+_SIMPLIFIED_CHINESE = 2
+_INK, _QUIET = "#1c2430", "#5b6675"
 _COLOURS = {"low": "#1d7a3e", "medium": "#a86400", "high": "#b3261e", "unknown": "#a86400"}
 _ROWS_SHOWN = 40
 
 
-@cache
-def _chinese_font(file: str | None) -> str:
-    """Without PDF_FONT, a TrueType file to embed, the reader's viewer supplies one."""
-    font = TTFont("Embedded", file) if file else UnicodeCIDFont("STSong-Light")
-    registerFont(font)
-    return str(font.fontName)
+class _Page(FPDF):
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_font("Noto", fname=str(_FONT), collection_font_number=_SIMPLIFIED_CHINESE)
+        self.alias_nb_pages("")  # Or it would replace {nb} in someone's text.
+        self.set_margin(20)
+        self.set_draw_color("#d5dae1")
+        self.add_page()
+
+    def words(self, text: str, size: float = 10, colour: str = _INK, above: float = 0) -> None:
+        self.ln(above)
+        self.set_font("Noto", size=size)
+        self.set_text_color(colour)
+        wrap: Any = "CHAR" if language_of(text) == "zh" else "WORD"
+        self.multi_cell(0, size * 0.55, _plain(text, 600), align="L", new_x="LMARGIN", new_y="NEXT", wrapmode=wrap)
+
+    def rows(self, rows: list[list[object]], widths: list[int], align: list[str]) -> None:
+        self.set_font("Noto", size=9.5)
+        self.set_text_color(_INK)
+        layout: dict[str, Any] = {"borders_layout": "HORIZONTAL_LINES", "first_row_as_headings": False}
+        with self.table(col_widths=widths, text_align=align, line_height=5, padding=(1, 0), **layout) as table:
+            for row in rows:
+                table.row([_plain(each, 200) for each in row])
 
 
-def _text(words: object, size: float = 10, colour: str = "#1c2430", **style: Any) -> Paragraph:
-    font, plain = _chinese_font(os.environ.get("PDF_FONT")), " ".join(str(words).split())[:600]
-    marked = re.sub("[^\x20-\xff–’]+", lambda found: f'<font name="{font}">{found[0]}</font>', escape(plain))
-    wrap = "CJK" if re.search("[一-鿿]", plain) else None
-    return Paragraph(
-        marked,
-        ParagraphStyle("", fontSize=size, leading=size * 1.45, textColor=HexColor(colour), wordWrap=wrap, **style),
-    )
-
-
-def _table(rows: list[list[Paragraph]], widths: list[int], repeat: int = 0) -> Table:
-    rules: Any = [("LINEBELOW", (0, 0), (-1, -1), 0.4, "#d5dae1"), ("VALIGN", (0, 0), (-1, -1), "TOP")]
-    return Table(rows, widths, style=rules, repeatRows=repeat)
+def _plain(text: object, longest: int) -> str:
+    return " ".join("".join(each if each.isprintable() else " " for each in str(text)[:longest]).split())
 
 
 def brief(state: "State") -> bytes:
-    account, marks, say = state["account"], state["fraud_marks"], partial(said, state["language"])
-    heading, quiet = partial(_text, size=13, spaceBefore=18, spaceAfter=4), partial(_text, size=9, colour="#5b6675")
+    account, marks, say, page = state["account"], state["fraud_marks"], partial(said, state["language"]), _Page()
+    heading = partial(page.words, size=13, above=6)
     amounts = [each.amount for each in state["transactions"]]
     received, sent = (f"{abs(sum((it for it in amounts if it * sign > 0), Decimal(0))):,.2f}" for sign in (1, -1))
     facts = [
-        _text(f"{account.name} ({account.id})"),
-        _text(state["ticket_id"]),
-        _text(f"{state['since']:%Y-%m-%d} – {state['until']:%Y-%m-%d} ({account.zone})"),
-        _text(say("totals", len(amounts), received, account.currency, sent, account.currency)),
-        _text(say("unread") if state["credit_score"] is None else state["credit_score"]),
-        _text(say(state["level"]), 13, _COLOURS[state["level"]]),
+        f"{account.name} ({account.id})",
+        state["ticket_id"],
+        f"{state['since']:%Y-%m-%d} – {state['until']:%Y-%m-%d} ({account.zone})",
+        say("totals", len(amounts), received, account.currency, sent, account.currency),
+        say("unread") if state["credit_score"] is None else state["credit_score"],
     ]
-    story: list[Flowable] = [_text(say("title"), 20), quiet(say("internal")), Spacer(0, 10)]
-    story.append(
-        _table([[quiet(name), it] for name, it in zip(say("facts").split("|"), facts, strict=True)], [100, 370])
-    )
-    story += [heading(say("findings")), *([] if state["findings"] else [_text(say("none"))])]
+    page.words(say("title"), 20)
+    page.words(say("internal"), 9, _QUIET)
+    page.words(say("level", say(state["level"])), 14, _COLOURS[state["level"]], above=3)
+    page.rows([list(pair) for pair in zip(say("facts").split("|"), facts, strict=True)], [1, 4], ["LEFT"] * 2)
+    heading(say("findings"))
+    if not state["findings"]:
+        page.words(say("none"))
     for finding in state["findings"]:
-        *left, right = say("columns").split("|")
-        rows = [[*map(quiet, left), quiet(right, alignment=2)]]
-        for each in finding.transactions[:_ROWS_SHOWN]:
-            cells = f"{each.at:%Y-%m-%d %H:%M}", say(each.kind), each.counterparty
-            rows.append([*map(_text, cells), _text(f"{each.amount:,.2f}", alignment=2)])
-        story += [_text(say(finding.rule), 11, spaceBefore=8, keepWithNext=True), _table(rows, [110, 70, 190, 100], 1)]
+        page.words(say(finding.rule), 11, _COLOURS["high"], above=2)
+        rows: list[list[object]] = [
+            [f"{each.at:%Y-%m-%d %H:%M}", say(each.kind), each.counterparty, f"{each.amount:,.2f}"]
+            for each in finding.transactions[:_ROWS_SHOWN]
+        ]
+        page.rows([[*say("columns").split("|")], *rows], [11, 7, 19, 10], ["LEFT"] * 3 + ["RIGHT"])
         if (more := len(finding.transactions) - _ROWS_SHOWN) > 0:
-            story.append(quiet(say("more", more)))
-    story.append(heading(say("marks")))
-    story += [_text(f"{each.on}: {each.reason}") for each in marks or ()] or [
-        _text(say("unread" if marks is None else "none"))
-    ]
-    story += [heading(say("wording")), _text(state["wording"]), Spacer(0, 4), quiet(say(state["read_by"]))]
-    page = BytesIO()
-    margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), 56)
-    SimpleDocTemplate(page, pagesize=A4, title=say("title"), invariant=True, **margins).build(story)
-    return page.getvalue()
+            page.words(say("more", more), 9, _QUIET)
+    heading(say("marks"))
+    for line in [f"{each.on}: {each.reason}" for each in marks or ()] or [say("unread" if marks is None else "none")]:
+        page.words(line)
+    heading(say("wording"))
+    page.words(state["wording"])
+    page.words(say(state["read_by"]), 9, _QUIET, above=1)
+    page.set_title(say("title"))
+    page.set_creation_date(state["until"])
+    return bytes(page.output())

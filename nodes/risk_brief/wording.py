@@ -6,7 +6,8 @@ from nodes.risk_brief.rules import MOST_RISING
 _WORDS = {
     "title": ("Risk brief", "风险简报"),
     "internal": ("For staff only. Do not send it to the customer.", "仅供内部使用，请勿发送给客户。"),
-    "facts": ("Customer|Ticket|Period|Transactions|Credit score|Risk", "客户|工单|期间|交易|信用评分|风险等级"),
+    "facts": ("Customer|Ticket|Period|Transactions|Credit score", "客户|工单|期间|交易|信用评分"),
+    "level": ("Risk: {}", "风险等级：{}"),
     "totals": ("{}, with {} {} in and {} {} out", "{}笔，收入{} {}，支出{} {}"),
     "low": ("Low", "低"),
     "medium": ("Medium", "中"),

@@ -119,8 +119,8 @@ async def ask_crm(state: State) -> dict[str, Any]:
         for position, name in enumerate(names if section in state["shown"] else ()):
             try:
                 update[section] += await read(name)
-            except ToolError as error:
-                missing.append(said(state["language"], f"no_{section}", ", ".join(names[position:]), error.message))
+            except ToolError:
+                missing.append(said(state["language"], f"no_{section}", ", ".join(names[position:])))
                 update["incomplete"].append(section)
                 break
     return {**update, "missing": missing}

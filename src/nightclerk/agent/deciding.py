@@ -126,8 +126,8 @@ def _as_message(room: int, reply: AIMessage) -> Message:
     calls = plain(calls)
     if not calls and not text:
         raise UnfitError("it is empty")
-    if not calls and "<tool_call>" in text:
-        raise UnfitError("it holds a tool call as text. Make the call itself, with valid JSON")
+    if not calls and re.search(r"<(tool_call|tools|function_call)>", text):
+        raise UnfitError("it holds a tool call as text. Make the call itself with valid JSON, or answer in plain words")
     if len(calls) > _MOST_CALLS or size(calls) > room:
         raise UnfitError("it asks for too much at once. Make one call, and pass long values by reference")
     # A provider may want its own blocks, or its reasoning, back with the call's result.

@@ -91,7 +91,7 @@ def _check_installed(needs: list[str]) -> None:
         package, _, extras = need.removesuffix("]").partition("[")
         conditions = tuple(f"extra == '{extra}'" for extra in extras.split(","))
         within = [each for each in requires("nightclerk") or () if each.endswith(conditions)]
-        for name in [package, *(re.split(r"[^\w.-]", each)[0] for each in within)]:
+        for name in (re.split(r"[^\w.-]", each)[0] for each in (package, *within)):
             if not any(distributions(name=name)):
                 raise UsageError(f"This needs {name}. To install it: pip install 'nightclerk[examples]'")
 
