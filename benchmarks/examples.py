@@ -43,7 +43,8 @@ WITH lines AS (
            coalesce(sum(money) FILTER (WHERE began = %(start)s), 0) AS b
     FROM lines WHERE began BETWEEN %(start)s::date - %(step)s::interval AND %(start)s GROUP BY name
 )
-SELECT name, round(a, 2), round(b, 2), round((b / nullif(a, 0) - 1) * 100, 1) FROM sums ORDER BY b / nullif(a, 0) DESC NULLS LAST, name
+SELECT name, round(a, 2), round(b, 2), round((b / nullif(a, 0) - 1) * 100, 1) FROM sums
+ORDER BY b / nullif(a, 0) DESC NULLS LAST, name
 """
 
 
