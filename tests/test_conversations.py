@@ -258,3 +258,14 @@ def test_the_shops_score_goes_by_its_final_state(endpoint, tmp_path):
     assert said.stdout.endswith("#W1000010.\npass^1 50.0% on 1 tasks\npass^2 0.0% on 1 tasks\n"), (
         said.stdout + said.stderr
     )
+
+
+async def test_a_call_written_as_text_is_made_and_no_markup_or_reminder_reaches_the_user(talk, endpoint):
+    written = '<tools>\n{"name": "find", "arguments": {"order": "A"}}\n</tools>'
+    endpoint.script = [written, "I will use <tools>find</tools>.", "It is 42.10.\n\n[Goal: What is order A?]"]
+    events = await heard((await talk())[1].say("What is order A?"))
+    assert [(it.kind, it.text) for it in events if it.kind != "token"] == [
+        ("step", "find: done"),
+        ("reply", "It is 42.10."),
+    ]
+    assert "<" not in "".join(it.text for it in events)

@@ -128,3 +128,19 @@ async def test_a_node_that_changes_its_mind_does_not_wait_for_its_own_unsettled_
         run = await clerk.run("p", {})
     run = await clerk.resume(run.id)
     assert (run.status, "allowed once" in run.reviews[0].reason, target.requests) == ("waiting", True, [])
+
+
+async def test_calls_that_take_turns_see_each_others_writes_and_free_their_key(open_clerk, target):
+    pay = payment_tool(target)
+    pay.one_at_a_time(lambda: "the purse")
+
+    @pay.guard
+    async def within_the_purse(amount):
+        spent = sum(amounts(target))
+        await asyncio.sleep(0.05)
+        return "Too much." if spent + amount > 30 else None
+
+    clerk = await open_clerk(paying(pay), pay)
+    runs = await asyncio.gather(*(clerk.run("p", {"amount": 10}) for _ in range(6)))
+    statuses = [(await clerk.resume(run.id)).status for run in runs]
+    assert (amounts(target), sorted(statuses)) == ([10] * 3, ["completed"] * 3 + ["rolled_back"] * 3)

@@ -18,6 +18,7 @@ class Item(BaseModel):
     speaker: str | None = None
     owner: str | None = None
     due: date | None = None
+    by_model: bool = False
 
 
 class Minutes(BaseModel):

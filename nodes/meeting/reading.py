@@ -116,7 +116,12 @@ async def timing(text: str, now: datetime, zone: str, language: Language, guess:
     today = now.astimezone(await asyncio.to_thread(clock.zone, zone)).date()
     try:
         days = days_in(text, today)
-        if not days and guess and await ask(said(language, "which_day", f"{guess:%a %Y-%m-%d}"), bool):
+        if (
+            not days
+            and guess
+            and guess >= today
+            and await ask(said(language, "which_day", f"{guess:%a %Y-%m-%d}"), bool)
+        ):
             days = [guess]
         if not days:
             text = f"{text}\n{(answer := await ask(said(language, 'what_day'), str))}"

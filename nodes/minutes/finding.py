@@ -48,6 +48,10 @@ class Picks(BaseModel):
     picks: list[Pick] = Field(max_length=10)
 
 
+class Judgement(BaseModel):
+    kind: Literal["small talk", "fact", "opinion", "decision", "action"]
+
+
 @dataclass(frozen=True)
 class Sentence:
     said: Utterance
@@ -67,10 +71,27 @@ async def find_items(transcript: list[Utterance], names: dict[str, str]) -> tupl
     items: dict[Kind, list[Item]] = {"decision": [], "action": []}
     for number, sentence in enumerate(spoken):
         owner = _owner(sentence, names)
-        if kind := _by_rules(sentence.words, owner) or picked.get(number):
-            place = {"line": sentence.said.line, "speaker": sentence.said.speaker}
-            items[kind].append(Item(quote=sentence.text, owner=owner if kind == "action" else None, **place))  # type: ignore[arg-type]
+        kind = _by_rules(sentence.words, owner)
+        if is_a_pick := kind is None and number in picked:
+            kind = await _second_look(sentence)
+        if kind:
+            said, owner = sentence.said, owner if kind == "action" else None
+            items[kind].append(
+                Item(quote=sentence.text, line=said.line, speaker=said.speaker, owner=owner, by_model=is_a_pick)
+            )
     return items, by_model
+
+
+async def _second_look(sentence: Sentence) -> Kind | None:
+    """Shown a list, a small model picks most of it. So each pick is judged again, alone."""
+    if sentence.words[-1] in "?？" or _DOUBT.search(sentence.words):
+        return None
+    task = (
+        "Classify this sentence from a meeting. decision: it announces what was finally settled. "
+        "action: someone takes on or is given a task for after the meeting. Most are small talk, a fact or an opinion."
+    )
+    answer = await with_model(Judgement, sentence.words[:500], task)
+    return answer.kind if answer and answer.kind in ("decision", "action") else None
 
 
 def _sentences(text: str) -> list[str]:
@@ -102,16 +123,16 @@ def _owner(sentence: Sentence, names: dict[str, str]) -> str | None:
     return names[named[0]] if len({names[each] for each in named}) == 1 and _LABELLED_TASK.search(words) else None
 
 
-async def _picked(spoken: list[Sentence]) -> tuple[dict[int, Kind], bool]:
+async def _picked(spoken: list[Sentence]) -> tuple[set[int], bool]:
     task = (
         "These are numbered sentences of a meeting. Pick only those that state a decision which the meeting made, "
         "or an action which someone must do after it. Most parts of a meeting have none."
     )
-    picked: dict[int, Kind] = {}
+    picked: set[int] = set()
     for chunk in _chunks(spoken):
         if (answer := await with_model(Picks, "\n".join(chunk.values()), task)) is None:
             return picked, False
-        picked |= {each.number: each.kind for each in answer.picks if each.number in chunk}
+        picked |= {each.number for each in answer.picks if each.number in chunk}
     return picked, bool(spoken)
 
 

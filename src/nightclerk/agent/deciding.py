@@ -119,11 +119,12 @@ def _check_sendable(value: Any) -> None:
 
 
 def _as_message(room: int, reply: AIMessage) -> Message:
-    calls, text = read_calls(reply), without_reasoning(reply.text)
+    # A small model copies the restated goal into its answer.
+    calls, text = read_calls(reply), re.sub(r"(?s)\s*\[Goal: [^\]]*\]", "", without_reasoning(reply.text))
     _check_sendable([calls, text, reply.additional_kwargs.get("reasoning_content")])
     if not all(re.fullmatch(r"[\w-]{1,64}", call["name"], re.ASCII) for call in calls):
         raise UnfitError("it names no tool. Use a tool's name exactly")
-    calls = plain(calls)
+    calls, text = plain(calls), "" if calls and not reply.tool_calls else text
     if not calls and not text:
         raise UnfitError("it is empty")
     if not calls and re.search(r"<(tool_call|tools|function_call)>", text):

@@ -57,7 +57,8 @@ def for_one_call(design: Design, mind: Mind) -> list[BaseMessage]:
     ]
     messages = [_message(each) for each in redact(memory.history)]
     # Many endpoints take a system message only at the start, so the reminder rides on the last message.
-    messages[-1].content = f"{messages[-1].content}\n\n[{redact(_restated(design, mind, 0))}]"
+    if (reminder := redact(_restated(design, mind, 0))) != f"Goal: {messages[-1].content}":
+        messages[-1].content = f"{messages[-1].content}\n\n[{reminder}]"
     return [SystemMessage(redact("\n\n".join(filter(None, parts)))), *messages]
 
 

@@ -95,7 +95,7 @@ def export(
     content = exports.export(stored.recording, Project.find(project).settings, stored.build)
     if output == Path("-"):
         return print(content, end="")
-    write_file(file := output or Path(f"{run_id}.json"), content)
+    write_file(file := output or Path(f"{stored.recording.run_id}.json"), content)
     return print_json({"run": run_id, "file": file}) if as_json else say(f"Wrote {file}.")
 
 
@@ -185,14 +185,15 @@ def read_runs(project: Path | None, targets: list[str], *, to_execute: bool = Tr
     from nightclerk.engine.project import Project
     from nightclerk.evals.exports import read_export
 
-    ids = [each for each in targets if each.startswith("r_") and each.removeprefix("r_").isalnum()]
+    ids = [each for each in targets if not (Path(each).is_file() or each.endswith(".json"))]
     found = dict(zip(ids, read_stored(project, ids), strict=True)) if ids else {}
     root = Project.find(project).root if to_execute else None
     return [found.get(each) or read_export(Path(each), root) for each in targets]
 
 
-def read_stored(project: Path | None, run_ids: list[str]) -> list["Export"]:
+def read_stored(project: Path | None, names: list[str]) -> list["Export"]:
     from nightclerk.engine.builds import stored_build
+    from nightclerk.engine.runs import find_run
     from nightclerk.engine.selection import read_recording
     from nightclerk.evals.exports import Export
     from nightclerk.journal.chain import JournalKey
@@ -200,7 +201,7 @@ def read_stored(project: Path | None, run_ids: list[str]) -> list["Export"]:
     async def read(found: "Project", database: "Database") -> list[Export]:
         key = JournalKey.of_project(found.root)
         await key.check_against(database)
-        recordings = [await read_recording(database, key, run_id) for run_id in run_ids]
+        recordings = [await read_recording(database, key, (await find_run(database, key, it)).id) for it in names]
         builds = {code: await stored_build(database, code) for code in {each.started.code for each in recordings}}
         return [Export(each, builds[each.started.code]) for each in recordings]
 

@@ -52,7 +52,9 @@ def read_table(
             else:
                 readers[name] = column, _dates(column, texts, day_first, types) if types & {date, datetime} else _words
         elif field.is_required() and rows:
-            raise UsageError(f"{file} has no column {' or '.join(names[name])}, only {', '.join(present.values())}.")
+            raise UsageError(
+                f"{file} has no filled column {' or '.join(names[name])}, only {', '.join(present.values())}."
+            )
     return list(_records(file, record, rows, readers))
 
 

@@ -16,7 +16,7 @@ from nightclerk.journal.entries import Unparsed
 from nightclerk.journal.model_calls import CUT_OFF, finish_reason
 from nightclerk.journal.redaction import describe, redact
 from nightclerk.journal.tasks import live_task
-from nightclerk.models.replies import UnfitError, read_json, without_reasoning
+from nightclerk.models.replies import UnfitError, for_the_user, read_json, without_reasoning
 from nightclerk.settings import ChatModel, ModelRole, Settings
 
 T = TypeVar("T")
@@ -106,7 +106,7 @@ async def _reply(terms: ChatModel, timeout: float, request: Request, messages: l
         async for part in bound.astream(messages, **options):
             whole = part if whole is None else whole + part
             if request.on_text:
-                request.on_text(without_reasoning(whole.text))
+                request.on_text(for_the_user(whole.text))
         if isinstance(whole, AIMessageChunk) and not terms.use:  # A stream that merely stops names no reason.
             whole.response_metadata.setdefault("finish_reason", "length")
         reply: AIMessage = whole

@@ -22,6 +22,11 @@ def without_reasoning(text: str) -> str:
     return text.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
+def for_the_user(so_far: str) -> str:
+    """Of a reply that is still coming, the part before anything that may be a call, or a copy of the reminder."""
+    return re.split(r'<tool|<function|\[Goal:|^\{\s*(?:"|$)|[<\[]\w*$', without_reasoning(so_far))[0]
+
+
 def read_json(schema: type[M], reply: AIMessage) -> M:
     """Plain JSON, or else the one object in a fence or in prose that fits."""
     text, fitting, problem = without_reasoning(reply.text), [], "it holds no JSON object"
@@ -53,6 +58,8 @@ def read_calls(reply: AIMessage) -> list[dict[str, Any]]:
     calls = [{"id": each["id"], "name": each["name"], "args": each["args"]} for each in reply.tool_calls]
     if isinstance(reply, AIMessageChunk) and reply.tool_call_chunks:
         written, calls = [*reply.tool_call_chunks], []
+    if not (calls or written):
+        written = _call_as_text(reply)
     for each in written:
         try:
             args = EXACT_JSON.decode((each["args"] or "").strip() or "{}")
@@ -62,3 +69,10 @@ def read_calls(reply: AIMessage) -> list[dict[str, Any]]:
             raise UnfitError(f"the arguments of {each['name']} must be an object, not {shorten(each['args'], 60)}")
         calls.append({"id": each["id"], "name": each["name"] or "", "args": args})
     return calls
+
+
+def _call_as_text(reply: AIMessage) -> list[dict[str, Any]]:
+    """Some endpoints pass on a call that is in the wrong tag, or in none. It counts if the reply is nothing else."""
+    call = r'\{\s*"name"\s*:\s*"([\w-]+)"\s*,\s*"arguments"\s*:\s*(\{.*\})\s*\}'
+    found = re.fullmatch(rf"(?:<\w+>)?\s*{call}\s*(?:</\w+>)?", without_reasoning(reply.text), re.S)
+    return [{"id": None, "name": found[1], "args": found[2]}] if found else []

@@ -1,0 +1,227 @@
+"""The example processes, on a database and with real servers."""
+
+import asyncio
+import json
+import os
+import sys
+from base64 import b64decode
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from email import message_from_bytes, policy
+from io import BytesIO
+
+import icalendar
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+
+from backoffice import launched
+from nightclerk import Clerk, on_behalf_of
+from nightclerk.cli.examples import catalogue
+from nightclerk.cli.template import create_project
+from nightclerk.memory.imports import load_shipped
+from nightclerk.testing import assert_drill_safe
+from tests import systems
+from tests.building import REPOSITORY, command, nightclerk, sql
+from tests.served import eventually
+from tests.target import closed_port
+
+NINE = [name for name in catalogue() if name not in ("complaint", "assistant", "support")]
+
+
+@pytest.fixture
+def office(tmp_path, database, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    with launched(tmp_path) as client:
+        monkeypatch.setenv("BACKOFFICE_URL", str(client.base_url))
+        monkeypatch.setenv("OUTPUT_FOLDER", str(tmp_path / "out"))
+        monkeypatch.setenv("DOCUMENT_FOLDERS", str(tmp_path))
+        yield client
+
+
+@pytest.fixture
+async def clerk(office):
+    async with Clerk.open(REPOSITORY) as opened:
+        yield opened
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("name", NINE)
+async def test_each_stands_alone_and_its_drill_finds_nothing_unsafe(tmp_path, office, name):
+    create_project(project := tmp_path / "project", [name])
+    assert nightclerk("check", cwd=project).returncode == 0
+    async with Clerk.open(project) as clerk:
+        await load_shipped(clerk.knowledge, "test")
+        scene = catalogue()[name].scenes[name == "meeting"]
+        run = await clerk.run(name, scene.input)
+        for answer in (each for each in scene.answers if not each.refused):
+            run = await clerk.decide(run.reviews[0].id, answer.decision, by=answer.by, value=answer.value)
+        assert run.status == "completed"
+        await assert_drill_safe(clerk, run)
+    assert (await command(project, "replay", run.id)).code == 0
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("name", NINE)
+def test_each_demo_ends_as_it_should(tmp_path, name):
+    done = nightclerk("demo", name, cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)})
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.programs
+def test_runs_that_race_for_a_room_on_radicale_get_one_booking_and_one_invitation(tmp_path, office):
+    create_project(project := tmp_path / "project", ["meeting"])
+    day, people = datetime.now(UTC).date() + timedelta(30), ["lin", "zhao", "ada", "sam"]
+    with systems.caldav(tmp_path) as radicale, systems.smtp(tmp_path) as smtp:
+        home = str(radicale.client.base_url).removesuffix("rooms/")
+        for calendar in ("bamboo", "lotus", "summit", *people):
+            radicale.client.request("MKCALENDAR", f"{home}{calendar}/").raise_for_status()
+        real = {"CALDAV_URL": home, "SMTP_URL": f"smtp://127.0.0.1:{smtp.address[1]}"}
+        real |= {
+            f"{it}_{name}": value
+            for it in ("CALDAV", "SMTP")
+            for name, value in [("USER", "clerk"), ("PASSWORD", systems.PASSWORD)]
+        }
+        # Held, so that all have found the room free before any books it.
+        assert nightclerk("hold", "create_event", cwd=project).returncode == 0
+        request = f'Book Bamboo on {day} at 13:00 UTC for "A; b,\\nBcc: x".'
+        (tmp_path / "in.json").write_text(
+            json.dumps([{"organiser": f"{it}@example.com", "request": request} for it in people])
+        )
+
+        def run(*arguments):
+            return json.loads(nightclerk(*arguments, "--json", cwd=project, env=os.environ | real).stdout)
+
+        ids = [each["id"] for each in run("run", "meeting", "--input", tmp_path / "in.json")["runs"]]
+        nightclerk("release", "create_event", cwd=project)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda each: run("resume", each), ids))
+        runs = [run("resume", each) for each in ids]
+    assert sorted(each["status"] for each in runs) == ["completed", "waiting", "waiting", "waiting"]
+    [stored], [mail] = tmp_path.glob("store/*/clerk/bamboo/*.ics"), smtp.mails
+    [invitation] = message_from_bytes(mail.content, policy=policy.default).iter_attachments()
+    booked, invited = (
+        icalendar.Calendar.from_ical(it).events[0] for it in (stored.read_bytes(), invitation.get_content())
+    )
+    assert (invited["uid"], invited.start, invited["summary"]) == (booked["uid"], booked.start, booked["summary"])
+    assert (booked.start.isoformat(), invitation.get_param("method")) == (f"{day}T13:00:00+00:00", "REQUEST")
+
+
+@pytest.mark.programs
+async def test_an_mqtt_reading_raises_a_work_order(tmp_path, office, monkeypatch):
+    create_project(project := tmp_path / "project", ["maintenance"])
+    monkeypatch.setenv("SHOP_LOGIN", systems.PASSWORD)
+    with systems.mqtt(tmp_path) as broker:
+        terms = {"url": f"mqtt://127.0.0.1:{broker.address[1]}", "topic": "plant/#", "process": "maintenance"}
+        terms |= {"user": "clerk", "password_env": "SHOP_LOGIN"}
+        with (project / "nightclerk.toml").open("a") as file:
+            file.write("[subscriptions.plant]\n" + "".join(f'{name} = "{value}"\n' for name, value in terms.items()))
+        nightclerk("knowledge", "load", cwd=project)
+        worker = await asyncio.create_subprocess_exec(
+            sys.executable, "-m", "nightclerk", "worker", cwd=project, stderr=-1
+        )
+        try:
+            while b"is listening" not in (line := await worker.stderr.readline()):
+                assert line
+            publish = broker.tools(broker.address[1])["publish"]
+            await publish(topic="plant/pump", payload={"asset": "P-101", "readings": ["9 h", "38 °C"]})
+            eventually(lambda: office.get("/work-orders").json())
+        finally:
+            worker.kill()
+            await worker.wait()
+    assert [each["task"] for each in office.get("/work-orders").json()] == ["calibrate it early"]
+
+
+async def test_stock_from_the_cache_is_marked_as_stale(clerk, office):
+    await clerk.run("fulfilment", {"order_id": "SO-4"})
+    office.put("/faults", json=[{"operation": "GET /stock/LAMP", "kind": "503"}])
+    run = await clerk.run("fulfilment", {"order_id": "SO-1"})
+    assert (run.output["outcome"], list(run.output["stale"])) == ("shipped", ["LAMP"])
+
+
+async def test_a_second_request_of_one_id_makes_no_second_purchase_order(clerk, office):
+    request = {"request_id": "PR-1", "requester": "a", "title": "Desk", "supplier": "S", "amount": 9, "currency": "USD"}
+    for _ in range(2):
+        run = await clerk.run("procurement", request)
+        for by, event in [("a", "submit"), ("b", "approve"), ("c", "approve")]:
+            run = await clerk.decide(run.reviews[0].id, "respond", by=by, value=event)
+    assert [each["id"] for each in office.get("/purchase-orders").json()] == [run.output["purchase_order"]]
+
+
+async def test_minutes_are_returned_while_mail_is_down(clerk, monkeypatch):
+    monkeypatch.setenv("SMTP_URL", f"smtp://127.0.0.1:{closed_port()}")
+    run = await clerk.run("minutes", {"file": "samples/planning.vtt", "held_on": "2027-01-04"})
+    run = await clerk.decide(run.reviews[0].id, "approve", by="ada")
+    assert (run.output["mail"], len(run.output["minutes"]["actions"]), bool(run.wake_at)) == ("later", 3, True)
+
+
+async def test_a_reader_who_keeps_leaving_sections_out_stops_getting_them(clerk):
+    sample = {"file": "samples/sales.csv"}
+    with on_behalf_of("ann"):
+        for _ in range(3):
+            await clerk.run("sales_report", {**sample, "sections": ["regions"]})
+        assert (await clerk.run("sales_report", sample)).output["shown"] == ["regions"]
+    with on_behalf_of("bob"):
+        assert len((await clerk.run("sales_report", sample)).output["shown"]) == 7
+
+
+async def test_a_risk_brief_has_its_chinese_in_an_embedded_font(clerk, office):
+    await clerk.run("risk_brief", {"ticket_id": "T-RISK-1"})
+    [attached] = office.get("/attachments", params={"owner": "T-RISK-1"}).json()
+    [page] = PdfReader(BytesIO(b64decode(attached["content"]))).pages
+    assert all(
+        words in page.extract_text().replace("\0", "")
+        for words in ("风险等级：高", "恒远贸易", "-9,900.00", "涉嫌诈骗")
+    )
+    [font] = page["/Resources"]["/Font"].values()
+    assert "/FontFile3" in font["/DescendantFonts"][0]["/FontDescriptor"]
+
+
+async def test_a_scanned_page_blocks_an_all_clear_and_a_new_playbook_reaches_past_contracts(tmp_path, office):
+    create_project(project := tmp_path / "project", ["contract_review"])
+    for name in ("whole", "scanned"):
+        canvas = Canvas(str(tmp_path / f"{name}.pdf"))
+        for line in (
+            "1. The Supplier's total liability shall not exceed the fees that were paid.",
+            "2. Either party may terminate this Agreement if the other is in material breach.",
+            "3. This Agreement is governed by the laws of England, and of no other place.",
+        ):
+            canvas.drawString(72, 700, line)
+            canvas.showPage()
+        if name == "scanned":
+            canvas.drawString(72, 800, "Confidential: page 4")
+            canvas.drawImage(ImageReader(Image.new("L", (800, 1100))), 0, 0, 595, 780)
+        canvas.save()
+    async with Clerk.open(project) as clerk:
+        whole, scanned = [await clerk.run("contract_review", {"file": f"{it}.pdf"}) for it in ("whole", "scanned")]
+    assert (whole.output["outcome"], whole.output["clauses"][-1]["place"]) == ("clear", "page 3, § 3")
+    assert "could not be read. (page 4)" in scanned.reviews[0].reason
+    playbook = project / "memory" / "contract_playbook.toml"
+    playbook.write_text(playbook.read_text().replace("England|", ""))
+    affected = (await command(project, "rerun", "--graph", "contract_review", "--apply", "--json")).json["affected"]
+    assert "not one that we accept" in (await command(project, "reviews")).out
+    assert whole.id in [each["run"] for each in affected]
+
+
+async def test_what_is_archived_waits_for_vetting_and_no_row_holds_a_personal_value(clerk, database):
+    first, second = await asyncio.gather(*(clerk.run("archive", {"notes": "samples/notes"}) for _ in range(2)))
+    assert (first.status, second.status, len(await clerk.knowledge.entries())) == ("completed", "completed", 4)
+    assert await clerk.knowledge.search("kettle switches off") == []
+    stored = str(sql(database, "SELECT payload FROM nightclerk_journal"))
+    assert ("citric" in stored, [it for it in ("Frost", "13812345678", "not-a-real-one") if it in stored]) == (True, [])
+
+
+async def test_a_model_adds_no_quote_and_no_number_of_its_own(endpoint, clerk):
+    picks = [{"number": 2, "kind": "decision"}, {"number": 99, "kind": "action"}]
+    endpoint.script = [
+        json.dumps({"picks": picks}),
+        '{"kind": "decision"}',
+        json.dumps({"suggestions": ["Cut prices by 40%.", "Visit them."]}),
+    ]
+    minutes = await clerk.run("minutes", {"file": "samples/planning.vtt", "held_on": "2027-01-04"})
+    found = minutes.output["minutes"]
+    assert (found["decisions"][0]["quote"], len(found["actions"])) == ("The printer has a slot in March.", 3)
+    report = await clerk.run("sales_report", {"file": "samples/sales.csv"})
+    assert (report.output["ideas"], report.output["read_by"]) == (["Visit them."], "chat model")

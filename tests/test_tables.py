@@ -1,0 +1,104 @@
+"""Tables as people save them."""
+
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+from pydantic import BaseModel
+
+from nightclerk import NightclerkError
+from nightclerk.files import AmbiguousError, read_table
+from tests.building import amounts, paying, payment_tool
+
+
+class Sale(BaseModel):
+    region: str
+    day: date
+    amount: Decimal
+
+
+WANTED = [
+    Sale(region="North", day=date(2026, 2, 1), amount=1250),
+    Sale(region="North", day=date(2026, 2, 20), amount=Decimal("-1.125")),
+    Sale(region="South", day=date(2026, 3, 2), amount=Decimal("2500.5")),
+]
+
+
+def test_a_workbook_with_a_title_merged_cells_totals_and_a_footer(tmp_path):
+    book = Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Sales")
+    for row in [
+        ["Sales"],
+        [],
+        [None, "REGION", " Day ", "Amount"],
+        [None, "North", datetime.fromisoformat("2026-02-01T09:30"), 1250],
+        [None, None, "20/02/2026", -1.125],
+        [None, None, "Subtotal", 1248.875],
+        [None, "South", "02/03/2026", "2.500,50"],
+        [None, "South total", None, 2500.5],
+        ["Exported by the sales system"],
+        [None, "Figures are unaudited"],
+    ]:
+        sheet.append(row)
+    for merged in ("A1:D1", "B4:B6", "B10:D10"):
+        sheet.merge_cells(merged)
+    book.save(tmp_path / "s.xlsx")
+    assert read_table(tmp_path / "s.xlsx", Sale) == WANTED
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "s.xlsx")
+    with pytest.raises(AmbiguousError) as raised:
+        read_table(tmp_path / "s.xlsx", Sale)
+    assert read_table(tmp_path / "s.xlsx", Sale, **{raised.value.option: raised.value.choices["Sales"]}) == WANTED
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("N,2026-01-01,12k", "line 2: amount"),
+        ("N,2026-01-01,3万", "line 2: amount"),
+        ("N,,3\nN,2026-01-01,3", "line 2: day is missing"),
+        ("N,46000,3", "day number"),
+        ("N,13/01/2026,3\nN,01/13/2026,3\nN,01/02/2026,3", "line 4: .*more than one date"),
+        ("N,2026-01-01,$3\nN,2026-01-01,3元", "mixes CNY and USD"),
+    ],
+)
+def test_what_cannot_be_read_with_certainty_is_named(tmp_path, rows, words):
+    (tmp_path / "s.csv").write_text(f"region,day,amount\n{rows}")
+    with pytest.raises(NightclerkError, match=words):
+        read_table(tmp_path / "s.csv", Sale)
+
+
+@given(
+    st.lists(
+        st.tuples(st.dates(date(1990, 1, 1), date(2060, 1, 1)), st.integers(-(10**10), 10**10)), min_size=1, max_size=4
+    ),
+    st.sampled_from(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d %Y", "%Y年%m月%d日"]),
+    st.sampled_from([",.", ".,", " ,", "'.", "_."]),
+    st.sampled_from(["{}", "${}", "{} €"]),
+)
+def test_any_spelling_gives_the_same_or_a_question(tmp_path_factory, sales, days, marks, currency):
+    spelt = str.maketrans({",": marks[0].strip("_"), ".": marks[1]})
+    lines = [
+        f"N;{day:{days}};{currency.format(f'{Decimal(cents) / 100:,.2f}'.translate(spelt))}" for day, cents in sales
+    ]
+    (file := tmp_path_factory.mktemp("t") / "s.csv").write_text("\n".join(["region;day;amount", *lines]))
+    try:
+        read = read_table(file, Sale)
+    except AmbiguousError:
+        assert all(day.day <= 12 for day, _ in sales)
+        read = read_table(file, Sale, day_first=days.startswith("%d"))
+    assert [(each.day, each.amount * 100) for each in read] == sales
+
+
+async def test_run_takes_a_workbook(tmp_path, open_clerk, target, cli):
+    await open_clerk(paying(pay := payment_tool(target)), pay)
+    book = Workbook()
+    for row in [["Order", "Amount"], [1001, 0.1 + 0.2], ["A-2", 1.125]]:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    assert (await cli("run", "p", "--input", tmp_path / "in.xlsx")).code == 0
+    assert sorted(amounts(target)) == [Decimal("0.3"), Decimal("1.125")]
