@@ -3,7 +3,7 @@ FROM python:3.13-slim
 
 WORKDIR /app
 COPY . .
-RUN pip install --no-cache-dir --constraint constraints.txt '.[examples]' \
+RUN pip install --no-cache-dir --constraint constraints.txt '.[examples,notices,tracing]' \
     && useradd --create-home --uid 1000 clerk \
     && mkdir /home/clerk/.cache \
     && chown clerk /home/clerk/.cache

@@ -30,7 +30,7 @@ def follow(page, folder):
                     folder /= command[3:]
                     continue
                 done = subprocess.run(
-                    ["bash", "-c", command], cwd=folder, env=environment, capture_output=True, text=True
+                    ["bash", "-c", f"{command}\nexit $?"], cwd=folder, env=environment, capture_output=True, text=True
                 )
                 outputs[-1] += done.stdout + done.stderr
                 assert done.returncode == int(command.partition("# exits ")[2] or 0), f"{command}\n{outputs[-1]}"

@@ -1,9 +1,26 @@
 """The docs' examples, run as they are written."""
 
-import pytest
+import ast
+import re
+import shlex
+import sys
+from decimal import Decimal
+from types import SimpleNamespace
+from typing import TypedDict
 
-from tests.building import REPOSITORY
+import httpx
+import pytest
+from jupyter_client.manager import run_kernel
+from langgraph.graph import START, StateGraph
+
+from nightclerk import Clerk, idempotency_key, tool
+from nightclerk.cli import command_line
+from nightclerk.cli.usage import EXAMPLES
+from tests.building import REPOSITORY, amounts
+from tests.chat_endpoint import calls
 from tests.manual import follow
+from tests.systems import running
+from tests.target import closed_port
 
 
 @pytest.mark.programs
@@ -11,3 +28,68 @@ def test_the_tutorial_ends_with_one_assignment_for_each_lead(tmp_path, database)
     *_, repaired, _ = follow(REPOSITORY / "docs" / "tutorial.md", tmp_path)
     listed = repaired[repaired.rindex("reference") :]
     assert [listed.count(f'"L-{number}"') for number in range(1, 5)] == [1, 1, 1, 1]
+
+
+@pytest.mark.programs
+def test_an_agent_pays_twice_across_a_kill_until_its_payment_is_guarded(tmp_path, database, endpoint):
+    endpoint.script = [
+        each for n in (1, 2) for each in (calls(("pay", {"invoice": f"INV-{n}", "amount": 120})), "Paid.")
+    ]
+    follow(REPOSITORY / "docs" / "adopting.md", tmp_path)
+    assert [line[:9] for line in (tmp_path / "ledger.txt").read_text().splitlines()] == ["INV-1 120"] * 2 + [
+        "INV-2 120"
+    ]
+
+
+@pytest.mark.programs
+def test_it_is_called_from_a_script_a_web_application_and_a_notebook(tmp_path, database):
+    follow(REPOSITORY / "docs" / "embedding.md", tmp_path)
+    project, port = tmp_path / "shop", closed_port()
+    with running([sys.executable, "-m", "uvicorn", "app:app", "--port", str(port)], port, cwd=project):
+        first, again = (
+            httpx.post(f"http://127.0.0.1:{port}/orders/SO-4/ship", trust_env=False, timeout=60).json() for _ in "12"
+        )
+    assert (first["status"], again["id"]) == ("rolled_back", first["id"])
+    printed = []
+    with run_kernel(cwd=str(project)) as kernel:
+        for cell in (project / "notebook.py").read_text().split("# %%"):
+            reply = kernel.execute_interactive(
+                cell, output_hook=lambda it: printed.append(it["content"].get("text", ""))
+            )
+            assert reply["content"]["status"] == "ok", reply["content"]
+    assert "".join(printed) == "cancelled\n"
+
+
+@pytest.mark.parametrize("name", ["README.md", "README.zh.md"])
+async def test_the_readmes_example_waits_and_then_pays(name, open_clerk, target, tmp_path, monkeypatch):
+    definitions, _, use = re.search(r"(?s)```python\n(.*?)```", (REPOSITORY / name).read_text())[1].partition(
+        "async with"
+    )
+    payments = SimpleNamespace(refund=lambda order, amount, key: target.post("pay", key, amount=amount))
+    names = {"tool": tool, "idempotency_key": idempotency_key, "Clerk": Clerk, "Decimal": Decimal, "Receipt": dict}
+    names |= {"payments": payments, "State": TypedDict("State", {"order_id": str, "amount": Decimal, "receipt": dict})}
+    exec(definitions, names)
+    graph = StateGraph(names["State"]).add_node(names["settle"]).add_edge(START, "settle").compile()
+    await open_clerk(graph, refund=graph)
+    monkeypatch.chdir(tmp_path)
+    await eval(compile(f"async with{use}", name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
+    assert (names["run"].status, amounts(target)) == ("completed", [900])
+
+
+def test_every_link_leads_to_a_file_and_its_heading():
+    broken = []
+    for page in [*REPOSITORY.glob("*.md"), *(REPOSITORY / "docs").rglob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            goal = page.parent / file if file else page
+            headings = re.findall(r"(?m)^#+ (.*)", goal.read_text()) if anchor and goal.exists() else []
+            anchors = ["", *(re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings)]
+            broken += [] if goal.exists() and anchor in anchors else [f"{page.name}: {file}#{anchor}"]
+    assert broken == []
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_examples_in_a_commands_help_are_ones_that_it_takes(name):
+    for example in EXAMPLES[name]:
+        command, words = command_line().commands[name], shlex.split(example)
+        command = command.commands[words.pop(0)] if hasattr(command, "commands") else command
+        assert command.make_context(name, words).args == []

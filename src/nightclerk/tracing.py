@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from nightclerk.errors import ToolError, UsageError
+from nightclerk.errors import ToolError, UsageError, needing
 from nightclerk.masking import mask
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ def switch_on() -> None:
     endpoint = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
     if _tracer or not (endpoint or "opentelemetry.sdk.trace" in sys.modules):
         return
-    from opentelemetry import trace
+    with needing("tracing"):
+        from opentelemetry import trace
 
     if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
         if not endpoint:
@@ -46,12 +47,13 @@ def _mask_for_langsmith() -> None:
 
 
 def _export_to_the_endpoint() -> None:
-    from opentelemetry import trace
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.instrumentation.httpx import HTTPX2ClientInstrumentor, HTTPXClientInstrumentor
-    from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    with needing("tracing"):
+        from opentelemetry import trace
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.instrumentation.httpx import HTTPX2ClientInstrumentor, HTTPXClientInstrumentor
+        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.trace import TracerProvider
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
     if os.environ.get("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf") != "http/protobuf":
         raise UsageError("Spans are sent as http/protobuf. Unset OTEL_EXPORTER_OTLP_PROTOCOL, and use the HTTP port.")

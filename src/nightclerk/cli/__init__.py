@@ -3,6 +3,7 @@
 import sys
 import warnings
 from io import TextIOWrapper
+from typing import Annotated, Any
 
 import typer
 
@@ -25,6 +26,7 @@ from nightclerk.cli import (
 )
 from nightclerk.cli.printing import complain
 from nightclerk.cli.scoping import with_scope_options
+from nightclerk.cli.usage import with_examples
 from nightclerk.errors import NightclerkError, StorageError, UsageError
 
 app = typer.Typer(
@@ -38,6 +40,7 @@ app = typer.Typer(
 for _command in (
     setup.demo,
     setup.init,
+    operations.doctor,
     control.run,
     chat.chat,
     inspection.runs,
@@ -81,6 +84,25 @@ app.add_typer(users.users, name="user")
 app.add_typer(setup.database, name="db")
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("nightclerk"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def command_line() -> Any:
+    return with_examples(with_scope_options(typer.main.get_command(app)))
+
+
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -88,7 +110,7 @@ def main() -> None:
     try:
         if any("\udc80" <= letter <= "\udcff" for argument in sys.argv[1:] for letter in argument):
             raise UsageError("An argument is not text in this terminal's encoding.")
-        with_scope_options(typer.main.get_command(app))(prog_name="nightclerk")
+        command_line()(prog_name="nightclerk")
     except NightclerkError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError | StorageError) else 1)

@@ -94,5 +94,7 @@ async def _show(events: AsyncIterator["Event"], as_json: bool) -> "Event":
             for each in event.done:
                 how = "sent" if each.get("happened", True) else "in doubt"
                 say(text(f"  {how}: {each['tool']} {brief(each['args'])}", "dim"))
+            if event.kind == "reply" and not event.done:  # Whatever the model says.
+                say(text("  nothing was changed", "dim"))
             draft = ""
     return event

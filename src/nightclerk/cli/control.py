@@ -88,7 +88,7 @@ def decide(
 
 def pause(run_id: RunId, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Stop a run before its next write or step, until it is resumed."""
-    report_run(with_clerk(project, lambda clerk: clerk.pause(run_id, by=by or system_user())), as_json)
+    report_run(_with_run(project, run_id, lambda clerk, it: clerk.pause(it, by=by or system_user())), as_json)
 
 
 def resume(
@@ -100,7 +100,9 @@ def resume(
 ) -> None:
     """Carry on a run that failed, is paused or queued, or whose process died."""
     changes = None if update is None else parsed_option(update, "--update")
-    report_run(with_clerk(project, lambda clerk: clerk.resume(run_id, update=changes, by=by or system_user())), as_json)
+    report_run(
+        _with_run(project, run_id, lambda clerk, it: clerk.resume(it, update=changes, by=by or system_user())), as_json
+    )
 
 
 def cancel(
@@ -111,7 +113,7 @@ def cancel(
     as_json: AsJson = False,
 ) -> None:
     """Stop a run, once any send in flight is over."""
-    cancelled = with_clerk(project, lambda clerk: clerk.cancel(run_id, undo=undo, by=by or system_user()))
+    cancelled = _with_run(project, run_id, lambda clerk, it: clerk.cancel(it, undo=undo, by=by or system_user()))
     report_run(cancelled, as_json, wanted="cancelled")
 
 
@@ -123,7 +125,7 @@ def flag(
     as_json: AsJson = False,
 ) -> None:
     """Mark a finished run as suspect, and open a review of it."""
-    flagged = with_clerk(project, lambda clerk: clerk.flag(run_id, note, by=by or system_user()))
+    flagged = _with_run(project, run_id, lambda clerk, it: clerk.flag(it, note, by=by or system_user()))
     print_json(flagged) if as_json else print_run(flagged)
 
 
@@ -136,8 +138,17 @@ def outcome(
     as_json: AsJson = False,
 ) -> None:
     """Record what came of a run later, for an experiment to compare."""
-    with_clerk(project, lambda clerk: clerk.record_outcome(run_id, name, value, by=by or system_user()))
+    _with_run(project, run_id, lambda clerk, it: clerk.record_outcome(it, name, value, by=by or system_user()))
     print_json({"run": run_id, "outcome": name, "value": value}) if as_json else say(f"Recorded {name} for {run_id}.")
+
+
+def _with_run(project: Path | None, name: str, work: Callable[["Clerk", str], Awaitable[T]]) -> T:
+    from nightclerk.engine.runs import find_run
+
+    async def found(clerk: "Clerk") -> T:
+        return await work(clerk, (await find_run(clerk._database, clerk._office.key, name)).id)
+
+    return with_clerk(project, found)
 
 
 def with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) -> T:

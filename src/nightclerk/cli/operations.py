@@ -1,6 +1,8 @@
 """Commands for running a deployment."""
 
 import asyncio
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +18,24 @@ if TYPE_CHECKING:
     from nightclerk.store.database import Database
 
 ToolName = Annotated[str, typer.Argument(metavar="TOOL")]
+
+
+def doctor(project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Check the project, database, migrations, keys, index, workers and chat model, and name each fix."""
+    from nightclerk.engine.doctor import Finding, examine
+
+    async def look() -> list[Finding]:
+        return [finding async for finding in examine(project)]
+
+    with redirect_stdout(sys.stderr):
+        findings = asyncio.run(look())
+    is_well = all(each.state != "problem" for each in findings)
+    if as_json:
+        print_json({"ok": is_well, "findings": [asdict(each) for each in findings]})
+    for each in () if as_json else findings:
+        state = text(f"{each.state:9}", {"ok": "green", "note": "yellow", "problem": "red"}[each.state])
+        say(state, f"{each.subject:12}{each.found}", text(f" {each.fix}" if each.fix else "", "cyan"))
+    raise typer.Exit(0 if is_well else 1)
 
 
 def check(

@@ -7,7 +7,20 @@ import typer
 
 from nightclerk.store.scope import current_scope, enter
 
-_OF_THE_INSTALLATION = {"demo", "init", "db", "check", "hold", "release", "prune", "rekey", "tools", "worker", "serve"}
+_OF_THE_INSTALLATION = {
+    "demo",
+    "init",
+    "doctor",
+    "db",
+    "check",
+    "hold",
+    "release",
+    "prune",
+    "rekey",
+    "tools",
+    "worker",
+    "serve",
+}
 _FOR_A_USER = {"run", "mcp", "chat"}
 
 

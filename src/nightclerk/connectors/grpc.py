@@ -12,11 +12,12 @@ from typing import Any, Unpack
 
 from nightclerk.connectors.auth import Auth
 from nightclerk.connectors.descriptions import while_importing
-from nightclerk.connectors.http import LARGEST_REPLY_BYTES, checked_url, too_large
+from nightclerk.connectors.http import checked_url, too_large
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import without_fetched_secrets
+from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
 from nightclerk.tools.failures import UnsentError
 from nightclerk.tools.registry import project_path

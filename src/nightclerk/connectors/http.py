@@ -15,10 +15,10 @@ from nightclerk.connectors.auth import Auth
 from nightclerk.errors import ToolError, UsageError, shorten
 from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.journal.redaction import describe, redact, without_fetched_secrets
+from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.attempt import seconds_to_connect
 from nightclerk.tools.failures import UnsentError, error_for, excerpt
 
-LARGEST_REPLY_BYTES = 10 * 2**20
 _REDIRECTS = 3
 
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, Unpack
 from nightclerk.connectors.auth import Auth
 from nightclerk.connectors.descriptions import while_importing
 from nightclerk.connectors.faults import kind_in
-from nightclerk.connectors.http import LARGEST_REPLY_BYTES, Service, too_large, usual_tls
+from nightclerk.connectors.http import Service, too_large, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.json_schemas import Bundle, Documents
 from nightclerk.connectors.values import json_bytes, with_supplied
@@ -22,6 +22,7 @@ from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.journal.redaction import describe, without_fetched_secrets
+from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.store.files import write_file
 from nightclerk.tools.attempt import idempotency_key, seconds_to_connect
 from nightclerk.tools.failures import UnsentError, error_for, excerpt

@@ -14,12 +14,13 @@ from uuid import UUID
 import sqlalchemy
 from sqlalchemy import exc
 
-from nightclerk.connectors.http import LARGEST_REPLY_BYTES, too_large
+from nightclerk.connectors.http import too_large
 from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import as_bytes
 from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten, unknown
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import conceal
+from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
 from nightclerk.tools.failures import UnsentError
 from nightclerk.tools.registry import project_path

@@ -13,7 +13,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from nightclerk.errors import ToolError
+from nightclerk.errors import ToolError, UsageError, needing
 from nightclerk.journal.redaction import describe
 from nightclerk.memory.keywords import Keywords
 
@@ -34,8 +34,9 @@ class Shelf:
 
     def open(self, family: str) -> tuple[Path, Any]:
         """The folder and Chroma's client. What the folder holds of another `family` of indexes is deleted."""
-        import chromadb
-        from chromadb.config import Settings
+        with needing("knowledge"):
+            import chromadb
+            from chromadb.config import Settings
 
         with self._opening, ExitStack() as stack:
             if self._opened is None:
@@ -122,6 +123,8 @@ def _free_folder(home: Path, stack: ExitStack) -> Path:
 def _as_tool_errors(url: str | None) -> Iterator[None]:
     try:
         yield
+    except UsageError as error:  # No retry would install it.
+        raise ToolError("not_found", str(error)) from None
     except Exception as error:  # Chroma raises ValueError, its own errors, and those of its HTTP client.
         advice = (
             "Check the Chroma server"

@@ -60,7 +60,7 @@ async def answer(settings: Settings, role: ModelRole, request: Request, read: Ca
 async def _from_one(terms: ChatModel, timeout: float, request: Request, read: Callable[[AIMessage], T]) -> T:
     again: list[BaseMessage] = []
     for _ in range(_TRIES):
-        reply = await _reply(terms, timeout, request, [*request.messages, *again])
+        reply = await reply_of(terms, timeout, request, [*request.messages, *again])
         if finish_reason(reply) in CUT_OFF:
             _note_unparsed(terms, "it was cut off")
             raise ToolError("output_invalid", "The model's reply was cut off.", reply=reply.text)
@@ -91,7 +91,7 @@ def _note_unparsed(terms: ChatModel, problem: str) -> None:
         task.recorder.add(Unparsed(step=task.step, model=terms.model or "", problem=redact(problem)))
 
 
-async def _reply(terms: ChatModel, timeout: float, request: Request, messages: list[BaseMessage]) -> AIMessage:
+async def reply_of(terms: ChatModel, timeout: float, request: Request, messages: Sequence[BaseMessage]) -> AIMessage:
     def made() -> Any:
         from nightclerk.models.endpoints import chat_model
 

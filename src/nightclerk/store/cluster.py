@@ -24,7 +24,7 @@ _SYSTEM_BUILDS = (
     "usr/local/opt/postgresql*/bin",
     "Applications/Postgres.app/Contents/Versions/*/bin",
 )
-_OLDEST_MAJOR = 14
+OLDEST_MAJOR = 14
 _LONGEST_SOCKET_FOLDER = 85
 
 
@@ -109,11 +109,11 @@ class Cluster:
         version = self._data / "PG_VERSION"
         needed = int(version.read_text()) if version.exists() else None
         for find in (_system_builds, self._wheel_builds):
-            builds = {major: folder for folder in find() if (major := self._major(folder)) >= _OLDEST_MAJOR}
+            builds = {major: folder for folder in find() if (major := self._major(folder)) >= OLDEST_MAJOR}
             if builds and needed in (None, *builds):
                 return builds[needed or max(builds)]
         raise StorageError(
-            f"No PostgreSQL {needed or f'{_OLDEST_MAJOR} or later'} was found. Install it, or run "
+            f"No PostgreSQL {needed or f'{OLDEST_MAJOR} or later'} was found. Install it, or run "
             "pip install 'nightclerk[postgres]', or set NIGHTCLERK_DATABASE_URL."
         )
 

@@ -196,7 +196,9 @@ def storage_errors() -> Iterator[None]:
         yield
     except psycopg.Error as error:
         detail = (str(error).splitlines() or [type(error).__name__])[0].rstrip(".")
-        raise StorageError(f"Cannot use the database: {detail}. Check NIGHTCLERK_DATABASE_URL.") from error
+        is_full = isinstance(error, psycopg.errors.DiskFull)
+        advice = "Its disk is full: make room there." if is_full else "Check NIGHTCLERK_DATABASE_URL."
+        raise StorageError(f"Cannot use the database: {detail}. {advice}") from error
 
 
 def is_transient(error: StorageError) -> bool:

@@ -64,3 +64,7 @@ WITH spent AS (
 )
 UPDATE nightclerk_runs SET ticket = NULL
 WHERE id IN (SELECT id FROM nightclerk_runs WHERE (id, ticket) IN (TABLE spent) FOR UPDATE SKIP LOCKED);
+
+-- name: runs_for_workers
+SELECT count(*) AS due FROM nightclerk_runs
+WHERE status = 'queued' OR (status = 'waiting' AND wake_at <= now()) OR (status = 'running' AND lease_until < now());

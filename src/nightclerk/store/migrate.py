@@ -12,8 +12,12 @@ _MIGRATIONS = sorted((files(__package__) / "migrations").iterdir(), key=lambda f
 _LOCK = 0x6E69676874636C6B
 
 
+async def pending_migrations(connection: AsyncConnection[DictRow]) -> int:
+    return len(_MIGRATIONS) - await _version(connection)
+
+
 async def migrate(connection: AsyncConnection[DictRow]) -> None:
-    if await _version(connection) == len(_MIGRATIONS):
+    if not await pending_migrations(connection):
         return
     if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
         raise StorageError(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8'.")

@@ -1,6 +1,6 @@
 """The checkpointer: LangGraph's own tables, written through a fenced group commit."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
@@ -20,6 +20,8 @@ from langgraph.checkpoint.serde.types import _DeltaSnapshot
 from psycopg import AsyncCursor
 from psycopg.rows import DictRow
 
+from nightclerk.errors import UsageError
+from nightclerk.limits import LARGEST_STATE_BYTES
 from nightclerk.store.commits import Committer, Lease
 from nightclerk.store.database import storage_errors
 from nightclerk.store.serde import SERDE
@@ -72,6 +74,7 @@ class Saver(AsyncPostgresSaver):
         changed = {name: version for name, version in new_versions.items() if name in values and name not in inline}
         inline |= {name: True for name, value in values.items() if isinstance(value, _DeltaSnapshot)}
         blobs = self._dump_blobs(thread, ns, values, changed)
+        _check_sizes((row[2], row[-1]) for row in blobs)
         # LangGraph would copy a config's own values into the metadata, which is never encrypted.
         told: RunnableConfig = {} if lease.run_id else config
         row = (
@@ -97,6 +100,7 @@ class Saver(AsyncPostgresSaver):
             task_path,
             writes,
         )
+        _check_sizes((row[6], row[-1]) for row in rows)
         lease = self._lease()
         for row in rows:
             key = (*row[:4], row[5])
@@ -120,3 +124,11 @@ class Saver(AsyncPostgresSaver):
                 connection.cursor(binary=True) as cursor,
             ):
                 yield cursor
+
+
+def _check_sizes(fields: Iterable[tuple[str, bytes | None]]) -> None:
+    """One vast value would hold up the commit that all of this process's runs share."""
+    for name, stored in fields:
+        if stored and len(stored) > LARGEST_STATE_BYTES:
+            limit = LARGEST_STATE_BYTES // 2**20
+            raise UsageError(f"The state's field {name} is over {limit} MB. Keep a reference to large data instead.")

@@ -16,10 +16,10 @@ from functools import partial
 from typing import Any
 
 from nightclerk.errors import ToolError, UsageError, shorten
+from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.failures import UnsentError
 from nightclerk.tools.signature import Arguments, Signature
 
-LARGEST_REPLY_BYTES = 10 * 2**20
 _NAMESPACES = ("--user", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc")
 
 

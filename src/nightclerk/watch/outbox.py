@@ -14,7 +14,7 @@ import httpx
 import orjson
 from psycopg.rows import DictRow
 
-from nightclerk.errors import UsageError, unknown
+from nightclerk.errors import UsageError, needing, unknown
 from nightclerk.journal.entries import to_json
 from nightclerk.settings import Settings, expanded
 from nightclerk.store.database import Database, Session
@@ -115,7 +115,8 @@ def _webhook(name: str, url: str, secret: str, client: httpx.AsyncClient) -> Sen
 
 
 def _notice(which: str, url: str) -> Sender:
-    from apprise import Apprise, NotifyFormat
+    with needing("notices"):
+        from apprise import Apprise, NotifyFormat
 
     # Its own messages may quote the URL.
     logging.getLogger("apprise").setLevel(logging.CRITICAL)

@@ -1,0 +1,114 @@
+"""What a release has promised: its interface, and that what it stored still opens and finishes."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from nightclerk import Clerk, NightclerkError
+from nightclerk.server.users import Users
+from tests.building import command, sql
+from tests.released import interface
+from tests.released.make import ENCRYPTION_KEY, HERE, JOURNAL_KEY, empty_database, program
+
+RELEASES = sorted(file.parent.name for file in HERE.glob("*/database.sql"))
+
+
+def test_nothing_public_is_gone_or_changed_and_all_that_is_new_is_listed():
+    promised, present = set(interface.FILE.read_text().splitlines()), interface.lines()
+    assert sorted(promised - present) == []
+    assert sorted(present - promised) == [], "If these are meant to be public: python -m tests.released.interface"
+
+
+@pytest.fixture
+def project(tmp_path, target, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    monkeypatch.setenv("NIGHTCLERK_JOURNAL_KEY", JOURNAL_KEY)
+    monkeypatch.setenv("NIGHTCLERK_ENCRYPTION_KEY", ENCRYPTION_KEY)
+    return shutil.copytree(HERE / "project", tmp_path / "project")
+
+
+@pytest.fixture
+def url(monkeypatch):
+    with empty_database() as made:
+        monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", made)
+        yield made
+
+
+@pytest.mark.parametrize("release", RELEASES)
+async def test_a_released_database_opens_and_each_run_finishes(project, url, target, release):
+    sql(url, (HERE / release / "database.sql").read_text())
+    assert (await command(project, "verify")).code == (await command(project, "check")).code == 0
+    async with Clerk.open(project) as clerk:
+        runs = {run.key: run for run in await clerk.runs()}
+        for prefix in ("plain-", "encrypted-"):
+            del target.effects[:]
+            run = {key.removeprefix(prefix): each for key, each in runs.items()}
+            with pytest.raises(NightclerkError, match="Not Ann"):
+                await clerk.decide(run["machine"].reviews[0].id, "approve", by="ann")
+            ended = [
+                await clerk.decide(run["waiting"].reviews[0].id, "approve", by="bob"),
+                await clerk.decide(run["in-doubt"].reviews[0].id, "respond", by="bob", value={"id": 1}),
+                await clerk.decide(
+                    (await clerk.resume(run["timer"].id)).reviews[0].id, "respond", by="bob", value="无"
+                ),
+                await clerk.decide(run["machine"].reviews[0].id, "approve", by="bob"),
+                await clerk.resume(run["queued"].id),
+                await clerk.run("order", {"order": f"{prefix}done", "amount": "10.10"}, key=f"{prefix}done"),
+                await clerk.run("order", {"order": f"{prefix}done", "amount": "10.10"}),
+                await clerk.resume(run["half-undone"].id),
+            ]
+            assert [each.status for each in ended] == ["completed"] * 7 + ["rolled_back"]
+            assert ended[5].id == run["done"].id
+            assert [each["amount"] for each in target.done("pay")] == ["500.10", "30.10", "40.10", "50.10"]
+            assert target.done("release") == [{"order": f"{prefix}half-undone", "part": "first"}]
+        assert [each.text[-7:] for each in await clerk.knowledge.entries("approved")] == ["退款需要七天。"] * 2
+        token = json.loads((HERE / release / "user.json").read_text())["token"]
+        assert (await Users(clerk._database, clerk._office.key).bearer(token)).name == "ann"
+
+
+@pytest.mark.parametrize("release", RELEASES)
+async def test_a_released_export_replays_and_its_suite_passes(project, release):
+    shutil.copytree(HERE / release / "evals", project / "evals")
+    assert (await command(project, "replay", HERE / release / "export.json", "--json")).json["same"]
+    assert (await command(project, "eval", "--offline")).code == 0
+
+
+async def test_a_database_from_a_newer_release_is_refused_untouched(project, url):
+    def dump():
+        return [line for line in subprocess.check_output([program("pg_dump"), url]).splitlines() if line[:1] != b"\\"]
+
+    sql(url, (HERE / RELEASES[-1] / "database.sql").read_text())
+    sql(url, "INSERT INTO nightclerk_migrations VALUES (1000)")
+    before = dump()
+    for words in (["runs"], ["resume", "plain-queued"], ["prune"], ["rekey"], ["doctor"]):
+        said = await command(project, *words)
+        assert said.code and "newer Nightclerk" in said.out + said.err
+    assert dump() == before
+
+
+async def test_a_backup_is_restored_and_what_was_sent_since_is_reconciled(project, target, tmp_path, monkeypatch):
+    with empty_database() as first, empty_database() as second:
+        monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", first)
+        async with Clerk.open(project) as clerk:
+            [review] = (await clerk.run("order", {"order": "A", "amount": 500})).reviews
+            subprocess.run(
+                [program("pg_dump"), "--format", "custom", "--no-owner", "--file", tmp_path / "dump", first], check=True
+            )
+            await clerk.decide(review.id, "approve", by="ann")
+        subprocess.run([program("pg_restore"), "--no-owner", "--dbname", second, tmp_path / "dump"], check=True)
+        monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", second)
+        [receipt] = (each["receipt"] for each in target.effects if each["name"] == "pay")
+        (tmp_path / "bank.csv").write_text(f"reference,amount\n{receipt['id']},500")
+
+        async def reconciled():
+            return (await command(project, "effects", "--tool", "pay", "--statement", tmp_path / "bank.csv")).code == 0
+
+        assert ((await command(project, "verify")).code, await reconciled()) == (0, False)
+        await command(project, "hold", "pay")
+        said = await command(
+            project, "decide", review.id, "respond", "--by", "ann", "--value", json.dumps(receipt), "--json"
+        )
+        assert (said.json["status"], len(target.done("pay"))) == ("completed", 1)
