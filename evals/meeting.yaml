@@ -98,3 +98,40 @@ cases:
     input: *review
     faults: [{tool: send_email, fault: unavailable, times: 7}]
     expect: *booked
+
+  - name: whom a meeting is about is not invited
+    input: {organiser: lin@example.com, request: "Meet Zhao on 13 January at 3pm about Chen's 4 hour CT review"}
+    expect: {output: {invited: [lin@example.com, zhao@example.com], end: "2027-01-13T16:00:00+08:00"}}
+
+  - name: a stranger, and someone who is only mentioned, are asked about
+    input: {organiser: lin@example.com, request: "Tomorrow at 3pm with Zhao and Sam Jones. Don't invite Chen."}
+    answers: [{to: Chen is mentioned, value: false}, {to: Sam Jones is not in the directory, value: sj@example.org}]
+    expect: {output: {invited: [lin@example.com, zhao@example.com, sj@example.org]}}
+
+  - name: 不认识的人先询问
+    input: {organiser: lin@example.com, request: 明晚八点约王强和赵敏开会}
+    answers: [{to: 没有王强, value: 无}]
+    expect: {output: {start: "2027-01-05T20:00:00+08:00", invited: [lin@example.com, zhao@example.com]}}
+
+  - name: a request to cancel books nothing
+    input: {organiser: lin@example.com, request: Cancel the meeting with Zhao on 12 January at 3pm}
+    expect: {output: {outcome: refused}, no_other_effects: true}
+
+  - name: a weekday in an answer is of the week that was offered
+    input: {organiser: lin@example.com, request: Meet with Chen on 9 February.}
+    answers: [{value: Not the first one}, {to: Then which, value: Wednesday at 10am London time}]
+    expect: {output: {start: "2027-02-10T10:00:00+00:00"}}
+
+  - name: a new request is no follow-up
+    earlier: [*full_day]
+    input: {organiser: lin@example.com, request: Book the weekly one on one with Zhao on 20 January at 3pm}
+    expect: {output: {invited: [lin@example.com, zhao@example.com]}}
+
+  - name: a day, a time and a zone that are not plain are asked about
+    input: {organiser: lin@example.com, request: "With Zhao a week from Friday, before 11am his time"}
+    answers: [{to: time zone, value: Beijing}, {to: On which day, value: 15 January}, {to: At what time, value: "10"}]
+    expect: {output: {start: "2027-01-15T10:00:00+08:00"}}
+
+  - name: a length within a span is a window
+    input: {organiser: lin@example.com, request: "Thirty minutes tomorrow between 2pm and 5pm, in a room for eight"}
+    expect: {output: {end: "2027-01-05T14:30:00+08:00", room: lotus}}

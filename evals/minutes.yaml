@@ -92,3 +92,19 @@ cases:
     given: {files: {empty.vtt: "WEBVTT\n"}}
     input: {file: empty.vtt}
     expect: {error: input_invalid}
+
+  - name: those listed as present are mailed, and no task is due before the meeting
+    given:
+      files:
+        call.txt: |
+          Attendees: Ada, Chen
+          Ada: Chen, can you hear me? We decided that Bob will send the plan by 15 August.
+          Ada: I'll call Chen to check the notes from last Friday.
+    input: {file: call.txt, held_on: 2027-01-04}
+    answers: *approve
+    expect:
+      output:
+        minutes:
+          to: [ada@example.com, chen@example.com]
+          decisions: [{line: 2}]
+          actions: [{owner: Bob, due: 2027-08-15}, {owner: Ada Moss, due: null}]

@@ -68,7 +68,7 @@ cases:
     answers:
       - *submit
       - *back
-      - value: {event: send_quotes, quotes: [{supplier: 甲, amount: 1}, {supplier: 甲, amount: 2}, {supplier: 乙, amount: 3}]}
+      - value: {event: send_quotes, quotes: [{supplier: Acme, amount: 1}, {supplier: "ACME ", amount: 2}, {supplier: 乙, amount: 3}]}
         refused: three different suppliers
       - {value: send_quotes, refused: quotes}
     expect: {review: sent back}

@@ -18,7 +18,7 @@ states:
         to: second_review
         guards:
           - &independent
-            require: by != requester && history.all(m, m.by != by || !(m.event in ["submit", "send_quotes"]))
+            require: by != fold(requester) && history.all(m, m.by != by || !(m.event in ["submit", "send_quotes"]))
             otherwise: Whoever asked for a purchase cannot approve it.
           - require: amount <= quotes_above || size(quotes) >= 3
             otherwise: An amount this large needs three quotes. Send request_quotes.
@@ -54,12 +54,12 @@ states:
               required: [supplier, amount]
               type: object
               properties:
-                supplier: {type: string, pattern: '\S', maxLength: 200}
+                supplier: {type: string, pattern: '\w', maxLength: 200}
                 amount: {type: [number, string], minimum: 0.01, maximum: 999999999999, pattern: '^[1-9][0-9]{0,11}(\.[0-9]{1,2})?$'}
         guards:
           - require: >-
               size(event.quotes) >= 3 &&
-              event.quotes.all(q, event.quotes.exists_one(other, other.supplier == q.supplier))
+              event.quotes.all(q, event.quotes.exists_one(other, fold(other.supplier) == fold(q.supplier)))
             otherwise: It needs quotes from at least three different suppliers.
         actions: [take_lowest_quote]
       withdraw: {to: withdrawn}

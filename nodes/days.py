@@ -11,7 +11,7 @@ _MONTH = "(" + "|".join(f"{each[:3]}(?:{each[3:]})?" for each in _MONTHS) + r"|s
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _WEEKDAY = r"(?<![a-z])((?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs?)?|fri)(?![a-z])"
 _NTH = r"(\d\d?)(?:st|nd|rd|th)?"
-_NOT_A_CLOCK = r"(?![\d:]|\.\d| ?(?:[ap]\.?m(?![a-z])|o'clock|people|min|hour))"
+_NOT_A_CLOCK = r"(?![\d:]|[-.]\d| ?(?:[ap]\.?m(?![a-z])|o'clock|people|min|hour))"
 _NEARBY = {
     "day after tomorrow|(?<!大)后天": 2,
     "大后天": 3,
@@ -20,7 +20,15 @@ _NEARBY = {
     "day before yesterday|(?<![提目之以])前天": -2,
     "yesterday|昨[天日晚]": -1,
 }
-_WORDS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()  # noqa: SIM905
+_WORDS = {name: number for number, name in enumerate(_ONES, 1)} | {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50}
+_WORDS |= {"sixteen": 16, "seventeen": 17, "eighteen": 18, "nineteen": 19, "sixty": 60, "ninety": 90}
+_WORD = f"(?<![a-z])({'|'.join(_WORDS)})(?:[ -]({'|'.join(_ONES[:9])}))?(?![a-z])"
+# These shift or negate a day in ways that are not worked out here.
+_QUALIFIED = re.compile(
+    r"(?:weeks?|days?|fortnight|month) (?:from|after|before) (?!tomorrow|yesterday)|weeks? (?:from|after)|after next"
+    r"|except|other than|not on|next year|除了|之?[前后]一[天周]|明年"
+)
 _NUMERAL = "[零一二两三四五六七八九十]{1,3}"
 
 
@@ -32,11 +40,15 @@ def folded(text: str) -> str:
     """In lower case and narrow letters, with the numbers of dates, times and counts as digits."""
     text = " ".join(normalize("NFKC", text).casefold().replace("’", "'").split())
     text = re.sub("(?:周|星期|礼拜)([一二三四五六日天1-7])", r"周\1 ", text)
-    units = "[月日号点分天人位]|个?半?小时|个人"
-    numeral = f"(?<![早晚快慢大小多少好有差第周]){_NUMERAL}(?={units})|(?<=点){_NUMERAL}(?![刻起下个共])"
+    units = "[月日号点分天人位]|个?半?(?:小时|钟头)|个人"
+    numeral = f"(?<![第周])(?!(?<=[早晚快慢大小多少好有差])一点){_NUMERAL}(?={units})|(?<=点){_NUMERAL}(?![刻起下个共])"
     text = re.sub(numeral, lambda found: str(_chinese_number(found[0])), text)
-    counted = r"(?=[ -]?(?:o'clock|[ap]\.?m(?![a-z])|hours?|days?|weeks?|people|minutes?))"
-    return re.sub(f"(?<![a-z-])({'|'.join(_WORDS)}){counted}", lambda found: str(_WORDS.index(found[1]) + 1), text)
+    counted = r"(?=[ -]?(?:o'clock|[ap]\.?m(?![a-z])|hours?|and a half|days?|weeks?|people|minutes?))"
+    return re.sub(f"{_WORD}{counted}|(?<=room for ){_WORD}", _english_number, text).replace("钟头", "小时")
+
+
+def _english_number(found: re.Match[str]) -> str:
+    return str(sum(_WORDS[word] for word in found.groups() if word))
 
 
 def _chinese_number(numeral: str) -> int:
@@ -45,9 +57,11 @@ def _chinese_number(numeral: str) -> int:
     return (digit(tens[-1]) if tens else 1) * 10 * bool(ten) + (digit(ones[-1]) if ones else 0)
 
 
-def days_in(text: str, today: date) -> list[date]:
-    """A date with no year is the nearest one, so it may be past. Raises NoSuchDayError for 30 February."""
+def days_in(text: str, today: date, *, ahead: bool = False) -> list[date]:
+    """A date with no year is the nearest one, or the next one `ahead`. Raises NoSuchDayError for 30 February."""
     text, days = folded(text), set[date]()
+    if _QUALIFIED.search(text):
+        return []
 
     def on(month: int | str, day: str, year: str | None = None) -> list[date]:
         number = int(month) if str(month).isdecimal() else [each[:3] for each in _MONTHS].index(str(month)[:3]) + 1
@@ -55,10 +69,13 @@ def days_in(text: str, today: date) -> list[date]:
         for each in [int(year) + 2000 * (len(year) == 2)] if year else range(today.year - 1, today.year + 2):
             with suppress(ValueError):
                 found.append(date(each, number, int(day)))
-        return sorted(found, key=lambda each: abs(each - today))[:1]
+        return sorted(found, key=lambda each: (ahead and each < today, abs(each - today)))[:1]
 
     def next_such(day: str) -> list[date]:
-        return on(today.month if int(day) >= today.day else today.month % 12 + 1, day)
+        is_later = int(day) < today.day or re.search("next month|下个?月", text)
+        return on(
+            today.month % 12 + 1 if is_later and not re.search("this month|[本这]个?月", text) else today.month, day
+        )
 
     forms: dict[str, Callable[..., list[date]]] = {
         r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)[日号]?": lambda year, month, day: on(month, day, year),
@@ -79,9 +96,9 @@ def days_in(text: str, today: date) -> list[date]:
                 raise NoSuchDayError(found[0])
             days.update(meant)
         text = pattern.sub(" ", text)
-    for words, ahead in _NEARBY.items():
+    for words, offset in _NEARBY.items():
         text, count = re.subn(words, " ", text)
-        days.update([today + timedelta(ahead)] * count)
+        days.update([today + timedelta(offset)] * count)
     weekdays = _weekdays(text, today)
     agreeing = {day for day in days if day.weekday() in {each.weekday() for each in weekdays}}
     return sorted(agreeing if len({each.weekday() for each in weekdays}) == 1 and agreeing else days | weekdays)

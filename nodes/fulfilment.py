@@ -16,6 +16,7 @@ from nodes.reading import ReadBy, read_by, with_model
 from tools.warehouse import create_shipment, get_sales_order, get_stock, raise_supply_alert, reserve_stock
 
 _HANDLING = {"fragile": "fragile|glass|with care|易碎|轻放", "signature": "signature|sign for|签收"}
+_NEGATED = re.compile(r"(?i)(?:\b(?:no|not|without)\b|n['’]t|无需|不[用需必是]|免)[^.,;。，；]*")
 
 
 class Input(TypedDict):
@@ -59,7 +60,7 @@ async def read_order(state: State) -> dict[str, Any]:
     handling = [
         name
         for name, words in _HANDLING.items()
-        if (getattr(answer, name) if answer else re.search(words, order.note, re.I))
+        if (getattr(answer, name) if answer else re.search(words, _NEGATED.sub("", order.note), re.I))
     ]
     return {"order": order, "handling": handling, "read_by": read_by(answer)}
 

@@ -54,7 +54,6 @@ async def classify(state: State) -> dict[str, Any]:
     return {
         "category": answer.category if answer else by_words,
         "read_by": read_by(answer),
-        "requester": " ".join(state["requester"].casefold().split()),  # As guards see a person's name.
         "quotes_above": QUOTES_ABOVE[state["currency"]],
         "quotes": [],
         "quoted": "It has no quotes.",

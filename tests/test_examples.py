@@ -143,11 +143,11 @@ async def test_stock_from_the_cache_is_marked_as_stale(clerk, office):
 
 async def test_a_second_request_of_one_id_makes_no_second_purchase_order(clerk, office):
     request = {"request_id": "PR-1", "requester": "a", "title": "Desk", "supplier": "S", "amount": 9, "currency": "USD"}
-    for _ in range(2):
-        run = await clerk.run("procurement", request)
+    for amount in (8, 9):
+        run = await clerk.run("procurement", {**request, "amount": amount})
         for by, event in [("a", "submit"), ("b", "approve"), ("c", "approve")]:
             run = await clerk.decide(run.reviews[0].id, "respond", by=by, value=event)
-    assert [each["id"] for each in office.get("/purchase-orders").json()] == [run.output["purchase_order"]]
+    assert ([each["amount"] for each in office.get("/purchase-orders").json()], run.status) == (["8"], "rolled_back")
 
 
 async def test_minutes_are_returned_while_mail_is_down(clerk, monkeypatch):

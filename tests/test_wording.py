@@ -31,6 +31,10 @@ WEDNESDAY = date(2027, 1, 6)
         ("Jan 20 10am", ["01-20"]),
         ("下周三十点在3号会议室", ["01-13"]),
         ("二月十八号", ["02-18"]),
+        ("下个月15号", ["02-15"]),
+        ("the day after tomorrow", ["01-08"]),
+        ("any day except Friday", []),
+        ("12 Jan 14-15", ["01-12"]),
         ("大后天", ["01-09"]),
         ("２０２７／１／２０", ["01-20"]),
         ("it may be decided in a market", []),
@@ -115,7 +119,10 @@ def test_no_text_breaks_a_reader_and_every_quote_is_from_it(text):
     rule_in(text, "", ["pump"]), zones_in(text), minutes_in(text)
     assert all(each.quote.replace(" ", "") in "".join(text.split()) for each in passages(Document([Section(text)])))
     if "-->" not in text:
-        assert all(each.text in text.replace("\0", "").split("\n")[each.line - 1] for each in utterances(text))
+        lines = text.replace("\0", "").split("\n")
+        assert all(
+            "".join(it.text.split()) in "".join("".join(lines[it.line - 1 :]).split()) for it in utterances(text)
+        )
 
 
 @pytest.mark.parametrize(
@@ -123,6 +130,9 @@ def test_no_text_breaks_a_reader_and_every_quote_is_from_it(text):
     [
         "Date: 4 January\nAnn Lee: We ship on Friday.\nBo: Good.",
         "[00:00:01] Ann Lee: We ship on Friday.\n\n[00:00:05] Bo：Good.",
+        "**Ann Lee (she/her):** We ship\non Friday.\n**Bo**: Good.",
+        "Ann Lee 2027-01-04 10:02:11\nWe ship on Friday.\nBo 2027-01-04 10:02:15\nGood.",
+        "0:0:1.0 --> 0:0:3.120\nAnn Lee\nWe ship on Friday.\n0:0:5.0 --> 0:0:6.0\n<v Bo (Guest)>Good.",
         "Ann Lee  0:01\nWe ship on Friday.\n\nBo  0:05\nGood.",
         "1\n00:00:01,000 --> 00:00:02,000\nAnn Lee: <i>We ship</i>\n\n2\n00:00:02,000 --> 00:00:03,000\non "
         "Friday.\n3\n00:00:05,000 --> 00:00:06,000\n- Bo: Good.",

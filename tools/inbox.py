@@ -1,7 +1,7 @@
 """Incoming mail, as .eml files."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from email import message_from_bytes, policy
 from email.utils import getaddresses
 
@@ -13,8 +13,9 @@ from tools.files import FileName, reading
 _LARGEST_BYTES = 50 * 2**20
 # Where a signature or an earlier mail of the thread begins.
 _THE_REST = re.compile(
-    r"(?im)^(?:-- ?|-{2,} ?(?:original message|原始邮件|forwarded).*|on .{0,200}wrote:|.{0,200}写道[:：]"
-    r"|(?:from|发件人) ?[:：].*)\s*$"
+    r"(?im)^(?:-- ?|-{2,} ?(?:original message|原始邮件|forwarded).*|on .{0,200}(?:\n.{0,200})?wrote:|.{0,200}写道[:：]"
+    r"|(?:from|发件人) ?[:：](?:.*@.*|.*\n(?:sent|date|发送时间|日期) ?[:：].*)"
+    r"|(?:thanks|thank you|(?:best|kind|warm)?(?: ?regards)|best|cheers|sincerely|此致|祝好)[,，]?)\s*$"
 )
 
 
@@ -46,7 +47,9 @@ def read_mail(file: FileName) -> Mail:
         raise ToolError("input_invalid", f"{file} is not a mail with a sender and readable text.") from None
     if body and body.get_content_subtype() == "html":
         text = _visible(text)
-    own = "\n".join(line for line in _THE_REST.split(text)[0].splitlines() if not line.startswith(">"))
+    own = "\n".join(
+        line for line in _THE_REST.split(text.replace("\r", ""))[0].splitlines() if not line.startswith(">")
+    )
     subject = re.sub(
         r"(?i)^(?:(?:re|fwd?|回复|答复|转发) ?[:：]\s*)+", "", " ".join(str(message["subject"] or "").split())
     )
@@ -54,7 +57,7 @@ def read_mail(file: FileName) -> Mail:
         sender=sender,
         others=others,
         subject=subject.encode(errors="replace").decode()[:200],
-        sent_at=sent_at if sent_at and sent_at.tzinfo else None,
+        sent_at=sent_at and sent_at.replace(tzinfo=sent_at.tzinfo or UTC),
         text=own.strip()[:5000],
     )
 

@@ -46,6 +46,8 @@ async def request(method: str, path: str, *ids: str, body: Any = None, **query: 
         )
     if response.status_code == 402:
         raise ToolError("refused", f"The back office answered: {response.json()['detail']}.", reply=response.text)
+    if response.status_code == 404 and response.text.startswith('{"detail"'):
+        raise ToolError("not_found", f"{response.json()['detail']}.", reply=response.text, status=404)
     return response.raise_for_status().json()
 
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from backoffice.company_records import PurchaseOrder
 from nightclerk import tool
-from tools.office import created
+from tools.office import created, listed
 
 
 @tool(effect="idempotent")
@@ -13,9 +13,23 @@ async def create_purchase_order(
 ) -> PurchaseOrder:
     """Commit the company to a purchase."""
     terms = {"title": title, "category": category, "supplier": supplier, "currency": currency}
-    return await created(PurchaseOrder(request_id=request_id, amount=amount, **terms))
+    return await created(PurchaseOrder(request_id=request_id.strip(), amount=amount, **terms))
 
 
 @create_purchase_order.once_per
 def its_request(request_id: str) -> str:
     return request_id.strip().casefold()
+
+
+@tool(effect="read")
+async def list_purchase_orders(request_id: str) -> list[PurchaseOrder]:
+    """Those that were made for a request."""
+    return await listed(PurchaseOrder, request_id.strip())
+
+
+@create_purchase_order.guard
+async def the_first(request_id: str) -> str | None:
+    """Otherwise any reviewer could approve a second one on other terms."""
+    return next(
+        (f"{request_id} was already ordered, as {it.id}." for it in await list_purchase_orders(request_id)), None
+    )

@@ -15,15 +15,17 @@ _PARTS = {"morning|上午|早上|明早|今早": (time(9), time(12)), "afternoon
 _ZONES = {
     "beijing time|china time|北京时间|上海时间|中国时间": ["Asia/Shanghai"],
     "bst|uk time|伦敦时间|英国时间": ["Europe/London"],
-    "et|e[sd]t|eastern|纽约时间|美东": ["America/New_York"],
-    "pt|p[sd]t|pacific time|美西|洛杉矶时间": ["America/Los_Angeles"],
+    "et|e[sd]t|(?<!australian )eastern(?! europe)|纽约时间|美东": ["America/New_York"],
+    "pt|p[sd]t|pacific|san francisco time|美西|洛杉矶时间": ["America/Los_Angeles"],
     "ct|cdt|central time": ["America/Chicago"],
     "mt|m[sd]t|mountain time": ["America/Denver"],
-    "ces?t|巴黎时间|柏林时间|德国时间": ["Europe/Berlin"],
-    "jst|东京时间|日本时间": ["Asia/Tokyo"],
+    "ces?t|central european|巴黎时间|柏林时间|德国时间": ["Europe/Berlin"],
+    "jst|japan time|东京时间|日本时间": ["Asia/Tokyo"],
     "hkt|香港时间": ["Asia/Hong_Kong"],
     "sgt|新加坡时间": ["Asia/Singapore"],
-    "ae[sd]t|悉尼时间": ["Australia/Sydney"],
+    "ae[sd]t|australian eastern|悉尼时间": ["Australia/Sydney"],
+    "kst|korea time|韩国时间|首尔时间": ["Asia/Seoul"],
+    "india time|印度时间": ["Asia/Kolkata"],
     "cst": ["Asia/Shanghai", "America/Chicago"],
     "ist": ["Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"],
     "美国时间|us time": ["America/New_York", "America/Chicago", "America/Los_Angeles"],
@@ -103,6 +105,29 @@ def _minutes(moment: time) -> int:
     return moment.hour * 60 + moment.minute
 
 
+def is_roundabout(text: str, has_a_time: bool) -> bool:
+    """Whether it speaks of a time of day in a way that `times_in` would miss, or take too simply."""
+    text = folded(text)
+    bound = r"(?:before|after|by|not|except|than)(?: at)? (?:\d|noon)|[点半\d](?:[以之]?[前后])(?![天台])"
+    unread = (
+        r"(?<![a-z])at (?:\d|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)|evening|night|lunch"
+        r"|晚|[中正]午|饭|(?<![-/.\d])\d\d?(?:\.\d\d|-\d\d?)(?![-/.\d]| ?(?:h|min|people))"
+    )
+    return bool(re.search(bound, text) or (not has_a_time and re.search(unread, text)))
+
+
+def names_a_zone(text: str) -> bool:
+    """Whether it seems to, known or not."""
+    after_a_time = r"(?:\d|[AaPp][Mm]|o'clock),? \(?(?:(?!my |our |local )(?:[A-Za-z]+ ){1,3}[Tt]ime\b|[A-Z]{1,3}T\b)"
+    return bool(
+        re.search(
+            f"{after_a_time}|[他她][们的]*时间|(?<![个找的议会有么下地本段])时间(?=[上下早晚明今后周\\d])"
+            f"|[国岸部州]时间",
+            text,
+        )
+    )
+
+
 def part_of_day(text: str) -> tuple[time, time] | None:
     parts = [hours for words, hours in _PARTS.items() if re.search(f"(?<!good )(?:{words})(?!好)", folded(text))]
     return parts[0] if len(parts) == 1 else None
@@ -110,10 +135,11 @@ def part_of_day(text: str) -> tuple[time, time] | None:
 
 def minutes_in(text: str) -> int | None:
     text = re.sub(r"(?:an|1) hour and a half", "1.5 hours", folded(text))
+    text = re.sub(r"(\d+) and a half hours", r"\1.5 hours", re.sub(r"(\d)h(\d\d)m?(?![\da-z])", r"\1 h \2 min", text))
     text = re.sub(r"half an hour|half[ -]hour|(?<![\d个])半个?小时", "30 minutes", text)
     text = re.sub(r"(\d+)个半小时", r"\1.5 hours", text).replace("an hour", "1 hour")
     lengths = re.findall(
-        r"(?<![\d.])(\d{1,4}(?:\.\d\d?)?)[ -]?(?:(hours?|hrs?|h|个?小时)|minutes?|mins?|分钟)"
+        r"(?<![\d.])(\d{1,4}(?:\.\d\d?)?)[ -]?(?:(hours?|hrs?|h|个?小时)|minutes?|mins?|m|分钟)"
         r"(?![a-z](?<![^\x00-\x7f].))",
         text,
     )
@@ -139,6 +165,9 @@ def zones_in(text: str) -> list[str]:
         city
         for first, last in re.findall(r"(?:([a-z]+) )?([a-z]+) time(?![a-z])", text)
         for city in (f"{first}_{last}", last)
+    ]
+    named += [
+        it.replace(" ", "_") for it in re.findall(r"(?:\d ?[ap]m|:\d\d) \(?((?:new|los|hong) [a-z]+|[a-z]+)", text)
     ]
     return list(dict.fromkeys([*found, *(_cities()[each] for each in named if each in _cities())]))
 

@@ -3,16 +3,16 @@
 import asyncio
 import re
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
-from backoffice.company_records import Person, Room
+from backoffice.company_records import Room
 from nightclerk import ask
 from nodes.days import NoSuchDayError, days_in, folded
 from nodes.meeting import clock
-from nodes.meeting.state import ADDRESS, RefusalError, Slot
+from nodes.meeting.state import RefusalError, Slot
 from nodes.meeting.wording import said, when
 from nodes.reading import Language, mentions
 
@@ -28,11 +28,6 @@ _SIZE = re.compile(
 _HEADS = re.compile(
     r"(\d{1,5})[ -]?(?:people|persons?|attendees|guests|seats|of us|个?人|位)"
     r"|room (?:for|size:?) (\d{1,5})(?![\d:.]| ?(?:[ap]m|min|h|o'))"
-)
-_NAME = r"(?!(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Tomorrow|Today)[A-Z][a-z]+"
-_GUESTS = re.compile(
-    rf"(?:[Ww]ith|[Ii]nvite) ((?:{_NAME}(?:, and |, | and | & | )?){{1,50}})"
-    rf"|[和跟与]([一-鿿、]{{2,20}}?)(?:一起|开|见|讨论|在|[今明后下本周]|\d)"
 )
 _TOPIC = re.compile(
     r"(?i)[\"“「](.{2,100}?)[\"”」]|(?:about|to discuss|regarding) (?:the )?([^,.;?!\n]{2,100}?)"
@@ -61,27 +56,18 @@ def topic(text: str) -> str | None:
     return found and next(filter(None, found.groups())).strip()
 
 
-async def guests(text: str, copied: list[str], directory: list[Person], language: Language) -> list[Person]:
-    known = {person.id.lower(): person for person in directory}
-    addresses, rest = [*copied, *re.findall(ADDRESS, text)], re.sub(ADDRESS, " ", text)
-    # The longest first, so that a full name settles a first name that two people have.
-    for name in sorted(
-        {name for each in directory for name in (each.name, *each.names)}, key=lambda it: (-len(it), it)
-    ):
-        if mentions(rest, name):
-            bearers = {each.id: each.id for each in directory if name in (each.name, *each.names)}
-            addresses.append(await choose(language, "which_person", bearers, name))
-            rest = re.sub(
-                f"(?i)(?<![a-z]){re.escape(name)}(?![a-z](?<![一-鿿].))", "Known" if name.isascii() else "已知", rest
-            )
-    named = (
-        name for found in _GUESTS.findall(rest) for name in re.split(r", and |, | and | & |[、和]", "".join(found))
+def without_topic(text: str) -> str:
+    """What a meeting is about may name people, places and lengths of its own."""
+    return _TOPIC.sub(" ", text)
+
+
+def check_it_asks_for_a_booking(text: str, language: Language) -> None:
+    other = (
+        r"(?<![a-z])(?:cancel\w*|reschedul\w+|postpone\w*|move|call off|every|each (?:week|day|month)|recurring)"
+        r"(?![a-z])|取消|改[到期成]|推迟|每[周天月]"
     )
-    for name in dict.fromkeys(
-        each.strip() for each in named if each.strip() and not re.search("Known|已知|^[我大你]", each)
-    ):
-        addresses += re.findall(ADDRESS, await ask(said(language, "who", name), str))
-    return [known.get(each) or Person(id=each, name=each) for each in dict.fromkeys(map(str.lower, addresses))]
+    if found := re.search(other, folded(text)):
+        raise RefusalError(said(language, "only_single", found[0]))
 
 
 def rooms_for(text: str, heads: int, rooms: list[Room], language: Language) -> list[Room]:
@@ -102,10 +88,11 @@ def room_name(room: Room, language: Language) -> str:
     return next((name for name in room.names if name.isascii() == (language == "en")), room.names[0])
 
 
-async def zone_for(text: str, organiser: Person, language: Language) -> str:
-    if zones := await asyncio.to_thread(clock.zones_in, text) or [*filter(None, [organiser.zone])]:
+async def zone_for(text: str, usual: str | None, language: Language) -> str:
+    zones = await asyncio.to_thread(clock.zones_in, text)
+    if zones := zones or ([usual] if usual and not clock.names_a_zone(text) else []):
         return await choose(language, "which_zone", {each: each for each in zones})
-    answer = await ask(said(language, "what_zone", organiser.name), str)
+    answer = await ask(said(language, "what_zone"), str)
     if len(zones := await asyncio.to_thread(clock.zones_in, f"{answer} time")) != 1:
         raise RefusalError(said(language, "no_zone", answer))
     return zones[0]
@@ -127,7 +114,11 @@ async def timing(text: str, now: datetime, zone: str, language: Language, guess:
             text = f"{text}\n{(answer := await ask(said(language, 'what_day'), str))}"
             if not (days := days_in(answer, today)):
                 raise RefusalError(said(language, "no_day", answer))
-        times = clock.times_in(text)
+        times, hours = clock.times_in(text), clock.part_of_day(text)
+        if clock.is_roundabout(text, bool(times)):
+            answer = await ask(said(language, "what_time"), str)
+            if not (times := clock.times_in(answer) or clock.times_in(f"at {answer}")):
+                raise RefusalError(said(language, "no_time", answer))
     except NoSuchDayError as error:
         raise RefusalError(said(language, "no_such_day", error)) from None
     except ValueError:
@@ -136,8 +127,10 @@ async def timing(text: str, now: datetime, zone: str, language: Language, guess:
     if abs(day.year - today.year) > 2:
         raise RefusalError(said(language, "far" if day > today else "past", day))
     start, minutes = None, clock.minutes_in(text)
-    if times:
-        at, length = await choose(language, "which_time", {f"{each[0]:%H:%M}": each for each in times})
+    at, length = await choose(language, "which_time", {f"{it[0]:%H:%M}": it for it in times}) if times else (None, None)
+    if at and length and minutes and minutes < length:  # Half an hour between two and five.
+        hours = at, (datetime.combine(day, at) + timedelta(minutes=length)).time()
+    elif at:
         if not (moments := clock.moments(day, at, zone)):
             raise RefusalError(said(language, "skipped", f"{day} {at:%H:%M}", zone))
         start = await choose(
@@ -146,14 +139,17 @@ async def timing(text: str, now: datetime, zone: str, language: Language, guess:
         minutes = length or minutes
     if minutes is not None and not 5 <= minutes <= 600:
         raise RefusalError(said(language, "length"))
-    return {"day": day, "start": start, "hours": clock.part_of_day(text), **({"minutes": minutes} if minutes else {})}
+    return {"day": day, "start": start, "hours": hours, **({"minutes": minutes} if minutes else {})}
 
 
 def is_a_choice(text: str) -> bool:
     """As in "book the 10 o'clock one", which means nothing without an earlier offer."""
-    return len(text) < 80 and bool(
-        re.search(r"the .{1,30} (one|option)(?![a-z-])|那一?[个场]|第[一二三123]个", folded(text))
+    english = (
+        r"(?:(?:ok|okay|yes|please|let's|i'll|we'll|book|take|go with|do),? )*the [\w:.' ]{1,30} (?:one|option)"
+        r"(?:,? please)?"
     )
+    chinese = r"[好的，,就请帮我预订定选要吧 ]*(?:[^和跟与，,]{1,12}那一?[个场]|第[一二三123]个)[吧，,谢]*"
+    return bool(re.fullmatch(f"(?:{english}|{chinese})[.!。]?", folded(text)))
 
 
 async def chosen(text: str, slots: list[Slot], now: datetime, zone: str, language: Language) -> Slot | None:

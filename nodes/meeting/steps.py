@@ -1,6 +1,7 @@
 """The steps of graphs/meeting.py."""
 
 import asyncio
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -12,6 +13,7 @@ from backoffice.company_records import Person
 from nightclerk import ToolError, ask
 from nodes.meeting import reading
 from nodes.meeting.clock import zone
+from nodes.meeting.guests import guests
 from nodes.meeting.invitation import invitation
 from nodes.meeting.slots import Diary, days_searched, midnight
 from nodes.meeting.state import Output, RefusalError, Slot, State, Wish
@@ -23,6 +25,12 @@ from tools.inbox import Mail, read_mail
 from tools.mail import CLERK, send_email
 
 Next = Command[Any]
+
+_SAYS_WHEN = re.compile(
+    r"(?i)day|morrow|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)|\d(?:[-/.]\d|st|nd|rd|th)|[天周月号期晚早]"
+)
+_FROM_TODAY = re.compile(r"(?i)today|morrow|next|this|in \d|[今明后下本这]")
+_NEGATED = re.compile(r"(?i)\b(?:no|not|none|neither)\b|n['’]t|[不别]")
 
 
 async def receive(state: State) -> Next:
@@ -43,14 +51,17 @@ async def understand(state: State) -> Next:
     known = (each for each in directory if each.id.lower() == message.sender)
     organiser = next(known, Person(id=message.sender, name=message.sender))
     try:
-        zone_name = await reading.zone_for(text, organiser, language)
+        reading.check_it_asks_for_a_booking(asked := reading.without_topic(message.text) or message.subject, language)
+        # A subject is the topic, unless only it says when.
+        asked += f"\n{message.subject}" if not _SAYS_WHEN.search(asked) else ""
+        zone_name = await reading.zone_for(asked, organiser.zone, language)
         today = now.astimezone(await asyncio.to_thread(zone, zone_name))
         task = f"Today is {today:%A %Y-%m-%d}. Give a short title for the meeting, in the text's language, and its day."
         gist = await with_model(reading.Gist, text, task)
-        timing = await reading.timing(text, now, zone_name, language, gist.day if gist else None)
-        guests = await reading.guests(text, [each for each in message.others if each != CLERK], directory, language)
-        people = [organiser, *(each for each in guests if each.id != organiser.id)]
-        rooms = reading.rooms_for(text, len(people), await list_rooms(), language)
+        timing = await reading.timing(asked, now, zone_name, language, gist.day if gist else None)
+        copied = [each for each in message.others if each != CLERK]
+        people = [organiser, *await guests(asked, copied, organiser, directory, language)]
+        rooms = reading.rooms_for(asked, len(people), await list_rooms(), language)
     except RefusalError as refusal:
         return _refused(str(refusal))
     title = message.subject or (gist and gist.title) or reading.topic(text) or said(language, "meeting")
@@ -146,6 +157,11 @@ async def ask_organiser(state: State) -> Next:
 async def _heed(answer: str, wish: Wish, slots: list[Slot], offer_id: str | None, now: datetime, goto: str) -> Next:
     """It picks one of the offered times, or names another."""
     try:
+        if _NEGATED.search(answer):
+            answer = await ask(said(wish.language, "when_else"), str)
+        wish = wish.model_copy(update={"zone": await reading.zone_for(answer, wish.zone, wish.language)})
+        if not _FROM_TODAY.search(answer):  # A bare weekday is one of the week under discussion.
+            now = max(now, midnight(wish, wish.day - timedelta(1)))
         if slot := await reading.chosen(answer, slots, now, wish.zone, wish.language):
             timing: dict[str, Any] = {"day": slot.start.astimezone(zone(wish.zone)).date(), "start": slot.start}
         else:

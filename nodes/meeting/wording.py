@@ -13,7 +13,15 @@ _WORDS = {
     "which_person": ("Who is meant by {}: {}?", "请问{}是哪一位：{}？"),
     "which_slot": ("Which of these is meant: {}?", "请问是哪一个：{}？"),
     "what_day": ("On which day should it be?", "请问安排在哪一天？"),
-    "what_zone": ("In which time zone is {}?", "请问{}在哪个时区？"),
+    "what_zone": ("Which time zone is meant? Name its city.", "请问是哪个时区？请写城市名，如“北京时间”。"),
+    "what_time": ("At what time should it begin?", "请问几点开始？"),
+    "invite": ("{} is mentioned. Should they be invited?", "其中提到了{}。是否邀请？"),
+    "when_else": ("Then which day and time should it be?", "那么请问安排在哪天几点？"),
+    "no_time": ("No time could be read in: {}", "无法从中识别时间：{}"),
+    "only_single": (
+        "It says “{}”. Only new, single meetings can be booked.",
+        "其中提到“{}”，但目前只能预订新的单次会议。",
+    ),
     "who": (
         "{} is not in the directory. Give their address, or answer none.",
         "通讯录中没有{}。请提供邮箱，或回答“无”。",

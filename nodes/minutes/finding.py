@@ -17,7 +17,8 @@ _DECISION = re.compile(
     r"(?i)\b(?:(?:we|it)(?:'ve| have| all| was| is|'s)? (?:decided|agreed)|^(?:decision|decided|agreed|resolved) ?:|"
     r"the decision is|(?:we(?:'ll| will|'re going to| are going to|'re gonna)|let's) "
     r"(?:go (?:with|for)|stick (?:with|to)|drop|choose)|"
-    r"we(?:'re| are) going (?:with|for)|that's (?:settled|decided))|决定|决议|结论[是:：]|一致同意|就这么定"
+    r"we(?:'re| are) going (?:with|for)|that's (?:settled|decided))"
+    r"|(?:我们|大家|会议|公司|最[后终]|已经?|^)决定|决议|结论[是:：]|一致同意|就这么定"
     r"|定下来|确定(?:采用|使用|为)"
 )
 _TASKS = (
@@ -71,55 +72,59 @@ async def find_items(transcript: list[Utterance], names: dict[str, str]) -> tupl
     items: dict[Kind, list[Item]] = {"decision": [], "action": []}
     for number, sentence in enumerate(spoken):
         owner = _owner(sentence, names)
-        kind = _by_rules(sentence.words, owner)
-        if is_a_pick := kind is None and number in picked:
-            kind = await _second_look(sentence)
-        if kind:
-            said, owner = sentence.said, owner if kind == "action" else None
+        kinds = _by_rules(sentence.words, owner)
+        if is_a_pick := not kinds and number in picked:
+            kinds = await _second_look(sentence)
+        for kind in kinds:
+            said, its_owner = sentence.said, owner if kind == "action" else None
             items[kind].append(
-                Item(quote=sentence.text, line=said.line, speaker=said.speaker, owner=owner, by_model=is_a_pick)
+                Item(quote=sentence.text, line=said.line, speaker=said.speaker, owner=its_owner, by_model=is_a_pick)
             )
     return items, by_model
 
 
-async def _second_look(sentence: Sentence) -> Kind | None:
+async def _second_look(sentence: Sentence) -> list[Kind]:
     """Shown a list, a small model picks most of it. So each pick is judged again, alone."""
     if sentence.words[-1] in "?？" or _DOUBT.search(sentence.words):
-        return None
+        return []
     task = (
         "Classify this sentence from a meeting. decision: it announces what was finally settled. "
         "action: someone takes on or is given a task for after the meeting. Most are small talk, a fact or an opinion."
     )
     answer = await with_model(Judgement, sentence.words[:500], task)
-    return answer.kind if answer and answer.kind in ("decision", "action") else None
+    return [answer.kind] if answer and answer.kind in ("decision", "action") else []
 
 
 def _sentences(text: str) -> list[str]:
     return [part for whole in sentences(text) for part in re.split(r"(?<= [.?!]) ", whole)]
 
 
-def _by_rules(words: str, owner: str | None) -> Kind | None:
-    if _LABELLED_TASK.search(words):
-        return "action"
+def _by_rules(words: str, owner: str | None) -> list[Kind]:
     decided, doubt = _DECISION.search(words), _DOUBT.search(words)
-    # "We decided not to" is a decision, and "we have not decided" is none.
-    if decided and not (doubt and doubt.start() < decided.end()) and words[-1] not in "?？":
-        return "decision"
-    return "action" if owner and not (doubt and doubt.start() < len(words) / 3) else None
+    met: dict[Kind, object] = {
+        # "We decided not to" is a decision, and "we have not decided" is none.
+        "decision": decided and not (doubt and doubt.start() < decided.end()) and words[-1] not in "?？",
+        "action": _LABELLED_TASK.search(words) or (owner and not (doubt and doubt.start() < len(words) / 3)),
+    }
+    return [kind for kind in met if met[kind]]
 
 
 def _owner(sentence: Sentence, names: dict[str, str]) -> str | None:
     words = sentence.words
-    named = [name for name in names if name.casefold() in words.casefold() and mentions(words, name)]
-    for name in sorted(named, key=len, reverse=True):
-        given = (
-            rf"{_WILL}| ?,? (?:(?:can|could|will|would) you|please|you(?:['’]ll| will))|[，,]?你?(?:来|负责)"
-            rf"|[，,]?[请麻]"
-        )
-        if re.search(rf"(?i){re.escape(name)}(?:{given})|[请由让]{re.escape(name)}", words):
-            return names[name]
     if _OWN_TASK.search(words) and words[-1] not in "?？":
         return names.get(sentence.said.speaker or "", sentence.said.speaker) or "the speaker"
+    named = [name for name in names if name.casefold() in words.casefold() and mentions(words, name)]
+    for name in sorted(named, key=len, reverse=True):
+        asked = rf" ?,? (?:(?:can|could|will|would) you(?: please)?|please|you(?:['’]ll| will)) (?:{_TASKS})\b"
+        if re.search(
+            rf"(?i){re.escape(name)}(?:{_WILL}|{asked}|[，,]?你?(?:来|负责)|[，,]?[请麻])|[请由让]{re.escape(name)}",
+            words,
+        ):
+            return names[name]
+    if stranger := re.search(
+        rf"\b(?!(?:We|You|They|It|He|She|That|This|Who|Some\w+|Every\w+)\b)([A-Z][a-z]+) will (?:{_TASKS})\b", words
+    ):
+        return stranger[1]
     return names[named[0]] if len({names[each] for each in named}) == 1 and _LABELLED_TASK.search(words) else None
 
 

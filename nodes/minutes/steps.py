@@ -62,8 +62,8 @@ async def draft(state: State) -> Output:
     transcript, directory = await read_transcript(state["file"]), await list_people()
     bearers = Counter(name.casefold() for each in directory for name in {each.name, *each.names})
     people = {name: each for each in directory for name in (each.name, *each.names) if bearers[name.casefold()] == 1}
-    by_speaker = {name.casefold(): person for name, person in people.items()}
-    speakers = {each.speaker: by_speaker.get(each.speaker.casefold()) for each in transcript if each.speaker}
+    by_speaker = {_key(name): it for name, it in people.items()} | {_key(it.id): it for it in directory}
+    speakers = {each.speaker: by_speaker.get(_key(each.speaker)) for each in transcript if each.speaker}
     names = {name: each.name for name, each in people.items()} | {
         name: it.name if it else name for name, it in speakers.items()
     }
@@ -80,6 +80,11 @@ async def draft(state: State) -> Output:
     return {"minutes": minutes, "approved": False, "not_mailed": unknown, "read_by": read_by(by_model)}
 
 
+def _key(name: str) -> tuple[str, ...]:
+    """The same for "Zhao Min" and "Min, Zhao"."""
+    return tuple(sorted(name.casefold().replace(",", " ").split()))
+
+
 async def settle_dates(state: State) -> Output:
     """A day such as "Friday" counts from the meeting's own, so that is asked for if it matters."""
     minutes = state["minutes"].model_copy(deep=True)
@@ -89,7 +94,8 @@ async def settle_dates(state: State) -> Output:
                 item.quote, date(2004, 3, 3)
             ):
                 minutes.held_on = await ask(f"On which day was {minutes.title} held?", date)
-            days = [str(each) for each in days_in(_deadline(item), minutes.held_on or date(2000, 1, 1))]
+            held_on = minutes.held_on or date(2000, 1, 1)
+            days = [str(each) for each in days_in(_deadline(item), held_on, ahead=True) if each >= held_on]
         except NoSuchDayError:
             item.due = await ask(
                 f"Line {item.line} names a day that does not exist: “{item.quote}” When is it due?", date

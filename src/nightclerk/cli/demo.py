@@ -57,7 +57,8 @@ async def run_demo(name: str, console: bool | None) -> bool:
             os.environ.pop(variable, None)
         os.environ.update(NIGHTCLERK_LEASE_SECONDS="15" if chosen.scenes else "2", OUTPUT_FOLDER=str(out))
         say(text(chosen.about, "bold"))
-        say(text("If it needs the embedding model (470 MB), that is downloaded the first time.", "dim"))
+        if any("knowledge" in each for each in chosen.needs):
+            say(text("The first time, a 470 MB embedding model is downloaded.", "dim"))
         _check_installed(chosen.needs if chosen.scenes else [])  # With no index, a complaint only cites no policy.
         async with Clerk.open(root) as clerk:
             with import_module("backoffice").launched(Path(folder)) as office:

@@ -20,11 +20,11 @@ from nightclerk.journal.entries import decode, encode, to_json
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import masked, secrets_in, secrets_of_environment, without_secret_fields
 from nightclerk.journal.values import MODEL_MARK, plain
+from nightclerk.limits import LARGEST_FILE_BYTES
 from nightclerk.settings import Settings
 
 FORMAT = "nightclerk-run"
 VERSION = 1
-LARGEST_BYTES = 256 * 2**20
 
 _PLAIN_TYPES = re.compile(
     r"datetime\.(date|time|datetime|timedelta|timezone)|decimal\.Decimal|uuid\.UUID|builtins\.(set|frozenset)|"
@@ -71,9 +71,11 @@ def read_export(file: Path, root: Path | None) -> Export:
     With no `root`, the result is only to be looked at, and never executed.
     """
     try:
-        if file.stat().st_size > LARGEST_BYTES:
-            raise UsageError(f"{file} is over {LARGEST_BYTES // 2**20} MB.")
+        if file.stat().st_size > LARGEST_FILE_BYTES:
+            raise UsageError(f"{file} is over {LARGEST_FILE_BYTES // 2**20} MB.")
         document = json.loads(file.read_bytes())
+    except UsageError:
+        raise
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, RecursionError):
