@@ -91,6 +91,12 @@ def needing(extra: str) -> Iterator[None]:
         raise UsageError(f"This needs {error.name}. To install it: pip install 'nightclerk[{extra}]'") from None
 
 
+def innermost(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     return f"Unknown {what} {name!r}. Valid names: {', '.join(sorted(valid)) or 'none'}."
 

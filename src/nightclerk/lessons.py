@@ -3,8 +3,6 @@
 import asyncio
 import json
 import os
-import sys
-from asyncio.subprocess import PIPE
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from nightclerk.engine.children import evaluate_apart
 from nightclerk.engine.selection import read_recording
 from nightclerk.errors import RefusedError, ToolError, shorten
 from nightclerk.journal.tasks import current_task
@@ -161,21 +160,14 @@ def _stored(lesson: Lesson) -> str:
 
 
 async def _pass_the_evals(root: Path, lesson: Lesson, others: list[Lesson]) -> None:
-    """In a process of its own, since a suite's stand-ins change the environment that real runs read."""
     from nightclerk.evals.suites.loading import suites_of
 
     if not (suites := await asyncio.to_thread(suites_of, root, lesson.process)):
         raise ToolError("refused", f"{lesson.process} has no suite in evals/ to try the lesson on.")
-    command = [sys.executable, "-m", "nightclerk", "eval", *suites, "--offline", "--json", "--project", str(root)]
     on_trial = {_ON_TRIAL: f"[{','.join(map(_stored, [lesson, *others]))}]"}
-    child = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=PIPE, env=os.environ | on_trial)
-    try:
-        report, complaint = await child.communicate()
-    finally:
-        with suppress(ProcessLookupError):
-            child.kill()
-    if child.returncode == 1 and report.lstrip().startswith(b"{"):
+    status, report, complaints = await evaluate_apart(root, *suites, "--offline", "--json", **on_trial)
+    if status == 1 and report.lstrip().startswith("{"):
         cases = [case["name"] for suite in json.loads(report)["suites"] for case in suite["cases"] if case["problems"]]
         raise ToolError("refused", f"With this lesson the evals fail: {shorten('; '.join(cases), 500)}.")
-    if child.returncode:
-        raise ToolError("not_found", f"The evals did not run. {shorten(complaint.decode(errors='replace'), 500)}")
+    if status:
+        raise ToolError("not_found", f"The evals did not run. {shorten(complaints, 500)}")

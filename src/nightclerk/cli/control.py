@@ -1,27 +1,24 @@
 """Commands that start runs and move them on."""
 
-import asyncio
 import os
-import sys
 from collections.abc import Awaitable, Callable
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from nightclerk.cli.options import AsJson, By, ProjectFolder, RunId, system_user
+from nightclerk.cli.opening import with_clerk
+from nightclerk.cli.options import AsJson, By, ProjectFolder, RunOrKey, system_user
 from nightclerk.cli.printing import print_json, print_run, say
 from nightclerk.errors import UsageError, shorten
 from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.statuses import WENT_BADLY
 
 if TYPE_CHECKING:
     from nightclerk.engine.clerk import Clerk
     from nightclerk.engine.runs import Run
 
 T = TypeVar("T")
-
-WENT_BADLY = ("failed", "rolled_back", "cancelled")
 
 
 def run(
@@ -86,13 +83,13 @@ def decide(
     )
 
 
-def pause(run_id: RunId, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+def pause(run_id: RunOrKey, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Stop a run before its next write or step, until it is resumed."""
     report_run(_with_run(project, run_id, lambda clerk, it: clerk.pause(it, by=by or system_user())), as_json)
 
 
 def resume(
-    run_id: RunId,
+    run_id: RunOrKey,
     update: Annotated[str | None, typer.Option(metavar="JSON", help="Change these fields of its state first.")] = None,
     by: By = None,
     project: ProjectFolder = None,
@@ -106,7 +103,7 @@ def resume(
 
 
 def cancel(
-    run_id: RunId,
+    run_id: RunOrKey,
     undo: Annotated[bool, typer.Option("--undo", help="Also undo its writes, newest first.")] = False,
     by: By = None,
     project: ProjectFolder = None,
@@ -118,7 +115,7 @@ def cancel(
 
 
 def flag(
-    run_id: RunId,
+    run_id: RunOrKey,
     note: Annotated[str, typer.Option(help="What seems wrong.")] = "Its result may be wrong.",
     by: By = None,
     project: ProjectFolder = None,
@@ -130,7 +127,7 @@ def flag(
 
 
 def outcome(
-    run_id: RunId,
+    run_id: RunOrKey,
     name: Annotated[str, typer.Argument(help="Such as rework or repeat_complaint.")],
     value: Annotated[float, typer.Option(help="For an outcome that is a figure, such as a rating.")] = 1,
     by: By = None,
@@ -149,17 +146,6 @@ def _with_run(project: Path | None, name: str, work: Callable[["Clerk", str], Aw
         return await work(clerk, (await find_run(clerk._database, clerk._office.key, name)).id)
 
     return with_clerk(project, found)
-
-
-def with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) -> T:
-    from nightclerk.engine.clerk import Clerk
-
-    async def opened() -> T:
-        async with Clerk.open(project) as clerk:
-            return await work(clerk)
-
-    with redirect_stdout(sys.stderr):  # What a node prints must not get into the report.
-        return asyncio.run(opened())
 
 
 def report_run(run: "Run", as_json: bool, wanted: str | None = None) -> None:

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nightclerk.cli.control import with_clerk
-from nightclerk.cli.options import AsJson, LiveModel, ProjectFolder, RunId
+from nightclerk.cli.opening import load_script, quietly, read_stored, with_clerk
+from nightclerk.cli.options import AsJson, LiveModel, ProjectFolder, RunOrKey
 from nightclerk.cli.printing import print_json, progress_bar, say, text
-from nightclerk.cli.replaying import load_script, quietly, read_stored
 from nightclerk.errors import UsageError
 
 if TYPE_CHECKING:
@@ -79,7 +78,7 @@ def evaluate(
 
 
 def case(
-    run_id: RunId,
+    run_id: RunOrKey,
     suite: Annotated[str | None, typer.Option(help="By default, the one named after its process.")] = None,
     name: Annotated[str | None, typer.Option(help="By default, the run's id.")] = None,
     project: ProjectFolder = None,

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from nightclerk.errors import UsageError, unknown
 from nightclerk.evals.suites.format import Answer
-from nightclerk.journal.entries import Status
+from nightclerk.statuses import Status
 
 _PACKAGE = Path(__file__).parents[1]
 # In a checkout, the application is the top level of the repository.

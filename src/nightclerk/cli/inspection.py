@@ -1,25 +1,20 @@
 """Commands that look at what is stored."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nightclerk.cli import printing
+from nightclerk.cli.opening import checked_key, read_run, with_database
 from nightclerk.cli.options import AsJson, Limit, ProjectFolder, RunOrKey
 from nightclerk.cli.printing import local_time, print_json, print_table, say, status_text, text
-from nightclerk.errors import UsageError, shorten, unknown
+from nightclerk.errors import shorten
+from nightclerk.statuses import check_status
 
 if TYPE_CHECKING:
     from nightclerk.engine.project import Project
-    from nightclerk.engine.runs import Run
-    from nightclerk.journal.chain import JournalKey, StoredJournal
     from nightclerk.store.database import Database
-
-T = TypeVar("T")
 
 
 def runs(
@@ -33,10 +28,8 @@ def runs(
 ) -> None:
     """List runs, newest first."""
     from nightclerk.engine.runs import Run, list_runs
-    from nightclerk.journal.entries import Status
 
-    if status and status not in get_args(Status):
-        raise UsageError(unknown("status", status, get_args(Status)))
+    check_status(status)
 
     async def read(found: "Project", database: "Database") -> list[Run]:
         digest = key and (await checked_key(found, database)).run_key(key)
@@ -118,34 +111,3 @@ def verify(
         erased = f" {report.erased} payloads are erased." if report.erased else ""
         say(f"Checked {report.entries} entries of {report.runs} runs: {verdict}.{erased}")
     raise typer.Exit(1 if report.problems else 0)
-
-
-def read_run(project: Path | None, name: str) -> tuple["Run", "StoredJournal"]:
-    from nightclerk.engine.runs import find_run
-    from nightclerk.journal.chain import read_journal
-
-    async def read(found: "Project", database: "Database") -> tuple["Run", "StoredJournal"]:
-        run = await find_run(database, key := await checked_key(found, database), name)
-        return run, await read_journal(database, key, run.id)
-
-    return with_database(project, read)
-
-
-def with_database(folder: Path | None, work: Callable[["Project", "Database"], Awaitable[T]]) -> T:
-    from nightclerk.engine.project import Project
-    from nightclerk.store.database import Database, database_url
-
-    project = Project.find(folder)
-
-    async def connected() -> T:
-        async with Database.open(database_url(project.root), project.settings.lease_seconds) as database:
-            return await work(project, database)
-
-    return asyncio.run(connected())
-
-
-async def checked_key(project: "Project", database: "Database") -> "JournalKey":
-    from nightclerk.journal.chain import JournalKey
-
-    await (key := JournalKey.of_project(project.root)).check_against(database)
-    return key

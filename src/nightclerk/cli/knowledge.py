@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from nightclerk.cli.inspection import checked_key, with_database
+from nightclerk.cli.opening import checked_key, with_database
 from nightclerk.cli.options import AsJson, By, Limit, ProjectFolder, moment, system_user
 from nightclerk.cli.printing import complain, print_json, print_table, progress_bar, say, text
 from nightclerk.errors import StorageError, ToolError, shorten

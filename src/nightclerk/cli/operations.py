@@ -1,14 +1,11 @@
 """Commands for running a deployment."""
 
-import asyncio
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nightclerk.cli.inspection import with_database
+from nightclerk.cli.opening import quietly, with_database
 from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
 from nightclerk.cli.printing import print_json, print_table, say, text
 
@@ -27,8 +24,7 @@ def doctor(project: ProjectFolder = None, as_json: AsJson = False) -> None:
     async def look() -> list[Finding]:
         return [finding async for finding in examine(project)]
 
-    with redirect_stdout(sys.stderr):
-        findings = asyncio.run(look())
+    findings = quietly(look())
     is_well = all(each.state != "problem" for each in findings)
     if as_json:
         print_json({"ok": is_well, "findings": [asdict(each) for each in findings]})
@@ -51,7 +47,7 @@ def check(
         async with Runner.open(project) as runner:
             return await checks.check(runner.office, signing=sign_off)
 
-    found = asyncio.run(look())
+    found = quietly(look())
     problems = len(found.runs) + len(found.cycles) + len(found.unsigned)
     if as_json:
         print_json({"ok": not problems, **asdict(found)})

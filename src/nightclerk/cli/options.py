@@ -13,7 +13,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ProjectFolder = Annotated[
     Path | None, typer.Option("--project", "-C", help="The project's folder. By default, the current one.")
 ]
-RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
 RunOrKey = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its key.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="Show at most this many.")]
 By = Annotated[str | None, typer.Option(help="Who asks. By default, the system user.")]

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nightclerk.cli.control import with_clerk
-from nightclerk.cli.inspection import checked_key, with_database
+from nightclerk.cli.opening import checked_key, with_clerk, with_database
 from nightclerk.cli.options import AsJson, By, ProjectFolder, moment, system_user
 from nightclerk.cli.printing import brief, local_time, print_json, print_table, progress_bar, say, text
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nightclerk.cli.control import parsed_option, report_run, with_clerk
-from nightclerk.cli.inspection import with_database
+from nightclerk.cli.control import parsed_option, report_run
+from nightclerk.cli.opening import with_clerk, with_database
 from nightclerk.cli.options import AsJson, ProjectFolder
 from nightclerk.cli.printing import brief, local_time, print_json, print_table, text
 from nightclerk.errors import ToolError, UsageError

@@ -1,29 +1,20 @@
 """Commands that test today's code against one run. Each takes a run's id, or a file from `export`."""
 
-import asyncio
-import sys
-from collections.abc import Coroutine
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nightclerk.cli.inspection import with_database
-from nightclerk.cli.options import AsJson, LiveModel, ProjectFolder, RunId
+from nightclerk.cli.opening import load_script, quietly, read_runs, read_stored
+from nightclerk.cli.options import AsJson, LiveModel, ProjectFolder, RunOrKey
 from nightclerk.cli.printing import brief, print_json, print_table, progress_bar, say, text
 
 if TYPE_CHECKING:
-    from nightclerk.engine.project import Project
     from nightclerk.evals.differences import Difference
-    from nightclerk.evals.exports import Export
-    from nightclerk.evals.rehearsal import Script
     from nightclerk.evals.replay import Replay
-    from nightclerk.store.database import Database
 
-T = TypeVar("T")
 Target = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or an export.")]
 _VERDICT_STYLES = {"safe": "green", "needs a person": "yellow", "unsafe": "red", "not drilled": "yellow"}
 
@@ -81,7 +72,7 @@ def replay(
 
 
 def export(
-    run_id: RunId,
+    run_id: RunOrKey,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="By default, RUN.json. - prints it.")] = None,
     project: ProjectFolder = None,
     as_json: AsJson = False,
@@ -165,44 +156,3 @@ def print_difference(difference: "Difference", first: str, second: str) -> None:
             text(name.ljust(max(len(first), len(second)) + 2), "dim"),
             value if value == NOTHING else brief(value, 600),
         )
-
-
-def load_script(project: Path | None) -> "Script":
-    from nightclerk.evals.rehearsal import Script
-
-    with redirect_stdout(sys.stderr):
-        return Script.load(project)
-
-
-def quietly(work: Coroutine[Any, Any, T]) -> T:
-    """What a node prints must not get into the report."""
-    with redirect_stdout(sys.stderr):
-        return asyncio.run(work)
-
-
-def read_runs(project: Path | None, targets: list[str], *, to_execute: bool = True) -> list["Export"]:
-    """The database is opened only if a target is not a file."""
-    from nightclerk.engine.project import Project
-    from nightclerk.evals.exports import read_export
-
-    ids = [each for each in targets if not (Path(each).is_file() or each.endswith(".json"))]
-    found = dict(zip(ids, read_stored(project, ids), strict=True)) if ids else {}
-    root = Project.find(project).root if to_execute else None
-    return [found.get(each) or read_export(Path(each), root) for each in targets]
-
-
-def read_stored(project: Path | None, names: list[str]) -> list["Export"]:
-    from nightclerk.engine.builds import stored_build
-    from nightclerk.engine.runs import find_run
-    from nightclerk.engine.selection import read_recording
-    from nightclerk.evals.exports import Export
-    from nightclerk.journal.chain import JournalKey
-
-    async def read(found: "Project", database: "Database") -> list[Export]:
-        key = JournalKey.of_project(found.root)
-        await key.check_against(database)
-        recordings = [await read_recording(database, key, (await find_run(database, key, it)).id) for it in names]
-        builds = {code: await stored_build(database, code) for code in {each.started.code for each in recordings}}
-        return [Export(each, builds[each.started.code]) for each in recordings]
-
-    return with_database(project, read)

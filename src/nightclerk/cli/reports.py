@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nightclerk.cli.inspection import with_database
+from nightclerk.cli.opening import checked_key, load_script, with_database
 from nightclerk.cli.options import AsJson, Graph, ProjectFolder, Since, Tag, Until, moment
 from nightclerk.cli.printing import print_json, print_table, say, text
-from nightclerk.cli.replaying import load_script
 from nightclerk.cli.spreadsheet import as_csv
 from nightclerk.errors import UsageError, unknown
 
@@ -98,19 +97,19 @@ def examples(
     """Export decisions and corrections as CSV for a Chooser, and as chat JSON Lines for fine-tuning."""
     from nightclerk.cli.tables import read_questions
     from nightclerk.engine.selection import Selection
-    from nightclerk.evals.examples import Lessons, split
+    from nightclerk.evals.examples import Examples, split
     from nightclerk.store.files import write_file
 
-    mix, lessons = _shares(shares) if shares else None, Lessons()
+    mix, gathered = _shares(shares) if shares else None, Examples()
     for question, answer in read_questions(policy) if policy else ():
-        lessons.learn_policy(question, answer)
+        gathered.learn_policy(question, answer)
     load_script(project)  # For each Chooser's options.
     _each_run(
-        project, Selection(moment(since, "--since"), moment(until, "--until"), graph, tag=tag), lessons.learn_from
+        project, Selection(moment(since, "--since"), moment(until, "--until"), graph, tag=tag), gathered.learn_from
     )
-    chats = lessons.mixed(mix)
+    chats = gathered.mixed(mix)
     by_step: dict[str, list[Labelled]] = defaultdict(list)
-    for each in lessons.labelled.values():
+    for each in gathered.labelled.values():
         by_step[re.sub(r"\W+", "_", each.step)].append(each)
     if not chats and not by_step:
         raise UsageError("No run in that selection asked a model and went well, or was corrected.")
@@ -176,12 +175,9 @@ def experiment(
 
 
 def _each_run(project: Path | None, selection: "Selection", take: Callable[["Recording"], object]) -> None:
-    from nightclerk.journal.chain import JournalKey
 
     async def read(found: "Project", database: "Database") -> None:
-        key = JournalKey.of_project(found.root)
-        await key.check_against(database)
-        async for recording in selection.recordings(database, key):
+        async for recording in selection.recordings(database, await checked_key(found, database)):
             take(recording)
 
     with_database(project, read)

@@ -1,15 +1,16 @@
 """The `rerun` command."""
 
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nightclerk.cli.control import WENT_BADLY, with_clerk
+from nightclerk.cli.opening import with_clerk
 from nightclerk.cli.options import AsJson, By, Graph, LiveModel, ProjectFolder, Since, Tag, Until, moment, system_user
 from nightclerk.cli.printing import brief, complain, print_json, progress_bar, say, status_text, text
 from nightclerk.cli.replaying import print_difference
-from nightclerk.errors import RefusedError, UsageError, unknown
+from nightclerk.errors import RefusedError, UsageError
+from nightclerk.statuses import WENT_BADLY, check_status
 
 if TYPE_CHECKING:
     from nightclerk.engine.clerk import Clerk
@@ -49,10 +50,9 @@ def rerun(
     from nightclerk.engine.selection import Selection, read_recording
     from nightclerk.evals import reruns
     from nightclerk.evals.rehearsal import Script
-    from nightclerk.journal.entries import Rerun, Status
+    from nightclerk.journal.entries import Rerun
 
-    if status and status not in get_args(Status):
-        raise UsageError(unknown("status", status, get_args(Status)))
+    check_status(status)
     selection = Selection(moment(since, "--since"), moment(until, "--until"), graph, status, tag, tool, error)
     if apply and not run_ids and selection == Selection():
         raise UsageError("--apply needs a selection, such as --since 7d or --graph NAME.")

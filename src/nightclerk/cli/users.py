@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from nightclerk.cli.inspection import checked_key, with_database
+from nightclerk.cli.opening import checked_key, with_database
 from nightclerk.cli.options import AsJson, ProjectFolder
 from nightclerk.cli.printing import print_json, print_table, say, text
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from nightclerk.cli.inspection import read_run
+from nightclerk.cli.opening import read_run
 from nightclerk.cli.options import AsJson, ProjectFolder, RunOrKey
 from nightclerk.cli.printing import brief, complain, print_json, print_review, print_table, say, status_text, text
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
 Place = Literal["header", "query", "cookie"]
+_TOKEN_KINDS: dict[object, ErrorKind] = {**dict.fromkeys((400, 401, 403), "permission_denied"), 429: "rate_limited"}
 
 
 class Auth:
@@ -93,13 +94,7 @@ class OAuth2(Auth):
             token, seconds = str(granted["access_token"]), float(granted.get("expires_in", HELD_SECONDS))
         except ToolError as error:
             self._secret.forget()
-            kind: ErrorKind = (
-                "permission_denied"
-                if error.status in (400, 401, 403)
-                else "rate_limited"
-                if error.status == 429
-                else "unavailable"
-            )
+            kind = _TOKEN_KINDS.get(error.status, "unavailable")
             told: dict[str, Any] = {
                 "status": error.status,
                 "retry_after": error.retry_after,

@@ -11,6 +11,7 @@ from urllib.request import url2pathname
 
 from nightclerk.connectors.http import Service
 from nightclerk.errors import ToolError, UsageError
+from nightclerk.limits import check_size
 from nightclerk.tools.registry import project_path
 
 T = TypeVar("T")
@@ -51,8 +52,7 @@ class Descriptions:
         if not file.is_relative_to(Path(self.name(self.root)).parent.parent):
             raise UsageError(f"{file} is outside the description's folders, so it is not read.")
         try:
-            if file.stat().st_size > LARGEST_DESCRIPTION_BYTES:
-                raise UsageError(f"{file} is over {LARGEST_DESCRIPTION_BYTES // 2**20} MB.")
+            check_size(file, LARGEST_DESCRIPTION_BYTES)
             return file.read_bytes()
         except OSError as error:
             raise UsageError(f"Cannot read {file}: {error.strerror}.") from None

@@ -16,6 +16,7 @@ from nightclerk.connectors.http import checked_url, too_large
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
 from nightclerk.journal.entries import Effect
+from nightclerk.journal.exact_json import fits_a_float
 from nightclerk.journal.redaction import without_fetched_secrets
 from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
@@ -251,7 +252,7 @@ def _serialised(value: Any, descriptor: Any) -> bytes:
             return {name: for_protobuf(each) for name, each in part.items()}
         if isinstance(part, list):
             return [for_protobuf(each) for each in part]
-        if isinstance(part, Decimal) and Decimal(repr(float(part))) != part:
+        if isinstance(part, Decimal) and not fits_a_float(part):
             raise ToolError("input_invalid", f"{part} would be rounded to fit a double.")
         return float(part) if isinstance(part, Decimal) else part
 

@@ -18,7 +18,7 @@ from nightclerk.connectors.http import Service, too_large, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.json_schemas import Bundle, Documents
 from nightclerk.connectors.values import json_bytes, with_supplied
-from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
+from nightclerk.errors import ErrorKind, ToolError, UsageError, innermost, needing, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.journal.redaction import describe, without_fetched_secrets
@@ -150,10 +150,7 @@ class _Peer:
         except Exception as caught:
             if done:  # Only the farewell failed.
                 return done[0]
-            error: BaseException = caught
-            while isinstance(error, BaseExceptionGroup):
-                error = error.exceptions[0]
-            failure = watch.trouble or _failure(error, self.name)
+            failure = watch.trouble or _failure(innermost(caught), self.name)
             if failure.status == 401 and isinstance(self.place, Service) and self.place.auth:
                 self.place.auth._refused()
             told = {"reply": failure.reply, "status": failure.status, "retry_after": failure.retry_after}

@@ -19,6 +19,7 @@ from nightclerk.connectors.importing import CannotImportError, Imported, Operati
 from nightclerk.connectors.values import as_bytes
 from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten, unknown
 from nightclerk.journal.entries import Effect
+from nightclerk.journal.exact_json import fits_a_float
 from nightclerk.journal.redaction import conceal
 from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
@@ -197,7 +198,7 @@ def _changed(connection: sqlalchemy.Connection, result: sqlalchemy.CursorResult[
 
 def _for_sqlite(value: Any) -> Any:
     """It has no decimal, and would compare one that came as text as text."""
-    if isinstance(value, Decimal) and Decimal(repr(float(value))) != value:
+    if isinstance(value, Decimal) and not fits_a_float(value):
         raise ToolError("input_invalid", f"SQLite would round {value}.")
     return float(value) if isinstance(value, Decimal) else str(value) if isinstance(value, date) else value
 

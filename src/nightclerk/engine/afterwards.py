@@ -10,7 +10,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from nightclerk.engine import decisions
-from nightclerk.engine.endings import ENDED
 from nightclerk.engine.grants import Office
 from nightclerk.engine.runner import Runner, Terms
 from nightclerk.engine.runs import AUDIT, SHADOW, SUSPECT, Run
@@ -22,6 +21,7 @@ from nightclerk.journal.entries import Decided, Entry, Observed, Result, ReviewO
 from nightclerk.journal.recorder import new_id, review_row
 from nightclerk.journal.recording import Recording
 from nightclerk.models.chooser import OPTIONS
+from nightclerk.statuses import ENDED
 from nightclerk.store.database import Session
 from nightclerk.store.scope import Scope, within
 

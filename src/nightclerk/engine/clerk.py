@@ -8,7 +8,6 @@ from typing import Any
 
 from nightclerk.engine import afterwards, decisions
 from nightclerk.engine.conversations import Conversation
-from nightclerk.engine.endings import ENDED
 from nightclerk.engine.people import People
 from nightclerk.engine.runner import Created, Runner, Terms
 from nightclerk.engine.runs import Review, Run, get_run, list_reviews, list_runs, started_entries, successor
@@ -17,7 +16,8 @@ from nightclerk.engine.state_changes import vet_update
 from nightclerk.errors import ForbiddenError, RefusedError
 from nightclerk.flow.wait import Duration
 from nightclerk.journal.callers import current_caller
-from nightclerk.journal.entries import Requested, Status, Verdict
+from nightclerk.journal.entries import Requested, Verdict
+from nightclerk.statuses import ENDED, Status
 from nightclerk.store.scope import within
 
 

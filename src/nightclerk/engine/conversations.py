@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from nightclerk.engine.runner import RUNNABLE, Runner, Terms
+from nightclerk.engine.runner import Runner, Terms
 from nightclerk.engine.runs import Review, Run, started_entries, with_reviews
 from nightclerk.errors import NotFoundError, RefusedError, UsageError, shorten
 from nightclerk.journal.callers import current_caller
 from nightclerk.journal.entries import MODEL_CALLS, Failure, Result, decode
+from nightclerk.labels import is_label
 from nightclerk.settings import USER
+from nightclerk.statuses import RUNNABLE, WENT_BADLY
 from nightclerk.store.scope import current_scope, within
 from nightclerk.tools.registry import BUILT_IN
 
@@ -59,7 +61,7 @@ class Conversation:
         self._clerk, self._runner, self._database, self._graph = clerk, runner, runner.database, graph
         if not can_converse(runner.office.code.process(graph)):
             raise UsageError(f"{graph} is no agent, so it cannot converse. To start it: nightclerk run {graph}")
-        if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200):
+        if not is_label(name, 200):
             raise UsageError("A conversation's name must be printable text of 1 to 200 characters.")
         self._scope = current_scope()
         self._id = runner.office.key.sign("conversation", f"{self._scope} {graph} {name}").hex()[:32]
@@ -175,7 +177,7 @@ def _outcome(run: Run) -> Event:
         return event(kind="confirm", text=review.reason, review=review)
     if run.status == "completed":
         return event(kind="reply", text=run.output.get("answer", ""))
-    if run.status in ("failed", "rolled_back", "cancelled"):
+    if run.status in WENT_BADLY:
         standing = [{"tool": each.tool, "args": each.args} for each in run.standing]
         return event(kind="failed", text=run.error.message if run.error else "It was cancelled.", done=standing)
     why = "A member of staff must look at it first." if run.reviews else "The answer is on its way."

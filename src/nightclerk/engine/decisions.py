@@ -15,6 +15,7 @@ from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.entries import Decided, ReviewOpened, Started
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.tasks import Task
+from nightclerk.labels import could_be_an_id
 from nightclerk.settings import Settings
 from nightclerk.store.database import Database
 from nightclerk.tools.admission import check_guards
@@ -34,7 +35,7 @@ class StoredReview:
 
 
 async def find_review(database: Database, review_id: str) -> StoredReview:
-    row = await database.one("review", id=review_id) if review_id.isascii() and review_id.isprintable() else None
+    row = await database.one("review", id=review_id) if could_be_an_id(review_id) else None
     if row is None:
         raise NotFoundError(f"There is no review {shorten(review_id, 60)!r}. To list them: nightclerk reviews")
     review = ReviewOpened.model_validate({**json.loads(row["payload"]), "at": row["opened_at"]})

@@ -7,12 +7,11 @@ from pathlib import Path
 from langgraph.errors import GraphRecursionError
 
 from nightclerk.engine.loading import location
-from nightclerk.errors import StepLimitError, ToolError
-from nightclerk.journal.entries import RunError, Status, StepEnded, Undoing
+from nightclerk.errors import StepLimitError, ToolError, innermost
+from nightclerk.journal.entries import RunError, StepEnded, Undoing
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.redaction import describe
-
-ENDED = ("completed", "rolled_back", "cancelled")
+from nightclerk.statuses import Status
 
 
 @dataclass(frozen=True)
@@ -24,12 +23,12 @@ class Ending:
 
 
 def refusal(error: BaseException) -> RunError:
-    cause = _innermost(error)
+    cause = innermost(error)
     return RunError(kind=cause.kind if isinstance(cause, ToolError) else "refused", message=describe(cause))
 
 
 def failure(error: BaseException, recorder: Recorder, root: Path) -> Ending:
-    error = _innermost(error)
+    error = innermost(error)
     if isinstance(error, StepLimitError | GraphRecursionError):
         return Ending("failed", RunError(kind="step_limit", message=describe(error)))
     if isinstance(error, ToolError):
@@ -65,9 +64,3 @@ def past_deadline(recorder: Recorder, deadline: datetime) -> Ending:
     when = deadline.isoformat(timespec="seconds")
     message = f"It passed its deadline of {when}. To go on without one: nightclerk resume {recorder.run_id}"
     return Ending("failed", RunError(kind="deadline", message=message), drops_reviews=True)
-
-
-def _innermost(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error

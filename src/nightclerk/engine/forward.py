@@ -16,9 +16,10 @@ from nightclerk.engine.compatibility import locate, next_nodes
 from nightclerk.engine.grants import Grant, Office
 from nightclerk.engine.loading import Process
 from nightclerk.engine.state_changes import stage_migration, stage_update
-from nightclerk.journal.entries import Requested, Status, StepEnded
+from nightclerk.journal.entries import Requested, StepEnded
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.values import ANY, plain
+from nightclerk.statuses import Status
 
 
 class _NothingToSave(Future[None]):

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
-from nightclerk.engine.actions import record_action
-from nightclerk.engine.endings import ENDED
 from nightclerk.engine.runner import Runner
 from nightclerk.errors import RefusedError
+from nightclerk.journal.actions import record_action
 from nightclerk.journal.callers import current_caller
 from nightclerk.journal.entries import to_json
 from nightclerk.journal.recorder import new_id
 from nightclerk.memory.fact_store import VouchedStore
 from nightclerk.memory.preferences import Preference
+from nightclerk.statuses import ENDED
 from nightclerk.store.scope import Scope, on_behalf_of
 
 

@@ -24,15 +24,16 @@ from nightclerk.journal.entries import Rerun, RunError, Started, to_json
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.values import ANY, fingerprint, plain
+from nightclerk.labels import is_label
 from nightclerk.memory.knowledge import Knowledge
 from nightclerk.memory.personal import Personal
+from nightclerk.statuses import RUNNABLE
 from nightclerk.store.cipher import VARIABLE
 from nightclerk.store.commits import Committer
 from nightclerk.store.database import Database, database_url
 from nightclerk.store.saver import Saver
 from nightclerk.store.scope import current_scope
 
-RUNNABLE = ["queued", "running"]
 LONGEST_KEY = 500
 
 
@@ -56,7 +57,7 @@ class Terms:
 
     def __post_init__(self) -> None:
         for label in [*self.tags, *([] if self.key is None else [self.key])]:
-            if not (isinstance(label, str) and label.isprintable() and 0 < len(label) <= LONGEST_KEY):
+            if not is_label(label, LONGEST_KEY):
                 raise UsageError(f"A key or tag must be printable text of 1 to {LONGEST_KEY} characters.")
         if SHADOW in self.tags:
             raise UsageError(f"The tag {SHADOW} is kept for shadow runs. To start one: run --shadow")

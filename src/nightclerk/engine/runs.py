@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk.errors import NotFoundError, UsageError, shorten
 from nightclerk.journal.chain import JournalKey
-from nightclerk.journal.entries import REVIEWER, ReviewKind, ReviewOpened, RunError, Standing, Started, Status
+from nightclerk.journal.entries import REVIEWER, ReviewKind, ReviewOpened, RunError, Standing, Started
+from nightclerk.labels import could_be_an_id
+from nightclerk.statuses import ENDED, Status
 from nightclerk.store.database import Database
 
 SHADOW = "shadow"
@@ -72,7 +74,7 @@ class Run(BaseModel):
 
 
 async def get_run(database: Database, run_id: str) -> Run:
-    rows = await database.all("run", id=run_id) if run_id.isascii() and run_id.isprintable() else []
+    rows = await database.all("run", id=run_id) if could_be_an_id(run_id) else []
     if not rows:
         raise NotFoundError(f"There is no run {shorten(run_id, 60)!r}. To list them: nightclerk runs")
     return (await with_reviews(database, rows))[0]
@@ -126,8 +128,7 @@ async def successor(database: Database, key: JournalKey, run: Run) -> str | None
 
 async def with_reviews(database: Database, rows: list[DictRow]) -> list[Run]:
     runs = {row["id"]: Run(**json.loads(row.pop("summary")), **row) for row in rows}
-    ended = ("completed", "rolled_back", "cancelled")
-    unfinished = [run.id for run in runs.values() if run.status not in ended or {SUSPECT, AUDIT} & {*run.tags}]
+    unfinished = [run.id for run in runs.values() if run.status not in ENDED or {SUSPECT, AUDIT} & {*run.tags}]
     for review in await list_reviews(database, runs=unfinished) if unfinished else ():
         runs[review.run].reviews.append(review)
     return list(runs.values())

@@ -13,7 +13,7 @@ from langgraph.runtime import RunControl
 from nightclerk import tracing
 from nightclerk.engine import decisions, endings
 from nightclerk.engine.compatibility import IncompatibleError
-from nightclerk.engine.endings import ENDED, Ending
+from nightclerk.engine.endings import Ending
 from nightclerk.engine.forward import Forward, starting_point
 from nightclerk.engine.grants import Grant, Office
 from nightclerk.engine.inheritance import Inheritance, lineage
@@ -25,6 +25,7 @@ from nightclerk.journal.recorder import DurableRecorder, current_recorder
 from nightclerk.journal.tasks import executing
 from nightclerk.journal.tracking import is_refusal
 from nightclerk.journal.values import plain
+from nightclerk.statuses import ENDED, WENT_BADLY
 from nightclerk.store import scope
 from nightclerk.store.saver import current_lease
 from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
@@ -205,7 +206,7 @@ class Stretch:
         undoing = self._latest(Undoing) is not None
         if status in (*ENDED, "waiting") or (status == "failed" and (undoing or ending.drops_reviews)):
             withdraw_reviews(recorder, every=status in ENDED)
-        standing = self._standing(undoing) if status in ("failed", "rolled_back", "cancelled") else []
+        standing = self._standing(undoing) if status in WENT_BADLY else []
         recorder.add(StatusChanged(status=status, error=ending.error, standing=standing or None))
         self.summary |= {"error": plain(ending.error), "standing": plain(standing)}
         if self._grant.started.conversation and status in (*ENDED, "failed"):

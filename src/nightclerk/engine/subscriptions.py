@@ -9,9 +9,9 @@ from typing import Any
 from nightclerk.connectors.auth import Basic
 from nightclerk.connectors.http import checked_url
 from nightclerk.connectors.mqtt import KEY_PROPERTY, Connection
-from nightclerk.engine.actions import record_action
 from nightclerk.engine.runner import Runner, Terms
 from nightclerk.errors import ToolError, UsageError
+from nightclerk.journal.actions import record_action
 from nightclerk.journal.callers import acting_as, current_traceparent
 from nightclerk.journal.entries import Caller
 from nightclerk.journal.exact_json import EXACT_JSON

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Literal
 
-from nightclerk.engine.actions import record_action
+from nightclerk.journal.actions import record_action
 from nightclerk.store.database import Database
 
 

@@ -3,25 +3,24 @@
 import asyncio
 import logging
 import socket
-import sys
-from asyncio.subprocess import PIPE, STDOUT
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from contextvars import Context
 from datetime import UTC, datetime
 from typing import Any
 
 from psycopg import AsyncConnection
 
+from nightclerk.engine.children import evaluate_apart
 from nightclerk.engine.chores import repeat
 from nightclerk.engine.grants import Grant
 from nightclerk.engine.queues import Queues
-from nightclerk.engine.runner import RUNNABLE, Runner, Terms
+from nightclerk.engine.runner import Runner, Terms
 from nightclerk.engine.schedules import check_schedules, tick_input
 from nightclerk.errors import LeaseLostError, NightclerkError, StorageError
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import fingerprint
 from nightclerk.memory.imports import import_documents
+from nightclerk.statuses import RUNNABLE
 from nightclerk.store.database import storage_errors
 from nightclerk.store.scope import Scope, current_scope, enter
 
@@ -132,16 +131,9 @@ class Worker:
         log.info("Schedule %s proposed %d pieces.", schedule, len(report.new))
 
     async def _track(self, suite: str) -> None:
-        """In a process of its own, since a suite's stand-ins change the environment that real runs read."""
-        command = ["-m", "nightclerk", "eval", suite, "--track", "--project", str(self._office.project.root)]
-        child = await asyncio.create_subprocess_exec(sys.executable, *command, stdout=PIPE, stderr=STDOUT)
-        try:
-            report, _ = await child.communicate()
-        finally:
-            with suppress(ProcessLookupError):
-                child.kill()
-        last_words = " ".join(report.decode(errors="replace").splitlines()[-3:])
-        log.log(logging.WARNING if child.returncode else logging.INFO, "Suite %s: %s", suite, last_words)
+        status, report, complaints = await evaluate_apart(self._office.project.root, suite, "--track")
+        last_words = " ".join((report or complaints).splitlines()[-3:])
+        log.log(logging.WARNING if status else logging.INFO, "Suite %s: %s", suite, last_words)
 
     async def _drain(self) -> None:
         self._stopping = True

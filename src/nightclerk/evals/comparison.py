@@ -9,9 +9,9 @@ from statistics import fmean
 import numpy as np
 from scipy import stats
 
-from nightclerk.engine.endings import ENDED
 from nightclerk.journal.entries import Observed
 from nightclerk.journal.recording import Recording
+from nightclerk.statuses import ENDED
 
 
 @dataclass(frozen=True)

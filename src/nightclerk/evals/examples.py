@@ -10,6 +10,7 @@ from nightclerk.journal.entries import ModelCalled, Result, to_json
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import redact
 from nightclerk.journal.values import fingerprint
+from nightclerk.labels import folded
 from nightclerk.masking import mask
 from nightclerk.models.chooser import OPTIONS, instructions
 
@@ -41,7 +42,7 @@ class Chat:
 E = TypeVar("E", Labelled, Chat)
 
 
-class Lessons:
+class Examples:
     """Feed it runs, oldest first. Of several examples with one text, the newest correction stands."""
 
     def __init__(self) -> None:
@@ -52,7 +53,7 @@ class Lessons:
         verdict, judged = recording.correction, list(_judged_choices(recording))
         corrected = verdict is not None and isinstance(verdict.value, dict)
         for choice, each in judged:
-            earlier = self.labelled.get(key := (each.step, _folded(each.text)))
+            earlier = self.labelled.get(key := (each.step, folded(each.text)))
             if each.source != "approved" or not earlier or earlier.source == "approved":
                 self.labelled[key] = each
             self._add(
@@ -88,7 +89,7 @@ class Lessons:
     def _add(self, chat: Chat | None) -> None:
         if chat:
             chat = Chat(chat.kind, mask(chat.text), mask(chat.messages))
-            key = fingerprint([m for m in chat.messages[:-1] if m["role"] != "user"]), _folded(chat.text)
+            key = fingerprint([m for m in chat.messages[:-1] if m["role"] != "user"]), folded(chat.text)
             if chat.kind != "past" or key not in self.chats or self.chats[key].kind == "past":
                 self.chats[key] = chat
 
@@ -97,7 +98,7 @@ def split(examples: Iterable[E], held_out: float) -> tuple[list[E], list[E]]:
     """By a digest of the text, so that one text is never on both sides, in this export or across several."""
     sides: tuple[list[E], list[E]] = [], []
     for each in examples:
-        sides[int(fingerprint(["split", _folded(each.text)])[:8], 16) / 16**8 < held_out].append(each)
+        sides[int(fingerprint(["split", folded(each.text)])[:8], 16) / 16**8 < held_out].append(each)
     return sides
 
 
@@ -157,7 +158,3 @@ def _recorded_chat(call: ModelCalled, request: list[dict[str, Any]]) -> Chat:
             ]
         messages.append(message | ({"tool_call_id": shown["tool_call_id"]} if "tool_call_id" in shown else {}))
     return Chat("past", " ".join(str(each["content"]) for each in messages if each["role"] == "user"), messages)
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())

@@ -20,7 +20,7 @@ from nightclerk.journal.entries import decode, encode, to_json
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import masked, secrets_in, secrets_of_environment, without_secret_fields
 from nightclerk.journal.values import MODEL_MARK, plain
-from nightclerk.limits import LARGEST_FILE_BYTES
+from nightclerk.limits import check_size
 from nightclerk.settings import Settings
 
 FORMAT = "nightclerk-run"
@@ -71,8 +71,7 @@ def read_export(file: Path, root: Path | None) -> Export:
     With no `root`, the result is only to be looked at, and never executed.
     """
     try:
-        if file.stat().st_size > LARGEST_FILE_BYTES:
-            raise UsageError(f"{file} is over {LARGEST_FILE_BYTES // 2**20} MB.")
+        check_size(file)
         document = json.loads(file.read_bytes())
     except UsageError:
         raise

@@ -18,7 +18,7 @@ from langsmith import tracing_context
 
 from nightclerk.engine import endings
 from nightclerk.engine.compatibility import NO_TASK, migrated_input
-from nightclerk.engine.endings import ENDED, Ending
+from nightclerk.engine.endings import Ending
 from nightclerk.engine.forward import Forward
 from nightclerk.engine.loading import Code, load_code
 from nightclerk.engine.project import Project
@@ -34,6 +34,7 @@ from nightclerk.journal.strays import run_under_way
 from nightclerk.journal.tracking import is_refusal
 from nightclerk.journal.values import plain
 from nightclerk.journal.world import World
+from nightclerk.statuses import ENDED, WENT_BADLY
 from nightclerk.store import scope
 from nightclerk.store.serde import SERDE
 from nightclerk.store.shared_in_memory import SharedInMemory
@@ -165,7 +166,7 @@ class Rehearsal:
         ending, undoing = work.result(), any(isinstance(entry, Undoing) for entry in recorder.entries)
         if ending.status in (*ENDED, "waiting"):
             withdraw_reviews(recorder, every=ending.status in ENDED)
-        stopped = ending.status in ("failed", "rolled_back", "cancelled")
+        stopped = ending.status in WENT_BADLY
         standing = standing_writes(recorder, self.script.code.tools, undoing=undoing) if stopped else None
         recorder.add(StatusChanged(status=ending.status, error=ending.error, standing=standing or None))
         self.entries = recorder.entries

@@ -19,6 +19,7 @@ from nightclerk.journal.entries import Decided, Rerun, Result, ReviewOpened
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.world import Send
+from nightclerk.statuses import ENDED, RUNNABLE
 from nightclerk.store import scope
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Hook, Route
@@ -80,7 +81,7 @@ async def why_not(clerk: Clerk, record: Recording, *, named: bool) -> str | None
         return f"It was already rerun as {later}."
     if run.status in ("cancelled", "paused") and not named:
         return f"It was {run.status}. To rerun it all the same, give its id."
-    return "It is under way." if run.status in ("queued", "running") else None
+    return "It is under way." if run.status in RUNNABLE else None
 
 
 async def preview(clerk: Clerk, script: Script, record: Recording, terms: Rerun, *, retry: bool) -> Forecast | None:
@@ -116,10 +117,10 @@ async def apply(clerk: Clerk, forecast: Forecast, *, by: str | None, detach: boo
     process = runner.office.code.process(started.graph)
     given = process.input.check(migrated_input(runner.office.code.process(started.process), started))
     run = await clerk.get(terms.of)
-    if run.status not in ("completed", "rolled_back", "cancelled"):
+    if run.status not in ENDED:
         if any(review.kind == "in_doubt" for review in run.reviews):
             raise RefusedError(f"Run {run.id} has a write in doubt. Decide its review first.")
-        if run.status in ("queued", "running"):
+        if run.status in RUNNABLE:
             raise RefusedError(f"Run {run.id} is under way. Try again once it has stopped.")
         await clerk.cancel(run.id, by=f"{by or 'a caller'}, for a rerun")
     own = [tag for tag in run.tags if not tag.startswith(("rerun", "experiment:", "suspect", "audit", "corrected"))]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nightclerk.errors import UsageError, needing
-from nightclerk.limits import LARGEST_FILE_BYTES
+from nightclerk.limits import check_size, check_unpacked_size
 
 SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
 # A picture with fewer letters than this beside it may be a scan under a typed header.
@@ -42,8 +42,7 @@ def read_document(file: str | Path) -> Document:
     if suffix not in SUFFIXES:
         raise UsageError(f"{file} is not Markdown, text, HTML, PDF or Word (.docx). Save it as one of those.")
     try:
-        if file.stat().st_size > LARGEST_FILE_BYTES:
-            raise UsageError(f"{file} is over {LARGEST_FILE_BYTES // 2**20} MB.")
+        check_size(file)
         if suffix == ".pdf":
             sections = _of_pdf(file, document.unreadable)
         elif suffix == ".docx":
@@ -169,8 +168,7 @@ def _of_word(file: Path, unreadable: list[int]) -> Iterator[Section]:
         from docx.table import Table
 
     with zipfile.ZipFile(file) as archive:
-        if sum(each.file_size for each in archive.infolist()) > LARGEST_FILE_BYTES:
-            raise UsageError(f"{file} unpacks to over {LARGEST_FILE_BYTES // 2**20} MB.")
+        check_unpacked_size(archive)
     document = docx.Document(str(file))
     breaks = (
         ".//w:lastRenderedPageBreak"

@@ -12,7 +12,7 @@ from typing import Any
 
 from nightclerk.errors import UsageError, needing
 from nightclerk.files.cells import Stored
-from nightclerk.limits import LARGEST_FILE_BYTES
+from nightclerk.limits import check_unpacked_size
 
 SUFFIXES = (".xlsx", ".xlsm")
 _MOST_COLUMNS = 1000
@@ -26,8 +26,7 @@ def read_sheets(file: Path) -> dict[str, list[list[str]]]:
 
     try:
         with zipfile.ZipFile(file) as archive, warnings.catch_warnings(action="ignore"):
-            if sum(each.file_size for each in archive.infolist()) > LARGEST_FILE_BYTES:
-                raise UsageError(f"{file} unpacks to over {LARGEST_FILE_BYTES // 2**20} MB. Split it.")
+            check_unpacked_size(archive)
             # The other mode makes an object for each merged cell, and one range can hold billions.
             with closing(load_workbook(file, read_only=True, data_only=True)) as book:
                 shown = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")

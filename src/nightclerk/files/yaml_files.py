@@ -14,6 +14,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from nightclerk.errors import UsageError, shorten
+from nightclerk.journal.exact_json import exact_number
 from nightclerk.limits import DEEPEST_NESTING
 
 M = TypeVar("M", bound=BaseModel)
@@ -97,8 +98,7 @@ class YamlFile:
         if not getattr(node, "style", None) and re.match(r" +#\w", self._text[end : end + 4]):
             raise self.mistake(place, "YAML takes everything from the # on as a comment. Put the text in quotes.")
         if kind in ("int", "float") and _NUMBER.fullmatch(text):  # 007 stays as it is written.
-            exact = Decimal(text)
-            return int(exact) if kind == "int" else float(text) if Decimal(repr(float(text))) == exact else exact
+            return int(Decimal(text)) if kind == "int" else exact_number(text)
         return {"null": None, "bool": text.lower() == "true"}.get(kind, text)
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:

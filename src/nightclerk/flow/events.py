@@ -2,10 +2,10 @@
 
 from functools import cache
 from typing import Any
-from unicodedata import normalize
 
 from nightclerk.errors import RefusedError, UsageError, needing, shorten
 from nightclerk.journal.entries import Events
+from nightclerk.labels import folded
 
 # What a guard can name, besides the fields of the process's state.
 OCCASION = ("by", "starter", "reason", "event")
@@ -22,7 +22,7 @@ def program(expression: str) -> Any:
 
 def holds(expression: str, facts: dict[str, Any]) -> bool:
     try:
-        answer = program(expression).execute({**facts, "fold": _fold})
+        answer = program(expression).execute({**facts, "fold": folded})
     except (RuntimeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
         raise RefusedError(f"The guard `{expression}` cannot be decided: {shorten(str(error), 200)}") from None
     if not isinstance(answer, bool):
@@ -30,13 +30,9 @@ def holds(expression: str, facts: dict[str, Any]) -> bool:
     return answer
 
 
-def _fold(text: str) -> str:
-    return " ".join(normalize("NFKC", text).casefold().split())
-
-
 def person(name: str | None, turn: int) -> str:
     """In one letter case. Studio names nobody, so there each turn counts as another person's."""
-    return _fold(name) if name else f"anonymous {turn}"
+    return folded(name) if name else f"anonymous {turn}"
 
 
 def event_in(events: Events, decision: str, value: Any) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk.errors import ErrorKind, ToolError
+from nightclerk.statuses import Status
 from nightclerk.store.scope import DEFAULT_TENANT, Scope
 
-Status = Literal["queued", "running", "waiting", "paused", "completed", "failed", "rolled_back", "cancelled"]
 Effect = Literal["read", "idempotent", "write"]
 ReviewKind = Literal["approval", "question", "in_doubt"]
 Verdict = Literal["approve", "reject", "edit", "respond"]

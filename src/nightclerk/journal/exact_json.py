@@ -4,8 +4,12 @@ import json
 from decimal import Decimal
 
 
-def _number(text: str) -> float | Decimal:
-    return float(text) if Decimal(repr(float(text))) == Decimal(text) else Decimal(text)
+def fits_a_float(number: Decimal) -> bool:
+    return Decimal(repr(float(number))) == number
 
 
-EXACT_JSON = json.JSONDecoder(parse_float=_number)
+def exact_number(text: str) -> float | Decimal:
+    return float(text) if fits_a_float(Decimal(text)) else Decimal(text)
+
+
+EXACT_JSON = json.JSONDecoder(parse_float=exact_number)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from unicodedata import normalize
 
 from nightclerk.errors import ForbiddenError, NotFoundError, RefusedError, UsageError, shorten
-from nightclerk.journal.callers import current_caller
+from nightclerk.journal.actions import record_action
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.recorder import new_id
+from nightclerk.labels import could_be_an_id, folded, is_label
 from nightclerk.masking import mask
 from nightclerk.memory.entries import Hit, KnowledgeEntry, Standing
 from nightclerk.settings import Settings
@@ -87,7 +87,7 @@ class Knowledge:
             if entry.status not in ("proposed", "approved"):
                 raise RefusedError(f"{entry.id} is already {entry.status}.")
             [row] = await session.all("retire_knowledge", id=entry.id, by=by.strip(), reason=mask(_text(reason)))
-            await _record(session, "retire knowledge", entry.id, by)
+            await record_action(session, "retire knowledge", entry.id, by)
         return KnowledgeEntry(**row)
 
     async def search(
@@ -182,14 +182,8 @@ async def add_approval(session: Session, entry: KnowledgeEntry, by: str, *, enou
     [row] = await session.all("approve_knowledge", id=entry.id, by=by, enough=enough)
     if enough:
         await session.all("supersede_knowledge", id=entry.id)
-    await _record(session, "approve knowledge", entry.id, by)
+    await record_action(session, "approve knowledge", entry.id, by)
     return KnowledgeEntry(**row)
-
-
-async def _record(session: Session, action: str, subject: str, by: str) -> None:
-    await session.all(
-        "record_action", action=action, subject=subject, detail=None, by=by, caller=current_caller().model_dump_json()
-    )
 
 
 async def _locked(session: Session, entry_id: str) -> KnowledgeEntry:
@@ -199,8 +193,7 @@ async def _locked(session: Session, entry_id: str) -> KnowledgeEntry:
 
 
 async def _found(database: Database | Session, entry_id: str) -> KnowledgeEntry:
-    usable = isinstance(entry_id, str) and entry_id.isascii() and entry_id.isprintable()
-    if not (usable and (row := await database.one("knowledge", id=entry_id))):
+    if not (could_be_an_id(entry_id) and (row := await database.one("knowledge", id=entry_id))):
         raise NotFoundError(
             f"There is no entry {shorten(str(entry_id), 60)!r}. To list them: nightclerk knowledge list"
         )
@@ -208,9 +201,9 @@ async def _found(database: Database | Session, entry_id: str) -> KnowledgeEntry:
 
 
 def _person(name: str) -> str:
-    if not (isinstance(name, str) and name.strip() and name.isprintable() and len(name) <= 200):
+    if not (is_label(name, 200) and name.strip()):
         raise UsageError("It needs the name of the person who does it.")
-    return " ".join(normalize("NFKC", name).casefold().split())
+    return folded(name)
 
 
 def _text(text: str) -> str:
@@ -226,7 +219,7 @@ def _text(text: str) -> str:
 def _check_labels(source: Any, tags: Any, *moments: Any) -> None:
     if isinstance(tags, str) or len(tags) > 50:
         raise UsageError("tags must be a list of at most 50.")
-    if not all(isinstance(each, str) and each.isprintable() and 0 < len(each) <= 500 for each in (source, *tags)):
+    if not all(is_label(each, 500) for each in (source, *tags)):
         raise UsageError("A source or a tag must be printable text of 1 to 500 characters.")
     given = [each for each in moments if each is not None]
     if not all(isinstance(each, datetime) and each.tzinfo and 1900 < each.year < 9000 for each in given):

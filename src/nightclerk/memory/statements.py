@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
-from unicodedata import normalize
 
 from nightclerk.errors import ToolError, shorten
 from nightclerk.journal.entries import Decided, Entry, ReviewOpened, Started
+from nightclerk.labels import folded
 
 
 def when_said(value: dict[str, Any], entries: list[Entry], user: str) -> datetime:
     """The time of the last statement that the value rests on. Raises ToolError if part of it is not the user's."""
-    statements = [(_folded(text), at) for said, at in _statements(entries, user) for text in _claims(said)]
+    statements = [(folded(text), at) for said, at in _statements(entries, user) for text in _claims(said)]
     times = []
     for claim in list(_claims(value)) or [""]:
         # Whole words, or "Bern" would pass for "Bernadette". Chinese has no such edges.
-        words = re.compile(rf"(?<![a-z0-9]){re.escape(_folded(claim))}(?![a-z0-9])")
+        words = re.compile(rf"(?<![a-z0-9]){re.escape(folded(claim))}(?![a-z0-9])")
         if not (claim.strip() and (found := [at for text, at in statements if words.search(text)])):
             raise ToolError(
                 "input_invalid",
@@ -48,7 +48,3 @@ def _claims(value: Any) -> Iterator[str]:
             yield from _claims(part)
     elif value is not None:
         yield str(value)
-
-
-def _folded(text: str) -> str:
-    return " ".join(normalize("NFKC", text).casefold().split())

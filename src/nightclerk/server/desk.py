@@ -8,19 +8,20 @@ from typing import Any
 from psycopg.rows import DictRow
 
 from nightclerk.engine import builds, decisions
-from nightclerk.engine.actions import record_action
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.grants import Grant, Office
-from nightclerk.engine.runner import RUNNABLE, Runner
+from nightclerk.engine.runner import Runner
 from nightclerk.engine.runs import Run
 from nightclerk.engine.selection import read_recording
 from nightclerk.engine.worker import Worker
 from nightclerk.errors import ForbiddenError, NotFoundError, unknown
 from nightclerk.evals.exports import export
+from nightclerk.journal.actions import record_action
 from nightclerk.journal.entries import Verdict
 from nightclerk.journal.recording import Recording
 from nightclerk.server.rates import Rates
 from nightclerk.server.users import Bearer, Users
+from nightclerk.statuses import RUNNABLE
 from nightclerk.watch.metrics import Metrics
 
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from nightclerk.engine.actions import record_action
 from nightclerk.engine.runs import get_run
+from nightclerk.journal.actions import record_action
 from nightclerk.journal.chain import JournalKey
 from nightclerk.server.desk import Desk
 

@@ -12,6 +12,7 @@ from nightclerk.engine.clerk import Clerk
 from nightclerk.errors import NightclerkError, UsageError, needing, unknown
 from nightclerk.journal.callers import acting_as, current_caller, current_traceparent
 from nightclerk.server.replies import as_json
+from nightclerk.statuses import WENT_BADLY
 
 with needing("mcp"):
     from mcp import stdio_server, types
@@ -59,7 +60,7 @@ async def serve_on_stdio(clerk: Clerk, processes: Collection[str]) -> None:
         except NightclerkError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         text = as_json(run)
-        went_badly = params.name != _READ and run.status in ("failed", "rolled_back", "cancelled")
+        went_badly = params.name != _READ and run.status in WENT_BADLY
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=json.loads(text), is_error=went_badly
         )

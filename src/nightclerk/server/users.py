@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from nightclerk.engine.actions import record_action
 from nightclerk.errors import NotFoundError, RefusedError, StorageError, UsageError, shorten, unknown
+from nightclerk.journal.actions import record_action
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.recorder import new_id
 from nightclerk.settings import Settings

@@ -18,12 +18,12 @@ from referencing import Registry
 
 from nightclerk.errors import ToolError, UsageError, shorten, unknown
 from nightclerk.journal.values import ANY, fingerprint, plain
+from nightclerk.limits import DEEPEST_NESTING
 from nightclerk.tools.secrets import Secret
 from nightclerk.tools.signature import Arguments, Signature
 
 Schema = dict[str, Any]
 
-_DEEPEST = 64
 _DECIMAL = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?", re.ASCII)
 
 
@@ -136,13 +136,9 @@ def _with_floats(value: Any) -> Any:
     """A schema's 0.01 is a float, and a little more than the Decimal 0.01."""
     if isinstance(value, dict):
         return {name: _with_floats(each) for name, each in value.items()}
-    return (
-        [_with_floats(each) for each in value]
-        if isinstance(value, list)
-        else float(value)
-        if isinstance(value, Decimal)
-        else value
-    )
+    if isinstance(value, list):
+        return [_with_floats(each) for each in value]
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _repaired_scalar(value: Any, schema: Schema) -> Any:
@@ -169,8 +165,8 @@ def _repaired_scalar(value: Any, schema: Schema) -> Any:
 
 
 def _as_data(value: Any, depth: int = 0) -> Any:
-    if depth > _DEEPEST:
-        raise ToolError("input_invalid", f"The arguments are nested more than {_DEEPEST} levels deep.")
+    if depth > DEEPEST_NESTING:
+        raise ToolError("input_invalid", f"The arguments are nested more than {DEEPEST_NESTING} levels deep.")
     match value:
         case Secret():
             raise ToolError(

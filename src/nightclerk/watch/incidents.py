@@ -7,10 +7,11 @@ from typing import Any, Literal
 from psycopg.rows import DictRow
 from pydantic import BaseModel, Field
 
-from nightclerk.engine.actions import record_action
 from nightclerk.errors import NotFoundError, UsageError, shorten
+from nightclerk.journal.actions import record_action
 from nightclerk.journal.entries import to_json
 from nightclerk.journal.recorder import new_id
+from nightclerk.labels import could_be_an_id
 from nightclerk.store.database import Database
 from nightclerk.watch.causes import Finding
 
@@ -79,9 +80,7 @@ class Incident(BaseModel):
 
 
 async def get_incident(database: Database, incident_id: str) -> Incident:
-    row = (
-        await database.one("incident", id=incident_id) if incident_id.isascii() and incident_id.isprintable() else None
-    )
+    row = await database.one("incident", id=incident_id) if could_be_an_id(incident_id) else None
     if row is None:
         raise NotFoundError(f"There is no incident {shorten(incident_id, 60)!r}.")
     return Incident.of(row)

@@ -11,8 +11,9 @@ from nightclerk.engine.runs import SHADOW
 from nightclerk.errors import ERROR_KINDS
 from nightclerk.journal import entries as e
 from nightclerk.journal.recorder import Recorder
+from nightclerk.statuses import RUNNABLE, STATUSES
 
-_RESTS = ("waiting", "paused", "completed", "failed", "rolled_back", "cancelled")
+_RESTS = [status for status in STATUSES if status not in RUNNABLE]
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 _GAUGES = {
     "reviews_open": ("role", "Reviews that wait for a person."),

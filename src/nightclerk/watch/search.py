@@ -5,18 +5,17 @@ import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import Any
 
 from nightclerk.engine.grants import Office
-from nightclerk.engine.runner import RUNNABLE
 from nightclerk.engine.runs import Run, with_reviews
-from nightclerk.errors import ERROR_KINDS, UsageError, shorten, unknown
+from nightclerk.errors import ERROR_KINDS, UsageError, shorten
 from nightclerk.journal import entries as e
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.recording import Recording
+from nightclerk.statuses import RUNNABLE, STATUSES, check_status
 
 _NAMES_SOMETHING = re.compile(r"(^|_)(id|key|number|ticket|reference)$|[a-z]Id$")
-_STATUSES = get_args(e.Status)
 
 
 def terms_of(recording: Recording, key: JournalKey) -> set[str]:
@@ -55,7 +54,7 @@ class Search:
     def with_words(self, office: Office, text: str) -> "Search":
         """Read a search box: `tool:refund status:failed`, or bare words where they can mean only one thing."""
         code, names = office.code, [each.name for each in fields(self)]
-        known = {"status": _STATUSES, "graph": code.processes, "tool": code.tools, "error": ERROR_KINDS}
+        known = {"status": STATUSES, "graph": code.processes, "tool": code.tools, "error": ERROR_KINDS}
         found: dict[str, str] = {}
         rest = []
         for word in re.sub(r"(?i)rolled back", "rolled_back", text.replace("：", ":")).split():
@@ -70,8 +69,7 @@ class Search:
 
     async def page(self, office: Office, after: str | None, limit: int) -> tuple[list[Run], str | None]:
         """The newest first, and where the next page starts."""
-        if self.status and self.status not in _STATUSES:
-            raise UsageError(unknown("status", self.status, _STATUSES))
+        check_status(self.status)
         if not all(each.isprintable() for each in vars(self).values() if each):
             raise UsageError("A search must be printable text.")
         terms = [_reference(office.key, self.ref)] if self.ref else []

@@ -8,10 +8,10 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
 
-from nightclerk.engine.endings import ENDED
 from nightclerk.engine.runs import AUDIT
 from nightclerk.journal import entries as e
 from nightclerk.journal.recording import Recording
+from nightclerk.statuses import ENDED
 from nightclerk.watch.troubles import troubles
 
 Kind = Literal["process", "tool", "model"]

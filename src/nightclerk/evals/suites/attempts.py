@@ -41,7 +41,6 @@ async def attempt_case(script: Script, suite: Suite, loaded: LoadedCase, recorde
     if recorded is not None:
         recorded = [*recorded, *(call for _, call in (loaded.recording.chats if loaded.recording else ()))]
         replies = Replies(recorded)
-    settings = script.project.settings
     # A Chooser asks a chat model only if one is set, so a judge's replies alone must not make it seem so.
     own = _with_model(script, recorded and [call for call in recorded if call.step != "judge"])
     try:

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from nightclerk.evals.faults import Fault
-from nightclerk.journal.entries import Status, Verdict
+from nightclerk.journal.entries import Verdict
+from nightclerk.statuses import Status
 
 Fields = dict[str, Any]
 MOST_REPEATS = 100

@@ -10,13 +10,13 @@ from typing import Annotated
 from fastapi import Header, Request, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
-from nightclerk.engine.endings import ENDED
 from nightclerk.engine.runs import get_run
 from nightclerk.errors import StorageError
 from nightclerk.server.api.shapes import route, router
 from nightclerk.server.desk import Desk
 from nightclerk.server.gate import TheDesk
 from nightclerk.server.replies import as_json
+from nightclerk.statuses import ENDED, RUNNABLE
 
 events = router("runs")
 
@@ -56,7 +56,7 @@ async def _stream(desk: Desk, token: str, run_id: str, after: int) -> AsyncItera
             if rows[0]["seq"] is None:
                 if rows[0]["status"] in _OVER:
                     return
-                await asyncio.sleep(0.2 if rows[0]["status"] in ("queued", "running") else 1)
+                await asyncio.sleep(0.2 if rows[0]["status"] in RUNNABLE else 1)
             if time.monotonic() - checked > _HEARTBEAT_SECONDS:
                 if not await desk.users.bearer(token):
                     return

@@ -10,11 +10,12 @@ from nightclerk.engine.decisions import find_review
 from nightclerk.engine.runner import KeyInUseError, Terms
 from nightclerk.engine.runs import Review, Run, get_run
 from nightclerk.errors import UsageError, shorten, unknown
-from nightclerk.journal.entries import ReviewOpened, Status, Verdict
+from nightclerk.journal.entries import ReviewOpened, Verdict
 from nightclerk.server import links
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
 from nightclerk.server.gate import TheDesk, TheUser
 from nightclerk.server.replies import Reply
+from nightclerk.statuses import Status
 from nightclerk.store.scope import on_behalf_of
 from nightclerk.watch.search import Search
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from nightclerk.engine.actions import Action, list_actions
+from nightclerk.journal.actions import Action, list_actions
 from nightclerk.server.api.shapes import Body, Limit, route, router
 from nightclerk.server.gate import TheDesk
 from nightclerk.server.replies import Reply

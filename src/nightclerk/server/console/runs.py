@@ -8,7 +8,6 @@ from fastapi import Request, Response
 from langchain_core.runnables import RunnableConfig
 
 from nightclerk import tracing
-from nightclerk.engine.endings import ENDED
 from nightclerk.engine.loading import Graph
 from nightclerk.engine.runs import Run, get_run
 from nightclerk.errors import NotFoundError, UsageError
@@ -22,6 +21,7 @@ from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
 from nightclerk.server.console.story import problems, story
 from nightclerk.server.desk import Desk
 from nightclerk.server.gate import TheDesk, TheUser, needs
+from nightclerk.statuses import ENDED
 from nightclerk.watch.search import Search
 
 pages = router()

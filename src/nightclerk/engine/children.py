@@ -1,0 +1,20 @@
+"""Evals in a process of their own, since a suite's stand-ins change the environment that real runs read."""
+
+import asyncio
+import os
+import sys
+from asyncio.subprocess import PIPE
+from contextlib import suppress
+from pathlib import Path
+
+
+async def evaluate_apart(root: Path, *arguments: str, **variables: str) -> tuple[int | None, str, str]:
+    """The exit status of `nightclerk eval`, its report, and its complaints."""
+    command = [sys.executable, "-m", "nightclerk", "eval", *arguments, "--project", str(root)]
+    child = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=PIPE, env=os.environ | variables)
+    try:
+        report, complaints = await child.communicate()
+    finally:
+        with suppress(ProcessLookupError):
+            child.kill()
+    return child.returncode, report.decode(errors="replace"), complaints.decode(errors="replace")
