@@ -49,6 +49,26 @@ cases:
     input: {question: Pump P-999 ran 9 hours at 38 °C.}
     expect: {review: Which equipment}
 
+  - name: a pump of another kind is not this one
+    input: {question: The coolant pump ran 9 hours at 38 °C.}
+    expect: {review: Which equipment}
+
+  - name: a bound is no reading
+    input: {question: The pump ran more than 8 hours at over 35 °C.}
+    expect: {review: not given as a plain reading, no_other_effects: true}
+
+  - name: 变化量不是读数
+    input: {question: 水泵压力下降了0.5 bar}
+    expect: {review: 不是确切的读数, no_other_effects: true}
+
+  - name: the inlet is not the outlet
+    input: {question: The pump's inlet pressure is 1 bar.}
+    expect: {review: do not settle, no_other_effects: true}
+
+  - name: an interval that has passed goes to a person
+    input: {asset: P-101, readings: [100 days, 30 °C]}
+    expect: {review: every 90 days, no_other_effects: true}
+
   - name: a repeated reading orders no second job
     earlier: [*hot]
     input: {asset: P-101, readings: [10 h, 39 °C]}

@@ -60,11 +60,16 @@ cases:
     expect: {error: input_invalid, no_other_effects: true}
 
   - name: 中文表头与季度
-    given: {files: {s.csv: "日期,产品线,区域,销售额\n2026年3月9日,茶,华北,¥200\n2026年5月8日,茶,华北,¥300"}}
+    given: {files: {s.csv: "日期,产品线,区域,销售额\n2026年1月5日,茶,华北,¥200\n2026年5月8日,茶,华北,¥300"}}
     input: {file: s.csv, period: 2026-Q2, language: zh}
     expect:
       output: {figures: {previous: 2026-Q1, fastest: [茶]}, missing: [{contains: 截至2026-05-08}]}
       afterwards: {pages: [{contains: 各区域增长}]}
+
+  - name: a first month that is not whole is named
+    given: {files: {s.csv: "date,line,region,amount\n2026-01-25,Tea,North,10\n2026-02-28,Tea,North,90"}}
+    input: *own
+    expect: {output: {missing: [{contains: begin on 2026-01-25}]}}
 
   - name: if the CRM is down, the report says what is missing
     given: {faults: [{operation: GET /, kind: "503"}]}

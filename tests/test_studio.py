@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from backoffice import launched
+from nightclerk.cli.examples import catalogue
 from nightclerk.cli.template import create_project
 from tests.target import closed_port
 
@@ -19,7 +20,7 @@ from tests.target import closed_port
 @pytest.fixture
 def studio(tmp_path):
     pytest.importorskip("langgraph_api")
-    create_project(tmp_path / "project")
+    create_project(tmp_path / "project", list(catalogue()))
     port = closed_port()
     command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--no-reload", "--port", str(port)]
     with launched(tmp_path) as office, httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client:
@@ -42,7 +43,7 @@ def answers(client):
 
 
 @pytest.mark.programs
-def test_a_run_through_langgraph_dev_stops_for_approval_and_resumes(studio):
+def test_every_example_loads_in_langgraph_dev_and_a_run_resumes_after_approval(studio):
     client, office = studio
     thread = client.post("/threads", json={}).json()["thread_id"]
 
@@ -59,3 +60,11 @@ def test_a_run_through_langgraph_dev_stops_for_approval_and_resumes(studio):
     [assistant] = client.post("/assistants/search", json={"graph_id": "complaint"}).json()
     schemas = client.get(f"/assistants/{assistant['assistant_id']}/schemas").json()
     assert (schemas["input_schema"]["required"], bool(schemas["state_schema"])) == (["customer_id", "message"], True)
+
+    for name, example in catalogue().items():
+        [assistant] = client.post("/assistants/search", json={"graph_id": name}).json()
+        assert client.get(f"/assistants/{assistant['assistant_id']}/graph").json()["edges"], name
+        if name not in ("complaint", "assistant", "support"):
+            ended = client.post("/runs/wait", json={"assistant_id": name, "input": example.scenes[0].input}).json()
+            assert "__error__" not in ended, (name, ended)
+            assert ("__interrupt__" in ended) == bool(example.scenes[0].answers), (name, ended)

@@ -64,12 +64,42 @@ def test_a_workbook_with_a_title_merged_cells_totals_and_a_footer(tmp_path):
         ("N,46000,3", "day number"),
         ("N,13/01/2026,3\nN,01/13/2026,3\nN,01/02/2026,3", "line 4: .*more than one date"),
         ("N,2026-01-01,$3\nN,2026-01-01,3元", "mixes CNY and USD"),
+        ("N,2026-01-01,3\nTotal Care,2026-01-02,TBD", "line 3: amount"),
+        ("N,26-11-05,3\nN,26-11-07,3", "year with four digits"),
+        ("N,2026-01-01,€1.200", "thousands or a fraction"),
     ],
 )
 def test_what_cannot_be_read_with_certainty_is_named(tmp_path, rows, words):
     (tmp_path / "s.csv").write_text(f"region,day,amount\n{rows}")
     with pytest.raises(NightclerkError, match=words):
         read_table(tmp_path / "s.csv", Sale)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Ann,Tea,2026-11-05,3\nAnn,Tea Total,2026-11-30,3",
+        "Ann,茶,26年11月5日,3\n,茶小计,,3\n合 计,,,3",
+        "Total,Tea,2026-11-05,3",
+    ],
+)
+def test_totals_are_left_out_and_a_customer_named_total_is_not(tmp_path, rows):
+    (tmp_path / "s.csv").write_text(f"customer,region,day,amount\n{rows}")
+    assert [(each.day, each.amount) for each in read_table(tmp_path / "s.csv", Sale)] == [(date(2026, 11, 5), 3)]
+
+
+def test_amounts_that_must_not_be_added_up_are_refused(tmp_path):
+    book = Workbook()
+    for row in [["region", "day", "amount", "Currency"], ["N", "2026-01-01", 3, "USD"], ["S", "2026-01-01", 4, "EUR"]]:
+        book.active.append(row)
+    book.save(file := tmp_path / "s.xlsx")
+    with pytest.raises(NightclerkError, match="mixes EUR and USD"):
+        read_table(file, Sale)
+    book.active["D3"] = "USD"
+    book.active.merge_cells("C2:C3")
+    book.save(file)
+    with pytest.raises(NightclerkError, match="merged over several rows"):
+        read_table(file, Sale)
 
 
 @given(

@@ -12,9 +12,14 @@ from tools.files import FileName, reading, within_limit
 from tools.office import listed
 
 _SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
+_NAMED = r"(?:pass(?:word|wd|phrase)|_pass|pwd|secret(?:_key)?|token|(?:api|access)[ _-]?key|密码|密钥|口令)"
+_SAID = r"(?: is| was(?: \w+ to)?|已?(?:重置|修改|设置|改|设)?[是为])"
+_A_STATE = r"(?:\w+ed|in\w*|wrong|not|missing|too|the|an?|valid|correct|empty)\b(?![@!#$])"
 _SECRETS = re.compile(
-    r"(?i)(?P<name>(?:pass(?:word|wd|phrase)|pwd|secret|token|(?:api|access)[ _-]?key|密码|密钥|口令)[\"']?"
-    r"(?: ?[:=：] ?| is |[是为] ?)|bearer |://[^\s:/@]{1,99}:(?=\S{1,200}@))[^\s@，。；]+"
+    rf"(?i)(?P<name>{_NAMED}[\"'*`]*(?: ?[:=：|]\** ?|{_SAID}(?:[:：] ?| ?(?!(?a:{_A_STATE}))))"
+    r"|bearer |authorization: basic )"
+    r"(?![:：*])[^\s，。；]+|(?<=://)(?P<user>[^\s:/@]{1,99}:)\S{1,200}(?=@)"
+    r"|(?-i:(?<![A-Za-z\d])[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}[A-Z\d]{0,3})"  # A bank account.
     r"|(?<![a-z])(?:sk|pk|gh[pousr]|xox[a-z])[-_][\w-]{16,}|AKIA[A-Z\d]{16}|eyJ[\w-]{8,}\.[\w.-]+"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*-----)?"
 )
@@ -37,7 +42,7 @@ def masked(text: str, name: str = "") -> str:
     """Of names, only the customer's own is known."""
     parts = [re.escape(each) for each in (name, *name.split()) if len(each) > 1]
     text = re.sub(f"(?i)(?<![a-z])(?:{'|'.join(parts)})(?![a-z](?<![一-鿿].))", "[customer]", text) if parts else text
-    return str(mask(_SECRETS.sub(lambda found: f"{found['name'] or ''}[secret]", text))).strip()
+    return str(mask(_SECRETS.sub(lambda found: f"{found['name'] or found['user'] or ''}[secret]", text))).strip()
 
 
 @tool(effect="read", timeout=60)

@@ -32,6 +32,7 @@ class Sale(BaseModel, validate_by_name=True):
 class Monthly(BaseModel):
     """Each total is dated the first of its month."""
 
+    first_day: date
     last_day: date
     totals: list[Sale]
 
@@ -60,7 +61,8 @@ def read_sales(file: FileName, options: dict[str, Any]) -> Monthly | Doubt:
             "input_invalid", f"{file} has no sales, or over {_MOST_TOTALS:,} totals by month, line and region."
         )
     totals = [Sale.model_construct(sold_on=m, product_line=p, region=r, amount=sums[m, p, r]) for m, p, r in sums]
-    return Monthly(last_day=max(sale.sold_on for sale in sales), totals=totals)
+    days = [sale.sold_on for sale in sales]
+    return Monthly(first_day=min(days), last_day=max(days), totals=totals)
 
 
 @tool(effect="read")

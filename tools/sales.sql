@@ -1,8 +1,8 @@
 -- They read a table or view: sales (sold_on date, product_line, region, amount).
 
 -- name: last_sale
--- The day of the latest sale.
-SELECT max(sold_on) AS sold_on FROM sales;
+-- The days of the first sale and the latest.
+SELECT min(sold_on) AS first_on, max(sold_on) AS sold_on FROM sales;
 
 -- name: sales_between
 -- Sales by product line and region, from one day up to another.

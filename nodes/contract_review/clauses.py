@@ -15,6 +15,7 @@ Kind = Literal["penalty", "liability", "termination", "termination_for_convenien
 _MAY_END = (
     r"(?:may|right to|entitled to|can)\b.{0,120}?\b(?:terminated?|cancel(?:l?ed)?)\b.{0,40}?\b"
     r"(?:agreement|contract)|(?:agreement|contract) (?:may|can) be (?:terminated|cancel)"
+    r"|may (?:terminate|cancel) (?:for convenience|without cause|at any time)"
     r"|(?:有权|可以?).{0,30}(?:解除|终止).{0,4}(?:合同|协议)"
 )
 _PATTERNS: dict[Kind, str] = {
@@ -65,6 +66,7 @@ _BREAK = re.compile(
     r"(?<!\bInc\.)(?<!\bLtd\.)(?<!\bCo\.)(?<!\bNo\.)(?<![. ][A-Z]\.)(?<=[.!?])\s+(?=[^a-z\s])|(?<=[。！？])\s*"
     r"|\n\s*\n\s*(?![a-z\s]|\([a-z]+\))|\n(?=\d+\.\d|第.{1,4}条)"
 )
+_RUNS_ON = re.compile(r"^.{0,3000}[^.!?。！？]\n[a-z一-鿿]")
 _LONGEST = 3000
 _OFFERED = 8
 
@@ -85,7 +87,23 @@ class Numbers(BaseModel):
     numbers: list[int] = Field(max_length=3)
 
 
-def passages(document: Document) -> Iterator[Passage]:
+def passages(document: Document) -> list[Passage]:
+    """A sentence that runs over a page's end is one passage, placed where it begins."""
+    whole: list[Passage] = []
+    for each in _parts(document):
+        if whole and _page(whole[-1]) != _page(each) and _RUNS_ON.search(f"{whole[-1].quote}\n{each.quote}"):
+            gap = " " * each.quote[0].isascii()
+            whole[-1].quote += gap + each.quote
+        else:
+            whole.append(each)
+    return whole
+
+
+def _page(passage: Passage) -> list[str]:
+    return re.findall(r"^page \d+", passage.place)
+
+
+def _parts(document: Document) -> Iterator[Passage]:
     number = ""
     for section in document.sections:
         text, start, line = section.text, 0, 1
@@ -109,7 +127,7 @@ def by_wording(found: list[Passage]) -> list[Clause]:
     clauses = []
     for passage in found:
         text = normalize("NFKC", passage.quote)
-        is_a_heading = len(text.encode()) < 45
+        is_a_heading = len(text.encode()) < 45 and not re.search(r"\b(?:is|are|may|shall|will|must)\b|。$", text)
         for kind in (kind for kind, words in _PATTERNS.items() if not is_a_heading and re.search(words, text, re.I)):
             clauses.append(Clause(kind=kind, **dict(passage)))
             if kind == "termination" and (

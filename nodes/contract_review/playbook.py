@@ -28,6 +28,7 @@ class Risk(BaseModel, extra="forbid"):
     says: re.Pattern[str] | None = None
     above: Decimal | None = None
     lacks: re.Pattern[str] | None = None
+    each: bool = False
 
     @model_validator(mode="after")
     def _has_one_test(self) -> Self:
@@ -41,7 +42,9 @@ class Risk(BaseModel, extra="forbid"):
         own = [each for each in clauses if each.kind == self.clause]
         if self.absent and not own:
             yield Flag(flag=self.flag)
-        lacking = own[:1] if self.lacks and not any(_found(self.lacks, each) for each in own) else []
+        lacking = [each for each in own if self.lacks and not _found(self.lacks, each)]
+        if not self.each:
+            lacking = lacking[:1] if lacking == own else []
         saying = [
             clause
             for clause in own

@@ -43,7 +43,7 @@ class Opinion(BaseModel):
 
 async def find_clauses(state: State) -> Output:
     document = await read_contract(state["file"])
-    found = await asyncio.to_thread(lambda: list(passages(document)))
+    found = await asyncio.to_thread(passages, document)
     clauses = await asyncio.to_thread(by_wording, found)
     more, answered = await by_model(found, clauses)
     return {"clauses": clauses + more, "unreadable": document.unreadable, "read_by": read_by(answered)}

@@ -27,9 +27,15 @@ _CONDITIONAL = re.compile(
     rf"(?![a-z])|如果|若|当|时,|时应"
 )
 _NOT_PLAIN = re.compile(
-    r"(?i)\b(?:unless|except|not|no|never|only|between|until|but|provided|without|by|per)\b|n't|除[非了外]"
-    r"|[不无未勿仅但]|之间"
+    r"(?i)\b(?:unless|except|not|no|never|only|between|until|but|provided|without|by|per|may|can|normal\w*)\b|n't"
+    r"|除[非了外]|[不无未勿仅但可]|之间|正常|允许"
 )
+_A_CHANGE = r"\b(?:by|up|down|rose|rises?|risen|drop(?:s|ped)?|f[ae]lls?|fallen)|(?:下降|上升|升高|降低|增加|减少)了?"
+_STATED = {
+    r"(?i)\b(?:every|max\w*)\b|每|最[高大长]|上限": operator.ge,
+    r"(?i)\bmin(?:imum|\.)|最[低小]|下限": operator.le,
+}
+_PLACES = (r"inlet|suction|[进入]口|吸气", r"outlet|discharge|出口|排气", r"ambient|room|环境|室温")
 # What may stand in a condition. Any other word could narrow it, as in "and it is leaking".
 _FILLER = re.compile(
     r"(?i)\b(?:if|when|whenever|once|after|the|a|an|it|its|is|has|at|for|of|to|and|or|in|while|with|been|runs?"
@@ -54,6 +60,10 @@ class Rule(BaseModel):
     needs: Literal["all", "any"] = "all"
     task: str = ""
     by_model: bool = False
+
+    def is_about_another_place(self, question: str) -> bool:
+        condition = self.sentence.replace(self.task, "")
+        return any(re.search(it, question, re.I) and not re.search(it, condition, re.I) for it in _PLACES)
 
     def is_met(self, readings: dict[Dimension, Quantity]) -> bool | None:
         """None if that depends on something which was not measured, or not understood."""
@@ -96,7 +106,7 @@ def rule_in(sentence: str, citation: str, names: list[str]) -> Rule | None:
     parts = re.fullmatch(r"(?s)(?P<when>.*\0[^,\0]*?)(?:,|(?<=时)(?=应))(?P<task>[^\0]+)", rest) or re.fullmatch(
         r"(?is)(?P<task>[^\0]+?) (?P<when>(?:if|when|whenever|once|after) .*\0[^,\0]*)", rest
     )
-    if parts is None or _NOT_PLAIN.search(rest):
+    if parts is None or _NOT_PLAIN.search(rest) or re.search(rf"(?i)(?:{_A_CHANGE}) ?\d", text):
         return rule
     condition = re.sub("|".join(map(re.escape, sorted(names, key=len, reverse=True))), " ", parts["when"], flags=re.I)
     either, both = (bool(re.search(words, condition, re.I)) for words in (r"\bor\b|或", r"\band\b|且|并"))
@@ -104,6 +114,23 @@ def rule_in(sentence: str, citation: str, names: list[str]) -> Rule | None:
         return rule
     task = re.sub(r"(?i)^(?:then |[则应须需请])+", "", parts["task"].strip(" .。"))
     return rule.model_copy(update={"conditions": conditions, "needs": "any" if either else "all", "task": task})
+
+
+def limit_reached(sentence: str, citation: str, readings: dict[Dimension, Quantity]) -> Rule | None:
+    """An interval or a bare limit that a reading has reached. It is no rule that code can apply."""
+    for limit, _ in quantities(narrow(sentence)):
+        reaches = next((compare for words, compare in _STATED.items() if re.search(words, sentence)), None)
+        given = readings.get(limit.dimension)
+        if reaches and given and (len(limit.readings) > 1 or reaches(given.exact(), limit.exact())):
+            return Rule(sentence=sentence, citation=citation, about=[limit.dimension], task=sentence)
+    return None
+
+
+def is_a_plain_level(text: str, place: re.Match[str]) -> bool:
+    """Not so for a bound such as "over 8 hours", a change, or the time since something."""
+    before = rf"(?i)(?<![a-z])(?!reach|达到)(?:{'|'.join(_BEFORE)}|{_A_CHANGE}|不到) ?$"
+    after = rf"(?i) ?(?:{'|'.join(_AFTER)}|多|前|(?:above|below|higher|lower|hotter|colder|more|less|since|ago)\b)"
+    return not (re.search(before, text[: place.start()]) or re.match(after, text[place.end() :]))
 
 
 def as_understood(rule: Rule, answer: Understanding) -> Rule:

@@ -11,7 +11,7 @@ from backoffice.company_records import Asset
 from nightclerk import ToolError, ask
 from nightclerk.knowledge import search_knowledge
 from nodes.maintenance.quantities import Dimension, Quantity, narrow, quantities
-from nodes.maintenance.rules import Rule, Understanding, as_understood, rule_in
+from nodes.maintenance.rules import Rule, Understanding, as_understood, is_a_plain_level, limit_reached, rule_in
 from nodes.reading import Language, ReadBy, language_of, mentions, read_by, sentences, with_model
 from tools.plant import find_work_order, list_assets, raise_work_order
 
@@ -29,6 +29,7 @@ _WORDS = {
     "no_rule": ("No vetted rule covers {}.", "没有已审核的规定涉及{}。"),
     "no_reading": ("It gives no reading with a unit.", "其中没有带单位的读数。"),
     "unread": ("This could not be read as a measurement: {}.", "无法识别这些数值：{}。"),
+    "qualified": ("{} is not given as a plain reading.", "{}不是确切的读数。"),
     "twice": ("It gives more than one {}.", "其中有多个{}读数。"),
     "unsettled": ("These readings do not settle “{}” ({}).", "现有读数无法判定：“{}”（{}）。"),
     "by_model": ("As a chat model reads “{}” ({}), it is {}.", "按对话模型对“{}”（{}）的理解，该条件{}。"),
@@ -86,11 +87,18 @@ def _said(language: Language, what: str, *values: object) -> str:
     return _WORDS[what][language == "zh"].format(*values)
 
 
+def _is_called(asset: Asset, text: str) -> bool:
+    """The coolant pump may be another pump."""
+    kinds = re.findall(rf"(?i)\b(?:the|an?|our|my|this|that) (\w+ (?:{'|'.join(map(re.escape, asset.names))}))\b", text)
+    is_another = any(each.casefold() not in map(str.casefold, asset.names) for each in kinds)
+    return not is_another and any(mentions(text, name) for name in asset.names)
+
+
 async def understand(state: State) -> dict[str, Any]:
     text = "; ".join(filter(None, [state.get("question"), *(state.get("readings") or ())]))
     language, assets, about = language_of(text), await list_assets(), state.get("asset") or text
     ids = re.findall(r"(?<![A-Za-z])[A-Za-z]{1,3}-\d+", narrow(about))  # Another pump is not this one.
-    named = [it for it in assets if any(mentions(narrow(about), name) for name in [it.id, *([] if ids else it.names)])]
+    named = [it for it in assets if mentions(narrow(about), it.id) or (not ids and _is_called(it, narrow(about)))]
     if len(named) != 1:
         chosen = await ask(
             _said(language, "asset", f"{state.get('asset') or ''} {text}".strip()), {"enum": [it.id for it in assets]}
@@ -98,7 +106,9 @@ async def understand(state: State) -> dict[str, Any]:
         named = [each for each in assets if each.id == chosen]
     measured: dict[Dimension, Quantity] = {}
     doubts, rest = [], re.sub(r"[A-Za-z]{1,3}-\d+", "", narrow(text))
-    for quantity, _ in quantities(rest):
+    for quantity, place in quantities(rest):
+        if not is_a_plain_level(place.string, place):
+            doubts.append(_said(language, "qualified", quantity.written))
         rest = rest.replace(quantity.written, " ", 1)
         if len(quantity.readings) > 1:
             meant = await ask(_said(language, "which", quantity.written), {"enum": list(quantity.readings)})
@@ -120,7 +130,8 @@ async def find_rules(state: State) -> dict[str, Any]:
                 filter(None, (hit.source, hit.heading, f"p. {hit.page}" if hit.page else "", f"v{hit.version}"))
             )
             for sentence in sentences(re.sub(r"(?m)^\s*(?:[-*]|\d+\.) ", "\n", hit.text)):
-                rule = rule_in(" ".join(sentence.split()), place, [asset.id, *asset.names])
+                words = " ".join(sentence.split())
+                rule = rule_in(words, place, [asset.id, *asset.names]) or limit_reached(words, place, state["measured"])
                 if rule and state["measured"].keys() & rule.about:
                     rules[rule.sentence] = rule
     for rule in [each for each in rules.values() if not each.conditions]:
@@ -138,7 +149,7 @@ def compare(state: State) -> dict[str, Any]:
     language, measured, doubts = state["language"], state["measured"], list(state["doubts"])
     readings, verdicts = (
         ", ".join(it.written for it in measured.values()),
-        [(it, it.is_met(measured)) for it in state["rules"]],
+        [(it, None if it.is_about_another_place(state["text"]) else it.is_met(measured)) for it in state["rules"]],
     )
     if (met := [rule for rule, verdict in verdicts if verdict and not rule.by_model]) and not doubts:
         tasks = {it.task: _said(language, "work", it.task, readings, it.sentence, it.citation) for it in met}

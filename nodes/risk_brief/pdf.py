@@ -4,6 +4,7 @@ from decimal import Decimal
 from functools import partial
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from fpdf import FPDF
 
@@ -35,7 +36,7 @@ class _Page(FPDF):
         self.set_font("Noto", size=size)
         self.set_text_color(colour)
         wrap: Any = "CHAR" if language_of(text) == "zh" else "WORD"
-        self.multi_cell(0, size * 0.55, _plain(text, 600), align="L", new_x="LMARGIN", new_y="NEXT", wrapmode=wrap)
+        self.multi_cell(0, size * 0.55, self._plain(text, 600), align="L", new_x="LMARGIN", new_y="NEXT", wrapmode=wrap)
 
     def rows(self, rows: list[list[object]], widths: list[int], align: list[str]) -> None:
         self.set_font("Noto", size=9.5)
@@ -43,11 +44,13 @@ class _Page(FPDF):
         layout: dict[str, Any] = {"borders_layout": "HORIZONTAL_LINES", "first_row_as_headings": False}
         with self.table(col_widths=widths, text_align=align, line_height=5, padding=(1, 0), **layout) as table:
             for row in rows:
-                table.row([_plain(each, 200) for each in row])
+                table.row([self._plain(each, 200) for each in row])
 
-
-def _plain(text: object, longest: int) -> str:
-    return " ".join("".join(each if each.isprintable() else " " for each in str(text)[:longest]).split())
+    def _plain(self, text: object, longest: int) -> str:
+        """A letter that the font lacks would be left out. It loses its accent instead, or becomes a box."""
+        font: Any = self.current_font
+        forms = ((each if each.isprintable() else " ", normalize("NFD", each)[0], "□") for each in str(text)[:longest])
+        return " ".join("".join(next(it for it in each if ord(it) in font.cmap) for each in forms).split())
 
 
 def brief(state: "State") -> bytes:

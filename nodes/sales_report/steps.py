@@ -60,16 +60,18 @@ class Ideas(BaseModel):
 
 async def compute(state: State) -> dict[str, Any]:
     language = state.get("language", "en")
-    period, now, before, last_day = await (_from_file if state.get("file") else _from_database)(state)
+    period, now, before, (first_day, last_day) = await (_from_file if state.get("file") else _from_database)(state)
     if not now:
         raise ToolError("not_found", f"There are no sales in {period}. The latest is of {last_day}.")
     found = figures(period, now, before, last_day)
     missing = [said(language, "partial", found.ends_on)] if found.ends_on else []
     missing += [] if before else [said(language, "no_base", found.previous)]
+    if before and (first_day - period.shifted(-1).start).days > 7:
+        missing.append(said(language, "late_start", first_day, found.previous))
     return {"figures": found, "missing": missing, "language": language}
 
 
-async def _from_file(state: State) -> tuple[Period, list[Total], list[Total], date]:
+async def _from_file(state: State) -> tuple[Period, list[Total], list[Total], tuple[date, date]]:
     options: dict[str, Any] = {}
     while isinstance(sales := await read_sales(state["file"], options), Doubt):
         answer = await ask(f"{sales.question} Which is meant?", {"enum": list(sales.choices)})
@@ -79,14 +81,14 @@ async def _from_file(state: State) -> tuple[Period, list[Total], list[Total], da
         [(it.product_line, it.region, it.amount) for it in sales.totals if each.start <= it.sold_on < each.end]
         for each in (period, period.shifted(-1))
     )
-    return period, now, before, sales.last_day
+    return period, now, before, (sales.first_day, sales.last_day)
 
 
-async def _from_database(state: State) -> tuple[Period, list[Total], list[Total], date]:
+async def _from_database(state: State) -> tuple[Period, list[Total], list[Total], tuple[date, date]]:
     [latest] = await last_sale()
     if latest["sold_on"] is None:
         raise ToolError("not_found", "The database has no sales.")
-    last_day = date.fromisoformat(str(latest["sold_on"])[:10])
+    first_day, last_day = (date.fromisoformat(str(latest[each])[:10]) for each in ("first_on", "sold_on"))
     period = Period.named(state.get("period") or f"{last_day:%Y-%m}")
     now, before = [
         [
@@ -95,7 +97,7 @@ async def _from_database(state: State) -> tuple[Period, list[Total], list[Total]
         ]
         for each in (period, period.shifted(-1))
     ]
-    return period, now, before, last_day
+    return period, now, before, (first_day, last_day)
 
 
 async def choose_sections(state: State) -> Output:

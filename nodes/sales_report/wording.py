@@ -8,6 +8,10 @@ _WORDS = {
     "total": ("Sales were {} in {}, against {} in {}.", "{1}销售额为{0}，{3}为{2}。"),
     "partial": ("The sales end on {}, so this period may be incomplete.", "销售数据截至{}，本期可能不完整。"),
     "no_base": ("There are no sales in {}, so no growth can be given.", "{}没有销售数据，无法计算增长。"),
+    "late_start": (
+        "The sales begin on {}, so {} may be incomplete, and growth overstated.",
+        "销售数据始于{}，{}可能不完整，增长率可能偏高。",
+    ),
     "missing": ("Missing from this report", "本报告缺少"),
     "no_follow_ups": ("The CRM gave no follow-ups for {}.", "未能从CRM取得{}的跟进记录。"),
     "no_prices": ("The CRM gave no competitor prices for {}.", "未能从CRM取得{}的竞品价格。"),

@@ -19,11 +19,10 @@ from nightclerk.memory.lessons import WEAK_BELOW, ActionItem, Lesson, likeness, 
 from nightclerk.tools.attempt import idempotency_key
 from nightclerk.tools.registry import BUILT_IN
 from nightclerk.tools.tool import tool
-from nightclerk.watch.failures import FailureRecord, Pattern, failures, patterns, recent_failures
+from nightclerk.watch.failures import Pattern, failures, patterns, recent_failures
 
 __all__ = [
     "ActionItem",
-    "FailureRecord",
     "Lesson",
     "Pattern",
     "apply_lesson",

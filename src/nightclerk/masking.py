@@ -14,6 +14,7 @@ _NUMBERS = (
     r"\d{3}(?:-\d\d-| \d\d )\d{4}",  # A social security number.
     # Cards, but not a row of round numbers. A mistyped one is as private, so the check digit does not count.
     r"(?!(?:\d{3}0 ){3}\d{3}0)(?:2[2-7]|[3-6]\d|9\d)\d\d(?:[ .–-]{0,2}\d{4}){3}(?:[ -]?\d{3}|\d{1,2})?",
+    r"[3-6]\d{3} \d{4}(?:\n\d{4} | \d{4}\n)\d{4}",  # One that is wrapped over a line's end.
     r"3[0678]\d\d[ -]?\d{6}[ -]?\d{4,5}",
     r"(?:(?:\+|00)?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}",
     r"\+(?!\d+\.\d\d?(?!\d)|\d{1,3}(?: 000)+)\d(?:[ ().-]{0,2}\d){8,14}",

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from nightclerk.engine.clerk import Clerk
     from nightclerk.engine.runs import Run
 
-__all__ = ["EvalCase", "assert_drill_safe", "eval_cases", "scratch_clerk", "scratch_database"]
+__all__ = ["assert_drill_safe", "eval_cases", "scratch_clerk", "scratch_database"]
 
 
 @contextmanager

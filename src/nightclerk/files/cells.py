@@ -22,6 +22,10 @@ class Stored(str):
     """A cell that a workbook holds as a number, so its point is a decimal one."""
 
 
+class Merged(Stored):
+    """A number that stands in this row only because its cell is merged downwards."""
+
+
 class AmbiguousError(UsageError):
     """A file could mean two things. `choices` describes each value of the `option` that would say which."""
 
@@ -88,7 +92,7 @@ def number_in(field: str, cell: str, separator: str, decimal_mark: str | None = 
 def moment_in(field: str, cell: str, day_first: bool | None = None) -> str:
     if re.fullmatch(r"\d{5}(\.\d+)?", cell):
         raise UsageError(f"{field}: {cell} looks like a spreadsheet's day number. Format the column as a date.")
-    written = re.sub("[年月]", "-", cell).replace("日", " ")
+    written = re.sub("[年月]", "-", re.sub(r"^(?=\d\d年)", "20", cell)).replace("日", " ")
     written = re.sub(r"(?:UTC|GMT) ?(?=[-+])", "", written)  # The parser reads UTC+8 as POSIX does: 8 hours west.
 
     def zone(name: str | None, offset: int | None) -> int | None:

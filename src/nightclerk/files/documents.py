@@ -12,8 +12,8 @@ from nightclerk.errors import UsageError, needing
 from nightclerk.limits import check_size, check_unpacked_size
 
 SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
-# A picture with fewer letters than this beside it may be a scan under a typed header.
-_FEW_LETTERS = 200
+# A picture with fewer letters than this beside it may be a scan under a typed header or stamp.
+_FEW_LETTERS = 800
 _PAGE_SIZED_PIXELS = 300_000
 _PAGE_SIZED_EMU = 12 * 360_000  # 12 cm high.
 
@@ -175,6 +175,10 @@ def _of_word(file: Path, unreadable: list[int]) -> Iterator[Section]:
         if document.element.xpath(".//w:lastRenderedPageBreak")
         else ".//w:br[@w:type='page']"
     )
+    while controls := document.element.body.xpath("./w:sdt"):  # The library passes over what a content control holds.
+        for inner in controls[0].findall("{*}sdtContent/*"):
+            controls[0].addprevious(inner)
+        document.element.body.remove(controls[0])
     headings: Headings = []
     lines: list[str] = []
     page = began = 1
@@ -184,6 +188,8 @@ def _of_word(file: Path, unreadable: list[int]) -> Iterator[Section]:
         else:
             style = re.fullmatch(r"(?i)(?:heading|标题) ?(\d)|title", (block.style and block.style.name) or "")
             text, level = _words(block._element), int(style[1] or 0) if style else None
+            if re.search(r"(?:\w+ ){6}.*[.;]$|[。；]$", text):  # Numbered clauses are often styled as headings.
+                level = None
         page += len(block._element.xpath(breaks))
         heights = block._element.xpath(".//wp:extent/@cy")
         if any(int(each) >= _PAGE_SIZED_EMU for each in heights) and page not in unreadable:

@@ -16,7 +16,7 @@ from nightclerk.limits import LARGEST_FILE_BYTES, LARGEST_INPUT_BYTES
 
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
-TOTAL = re.compile(r"((grand |sub-?)?totals?|合计|总计|小计)[:：]?", re.IGNORECASE)
+TOTAL = re.compile(r"((grand |sub-?)?totals?|[合总小] *计)[:：]?", re.IGNORECASE)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 # A separator, a line's position, and its cells.
@@ -165,10 +165,11 @@ def _workbook(file: Path, columns: Collection[str], sheet: str | None) -> Iterat
 
 
 def _row(line: int, header: list[str], cells: list[str], separator: str) -> Iterator[Row]:
+    values = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
     if TOTAL.fullmatch(next(filter(None, cells), "")):
-        yield Row(line, problem="It looks like a row of totals, so it was not run.", is_total=True)
+        yield Row(line, values, "It looks like a row of totals, so it was not run.", separator, is_total=True)
     elif any(cells) and cells[: len(header)] != header:
-        yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if cell}, None, separator)
+        yield Row(line, values, None, separator)
 
 
 def _header(file: Path, candidates: Iterable[_Header], columns: Collection[str]) -> _Header:

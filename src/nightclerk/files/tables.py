@@ -1,7 +1,7 @@
 """A table as typed records. What one cell leaves ambiguous, the rest of its column may settle."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
@@ -20,7 +20,10 @@ M = TypeVar("M", bound=BaseModel)
 
 _CURRENCIES = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "CNY", "元": "CNY", "RMB": "CNY"}
 _CURRENCY = re.compile(r"US\$|[$€£¥元]|(?<![A-Z])(?:USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|SGD)(?![A-Z])", re.I)
-_SUBTOTAL = re.compile(r"(?i).*(?: (?:sub-?)?totals?|合计|小计|总计|汇总)[:：]?|totals? .*")
+_SUBTOTAL = re.compile(
+    r"(?i)(?P<before>.+?) ?(?: (?:sub-?)?totals?|[合小总] *计|汇总)[:：]?|totals? (?:for |of )?(?P<after>.+)"
+)
+_SHORT_DATE = re.compile(r"(\d\d)[-/]\d\d?[-/](\d\d?)(?!\d)")
 
 
 def read_table(
@@ -38,15 +41,20 @@ def read_table(
     file, fields = Path(file), record.model_fields
     names = {name: _names(name, field) for name, field in fields.items()}
     rows = _without_footer(read_inputs(file, [each for known in names.values() for each in known], sheet).rows)
-    rows = [row for row in rows if not row.is_total and not any(map(TOTAL.fullmatch, _texts(row)))]
-    for row in (row for row in rows if row.problem):
+    for row in (row for row in rows if row.problem and not row.is_total):
         raise UsageError(f"{file}, line {row.line}: {row.problem}")
     present = {plain_name(column): column for row in rows for column in row.values}
+    columns = {name: next((present[it] for it in map(plain_name, names[name]) if it in present), "") for name in fields}
+    rows = _without_totals(rows, {column: fields[name].is_required() for name, column in columns.items() if column})
+    for column in {present.get("currency"), present.get("币种")} - {None, *columns.values()}:
+        _check_currency(file, str(column), (str(row.values.get(str(column), "")) for row in rows))
     readers: dict[str, tuple[str, Callable[[str], Any]]] = {}
     for name, field in fields.items():
-        if column := next((present[each] for each in map(plain_name, names[name]) if each in present), None):
+        if column := columns[name]:
             texts = [cell for row in rows if isinstance(cell := row.values.get(column), str)]
             types = {field.annotation, *get_args(field.annotation)}
+            if types & {Decimal, float} and any(isinstance(each, cells.Merged) for each in texts):
+                raise UsageError(f"{file}: a number under {column} is merged over several rows. Give each row its own.")
             if types & {Decimal, float, int}:
                 readers[name] = column, _amounts(file, column, texts, decimal_mark, rows[0].separator or ",")
             else:
@@ -67,8 +75,7 @@ def _records(
             values = {n: read(it) if isinstance(it, str) else it for n, (it, read) in given.items() if it is not None}
             yield record.model_validate(values, by_name=True, by_alias=False)
         except ValidationError as error:
-            if not any(map(_SUBTOTAL.fullmatch, _texts(row))):
-                raise UsageError(f"{file}, line {row.line}: {describe_invalid(error)}.") from None
+            raise UsageError(f"{file}, line {row.line}: {describe_invalid(error)}.") from None
         except UsageError as error:
             error.args = (f"{file}, line {row.line}: {error}",)
             raise
@@ -82,6 +89,24 @@ def _names(name: str, field: FieldInfo) -> list[str]:
 
 def _texts(row: Row) -> list[str]:
     return [cell for cell in row.values.values() if isinstance(cell, str)] if row.separator else []
+
+
+def _without_totals(rows: list[Row], needed: dict[str, bool]) -> list[Row]:
+    """A product may be named Total Care, so such words count only beside gaps, or with a name that other rows have."""
+    known = {cell.casefold() for row in rows for cell in _texts(row)}
+
+    def is_total(row: Row) -> bool:
+        gaps = sum(column not in row.values for column in needed if needed[column])
+        for cell in _texts(row):
+            if TOTAL.fullmatch(cell) and (gaps or any(row.values.get(column) == cell for column in needed)):
+                return True
+            if (found := _SUBTOTAL.fullmatch(cell)) and (
+                (found["before"] or found["after"]).casefold() in known or gaps > bool(found["after"])
+            ):
+                return True
+        return False
+
+    return [row for row in rows if not is_total(row)]
 
 
 def _without_footer(rows: list[Row]) -> list[Row]:
@@ -99,6 +124,9 @@ def _words(cell: str) -> str:
 
 
 def _dates(column: str, texts: list[str], day_first: bool | None, types: set[Any]) -> Callable[[str], str]:
+    short = [found for each in texts if (found := _SHORT_DATE.match(normalize("NFKC", each)))]
+    if len({each[1] for each in short}) < len({each[2] for each in short}):
+        raise UsageError(f"{column}: {short[0][0]} could begin or end with its year. Write the year with four digits.")
     if day_first is None:
         pairs = (re.match(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d", normalize("NFKC", each)) for each in texts)
         shown = {int(it[1]) > 12 for it in pairs if it and (int(it[1]) > 12) != (int(it[2]) > 12)}
@@ -112,10 +140,17 @@ def _dates(column: str, texts: list[str], day_first: bool | None, types: set[Any
     return read
 
 
-def _amounts(file: Path, column: str, texts: list[str], mark: str | None, separator: str) -> Callable[[str], str]:
+def _check_currency(file: Path, column: str, texts: Iterable[str]) -> bool:
+    """Return whether any is named."""
     signs = {sign.upper() for each in texts for sign in _CURRENCY.findall(normalize("NFKC", each))}
     if len(currencies := {_CURRENCIES.get(sign, sign) for sign in signs}) > 1:
         raise UsageError(f"{file}: the column {column} mixes {' and '.join(sorted(currencies))}.")
+    return bool(currencies)
+
+
+def _amounts(file: Path, column: str, texts: list[str], mark: str | None, separator: str) -> Callable[[str], str]:
+    if _check_currency(file, column, texts):
+        separator = ";"  # Money seldom has three decimals, so €1.200 is asked about as it is in such a file.
     if mark is None:
         shown = {cells.decimal_mark_of(_bare(each)) for each in texts if not isinstance(each, cells.Stored)} - {None}
         mark = shown.pop() if len(shown) == 1 else None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from nightclerk.errors import UsageError, needing
-from nightclerk.files.cells import Stored
+from nightclerk.files.cells import Merged, Stored
 from nightclerk.limits import check_unpacked_size
 
 SUFFIXES = (".xlsx", ".xlsm")
@@ -62,7 +62,7 @@ def _fill_merged(grid: list[list[str]], source: bytes) -> None:
             filled_to[column] = bottom
             for row in filter(any, grid[top:bottom]):
                 row += [""] * (column - len(row))
-                row[column - 1] = grid[top - 1][column - 1]
+                row[column - 1] = Merged(cell) if isinstance(cell := grid[top - 1][column - 1], Stored) else cell
 
 
 def _text(value: Any) -> str:

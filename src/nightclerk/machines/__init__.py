@@ -18,7 +18,7 @@ from nightclerk.flow.loop import BOUNDED_EDGE
 from nightclerk.machines.format import State, read_machine
 from nightclerk.machines.waiting import Move, next_move
 
-__all__ = ["MachineState", "Move", "state_machine"]
+__all__ = ["MachineState", "state_machine"]
 
 
 class MachineState(TypedDict, total=False):

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from unicodedata import normalize
 
+from nightclerk.labels import folded
 from nightclerk.memory.entries import KnowledgeEntry
 from nightclerk.memory.index import Vector
 from nightclerk.memory.knowledge import Knowledge
@@ -14,6 +14,10 @@ from nightclerk.settings import Settings
 _SAME = 0.92
 _PROPOSALS_COMPARED = 5000
 _DECISIVE = re.compile(r"\d+(?:\.\d+)?|(?<![a-z])(?:not|no|never|cannot)(?![a-z])|n['’]t|[不没无勿]")
+_REVERSING = re.compile(
+    r"(?<![a-z])(?:disabl|deactivat|disconnect|unplug|uninstall|decreas|reduc|lower|remov|off\b|clos|before\b)"
+    r"|关闭|关掉|禁用|停用|断开|卸载|减少|降低|删除|之前"
+)
 
 
 async def duplicates(texts: list[str], settings: Settings, knowledge: Knowledge | None) -> list[str | int | None]:
@@ -36,6 +40,7 @@ async def duplicates(texts: list[str], settings: Settings, knowledge: Knowledge 
 
 
 def _decisive(text: str) -> tuple[str, ...]:
-    """Its numbers, but for masked ones, and its negations. An embedding hardly tells 30 days from 60."""
-    words = _DECISIVE.findall(re.sub(r"\w*\*{4}\w*", "", normalize("NFKC", text).casefold(), flags=re.ASCII))
-    return tuple(sorted({each if each[0].isdigit() else "not" for each in words}))
+    """Its numbers, but for masked ones, and its negations. An embedding hardly tells 30 from 60, or on from off."""
+    text = re.sub(r"\w*\*{4}\w*", "", folded(text), flags=re.ASCII)
+    words = {each if each[0].isdigit() else "not" for each in _DECISIVE.findall(text)}
+    return *sorted(words), str(bool(_REVERSING.search(text)))
