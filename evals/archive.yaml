@@ -17,7 +17,7 @@ cases:
 
   - name: older tickets need more days
     input: {days: 60}
-    expect: {output: {proposed: [{}, {}, {source: ticket T-700}]}}
+    expect: {output: {proposed: [{source: ticket T-801}, {source: ticket T-803}, {source: ticket T-700}]}}
 
   - name: each section of a note is one proposal, with no password or address
     input: {days: 0, notes: samples/notes}
