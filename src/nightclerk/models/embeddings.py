@@ -2,7 +2,9 @@
 
 import os
 from functools import lru_cache
+from importlib.metadata import version
 from threading import Lock
+from types import ModuleType
 
 from langchain_core.embeddings import Embeddings
 
@@ -26,7 +28,7 @@ class LocalEmbeddings(Embeddings):
             ) from None
         self._library = embed_anything
         try:
-            self._model = embed_anything.EmbeddingModel.from_pretrained_hf(name)
+            self._model = embed_anything.EmbeddingModel.from_pretrained_hf(*_arguments(embed_anything, name))
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # The library reports a failed download as a Rust panic.
@@ -48,6 +50,18 @@ class LocalEmbeddings(Embeddings):
 
     def embed_query(self, text: str) -> list[float]:
         return self.embed_documents([text])[0]
+
+
+def _arguments(library: ModuleType, name: str) -> tuple[object, ...]:
+    """Its last release for Python 3.13 on Linux must be told the model's kind, and trusts no company's certificates."""
+    if version("embed-anything") != "0.6.4":
+        return (name,)
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    for file in ("config.json", "tokenizer.json", "model.safetensors"):
+        if not try_to_load_from_cache(name, file):
+            hf_hub_download(name, file)
+    return library.WhichModel.Bert, name
 
 
 def embeddings(name: str, url: str | None) -> Embeddings:
