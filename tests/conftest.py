@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 from types import ModuleType
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -45,8 +46,10 @@ def private_cluster():
 
 
 @pytest.fixture(autouse=True)
-def nothing_shared_in_memory(monkeypatch):
-    monkeypatch.setattr(Recorder, "shared", SharedInMemory())
+def nothing_left_for_the_next_test():
+    """Undone last, since `monkeypatch` can put back the URL of a scratch database that is gone."""
+    with mock.patch.object(Recorder, "shared", SharedInMemory()), mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 from decimal import Decimal
+from importlib import import_module
 from types import SimpleNamespace
 from typing import TypedDict
 
@@ -93,3 +94,25 @@ def test_the_examples_in_a_commands_help_are_ones_that_it_takes(name):
         command, words = command_line().commands[name], shlex.split(example)
         command = command.commands[words.pop(0)] if hasattr(command, "commands") else command
         assert command.make_context(name, words).args == []
+
+
+def test_each_subcommand_has_an_example():
+    for name, group in command_line().commands.items():
+        for word, command in getattr(group, "commands", {}).items():
+            assert f"nightclerk {name} {word}" in command.epilog
+
+
+def test_every_page_imports_names_that_exist_and_gives_commands_flags_that_they_take():
+    imports, flags = [], []
+    a_command = r"(?m)(?:^|`|uv run )nightclerk ([a-z]+)((?:\$\(.*?\)|[^`#|\n])*)"
+    for page in [*REPOSITORY.glob("*.md"), *(REPOSITORY / "docs").rglob("*.md")]:
+        for code in re.findall(r"(?s)```python[^\n]*\n(.*?)```", page.read_text()):
+            found = (it for it in ast.walk(ast.parse(code, page.name)) if isinstance(it, ast.ImportFrom))
+            imports += [(it.module, name.name) for it in found for name in it.names if "nightclerk" in it.module]
+        for name, rest in re.findall(a_command, page.read_text()):
+            command = command_line().commands[name]
+            command = getattr(command, "commands", {}).get([*rest.split(), ""][0], command)
+            known = {"--help", *(flag for each in command.params for flag in each.opts + each.secondary_opts)}
+            flags += [(page.name, name, flag, flag in known) for flag in re.findall(r"--[\w-]+", rest)]
+    assert imports and [each for each in imports if each[1] not in import_module(each[0]).__all__] == []
+    assert flags and [each for each in flags if not each[-1]] == []

@@ -27,14 +27,21 @@ async def test_each_trouble_is_named_with_its_fix(payments, database, endpoint, 
     assert sql(database, "SELECT to_regclass('nightclerk_runs')") == [(None,)]
     await command(payments, "run", "write", "--input", '{"order_id": "1", "amount": 1}', "--detach")
     found = await look()
-    assert "problem None is running, and 1 runs are due. Start one" in found["workers"]
+    assert "problem None is running, and runs are due: 1. Start one" in found["workers"]
     assert found["model"].startswith("problem") and "OPENAI_API_KEY" in found["model"]
     monkeypatch.setenv("NIGHTCLERK_JOURNAL_KEY", "another")
     assert "problem This database's journal is signed with another key" in (await look())["keys"]
+    monkeypatch.delenv("NIGHTCLERK_JOURNAL_KEY")
+    (key_file := payments / ".nightclerk" / "journal-key").unlink(missing_ok=True)
+    found = await look()
+    assert ("key is missing" in found["keys"], key_file.exists()) == (True, False)
+    assert found["index"].startswith("note Not checked")
     sql(database, "INSERT INTO nightclerk_migrations VALUES (99)")
     assert "Upgrade this installation" in (await look())["migrations"]
     monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", f"postgresql://me:hunter2@127.0.0.1:{closed_port()}/db")
+    monkeypatch.setenv("NIGHTCLERK_ENCRYPTION_KEY", "short")
     found = await look()
+    assert found["keys"].startswith("problem")
     assert "Check NIGHTCLERK_DATABASE_URL" in found["database"] and "hunter2" not in str(found)
 
 

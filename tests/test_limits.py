@@ -13,7 +13,7 @@ import pytest
 
 from nightclerk import Clerk, NightclerkError
 from nightclerk.store.cluster import Cluster
-from tests.building import amounts, command, in_turn, nightclerk
+from tests.building import amounts, command, in_turn, nightclerk, paying, payment_tool
 
 MB = 2**20
 
@@ -107,3 +107,14 @@ async def test_a_full_disk_is_named_and_loses_nothing(empty_home, tmp_path, targ
     finally:
         Cluster().stop()
         subprocess.run(["umount", empty_home], check=True)
+
+
+async def test_a_decision_past_its_limits_is_refused_and_its_review_stays_open(open_clerk, target):
+    pay = payment_tool(target, above=1)
+    clerk = await open_clerk(paying(pay), pay)
+    [review] = (await clerk.run("p", {})).reviews
+    with pytest.raises(NightclerkError, match="over 8 MB"):
+        await clerk.decide(review.id, "respond", by="ann", value={"id": "x" * 8 * MB})
+    with pytest.raises(NightclerkError, match="over 10,000 characters"):
+        await clerk.decide(review.id, "approve", by="ann", note="x" * 10_001)
+    assert (await clerk.decide(review.id, "approve", by="ann", note="x" * 10_000)).status == "completed"

@@ -90,7 +90,7 @@ def test_a_bound_is_found_whatever_its_size(cents, form):
 @given(jumbles("at most ", "最多", "不少于", "以内", "$", "1,000", ".", "k", *"零两十百万件元,; "))
 def test_any_bound_that_is_found_can_be_checked(message):
     for bound in constraints_in(message):
-        assert not bound.broken_by(bound.at_least if bound.at_most is None else bound.at_most, Decimal(0))
+        assert not bound._broken_by(bound.at_least if bound.at_most is None else bound.at_most, Decimal(0))
 
 
 class Answer(BaseModel):

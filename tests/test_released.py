@@ -103,10 +103,9 @@ async def test_a_backup_is_restored_and_what_was_sent_since_is_reconciled(projec
         [receipt] = (each["receipt"] for each in target.effects if each["name"] == "pay")
         (tmp_path / "bank.csv").write_text(f"reference,amount\n{receipt['id']},500")
 
-        async def reconciled():
-            return (await command(project, "effects", "--tool", "pay", "--statement", tmp_path / "bank.csv")).code == 0
-
-        assert ((await command(project, "verify")).code, await reconciled()) == (0, False)
+        assert (await command(project, "verify")).code == 0
+        said = await command(project, "effects", "--tool", "pay", "--statement", tmp_path / "bank.csv", "--json")
+        assert (said.code, [each["reference"] for each in said.json["mismatches"]]) == (1, [str(receipt["id"])])
         await command(project, "hold", "pay")
         said = await command(
             project, "decide", review.id, "respond", "--by", "ann", "--value", json.dumps(receipt), "--json"

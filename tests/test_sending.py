@@ -218,10 +218,10 @@ async def test_retry_after_is_honoured(open_clerk, target):
 def test_backoff_doubles_with_jitter_up_to_its_limit():
     retry, failure = Retry(attempts=9, delay=1, max_delay=8), ToolError("unavailable", "down")
     for attempts_made, most in [(1, 1), (2, 2), (3, 4), (4, 8), (8, 8)]:
-        waits = {retry.wait(failure, attempts_made) for _ in range(20)}
+        waits = {retry._wait(failure, attempts_made) for _ in range(20)}
         assert len(waits) > 1
         assert all(most / 2 <= wait <= most for wait in waits)
-    assert not retry.allows(ToolError("rate_limited", "later", retry_after=3600), 1)
+    assert not retry._allows(ToolError("rate_limited", "later", retry_after=3600), 1)
 
 
 async def test_a_write_that_the_node_stopped_waiting_for_is_settled_before_the_run_completes(open_clerk, target):

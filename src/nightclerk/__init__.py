@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from nightclerk.engine.clerk import Clerk
     from nightclerk.engine.runs import Review, Run
-    from nightclerk.errors import NightclerkError, ToolError
+    from nightclerk.errors import NightclerkError, StorageError, ToolError
     from nightclerk.flow.ask import ask
     from nightclerk.flow.loop import loop
     from nightclerk.flow.versions import Migration, versioned
@@ -32,6 +32,7 @@ __all__ = [
     "Review",
     "Run",
     "Secret",
+    "StorageError",
     "Tool",
     "ToolError",
     "ask",
@@ -58,6 +59,7 @@ _HOMES = {
     "Review": "engine.runs",
     "Run": "engine.runs",
     "Secret": "tools.secrets",
+    "StorageError": "errors",
     "Tool": "tools.tool",
     "ToolError": "errors",
     "ask": "flow.ask",

@@ -1,22 +1,26 @@
 """The public interface, as lines. Run as a module, it adds the new ones to interface.txt."""
 
-import dataclasses
 import inspect
+import re
 from importlib import import_module
 from pathlib import Path
 from unittest.mock import Mock
 
 from pydantic import BaseModel
 
+import nightclerk
 from nightclerk.cli import command_line
+from nightclerk.connectors.importing import Imported, Options
 from nightclerk.engine.conversations import Conversation, Event, Turn
 from nightclerk.engine.people import People
 from nightclerk.evals.suites.format import SuiteFile
 from nightclerk.machines.format import Machine
 from nightclerk.memory.entries import KnowledgeEntry
 from nightclerk.memory.knowledge import Knowledge
+from nightclerk.models.chooser import Choice
 from nightclerk.server.app import create_app
 from nightclerk.settings import Settings
+from nightclerk.store.scope import Scope
 from nightclerk.tools.tool import Outcome
 
 FILE = Path(__file__).with_suffix(".txt")
@@ -32,8 +36,8 @@ MODULES = [
     ".playbooks",
     ".testing",
 ]
-# Programs are handed these, and never import or make them.
-RETURNED = [Conversation, Event, Turn, People, Knowledge, KnowledgeEntry, Outcome]
+# Programs use these, and never import them.
+RETURNED = [Conversation, Event, Turn, People, Knowledge, KnowledgeEntry, Outcome, Choice, Scope, Imported, Options]
 
 
 def lines():
@@ -53,9 +57,15 @@ def lines():
     return found | set(_commands("nightclerk", command_line())) | set(_routes())
 
 
+def _own(kinds):
+    return [each for each in kinds if each.__module__.startswith("nightclerk")]
+
+
 def _members(path, kind):
     fields = kind.model_fields if issubclass(kind, BaseModel) else getattr(kind, "__annotations__", ())
-    own = {name for base in kind.__mro__ if base.__module__.startswith("nightclerk") for name in vars(base)}
+    own = {name for base in _own(kind.__mro__) for name in vars(base)}
+    if inspect.isfunction(kind.__init__) and kind.__init__.__code__.co_filename.startswith(nightclerk.__path__[0]):
+        own |= set(re.findall(r"self\.(\w+)(?=[^=(\n]* = )", inspect.getsource(kind.__init__)))
     for name in (each for each in {*fields, *own} if not each.startswith(("_", "model_"))):
         yield f"python {path}.{name}"
         if inspect.isroutine(member := getattr(kind, name, None)):
@@ -64,7 +74,7 @@ def _members(path, kind):
 
 def _parameters(path, value):
     """What must be given is one line, so that nothing can be added to it."""
-    is_made_by_programs = dataclasses.is_dataclass(value) or "__init__" in vars(value)
+    is_made_by_programs = any("__init__" in vars(base) for base in _own(getattr(value, "__mro__", ())))
     if isinstance(value, type) and (not is_made_by_programs or value.__name__ in ("Clerk", "Tool")):
         return
     given = [each for each in inspect.signature(value).parameters.values() if each.name != "self"]
@@ -72,6 +82,8 @@ def _parameters(path, value):
     yield f"python {path} {'async ' * inspect.iscoroutinefunction(value)}needs ({', '.join(needed)})"
     for position, each in enumerate(given):
         yield f"python {path} takes {each.name}{f' at {position}' if each.kind <= each.POSITIONAL_OR_KEYWORD else ''}"
+        if isinstance(each.default, str | int | float):
+            yield f"python {path} takes {each.name} by default {each.default!r}"
 
 
 def _commands(path, command):

@@ -98,8 +98,8 @@ def _sameness(tool: Definition, args: dict[str, Any]) -> str:
 
 def _reserve(memory: Memory, purse: str, args: dict[str, Any]) -> None:
     for each in (*memory.fixed, *memory.constraints):
-        before, amount = memory.spent.get(f"{purse} {each.of}", Decimal(0)), each.size_in(args)
-        if amount is not None and each.broken_by(amount, before):
+        before, amount = memory.spent.get(f"{purse} {each.of}", Decimal(0)), each._size_in(args)
+        if amount is not None and each._broken_by(amount, before):
             so_far = f", after {before} so far" if before and not each.each else ""
             raise ToolError("refused", f"{amount} breaks the constraint of {each}{so_far}.")
     memory.count(purse, args)

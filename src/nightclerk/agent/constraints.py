@@ -64,15 +64,15 @@ class Constraint(BaseModel):
         ]
         return f"{self.of} {' and '.join(bounds)}{' each time' if self.each or self.at_most is None else ' in all'}"
 
-    def is_like(self, other: "Constraint") -> bool:
+    def _is_like(self, other: "Constraint") -> bool:
         return (self.of, self.each, self.at_most is None) == (other.of, other.each, other.at_most is None)
 
-    def size_in(self, arguments: dict[str, Any]) -> Decimal | None:
+    def _size_in(self, arguments: dict[str, Any]) -> Decimal | None:
         name = re.compile(rf"(?:^|_)(?:{_ARGUMENTS.get(self.of, re.escape(self.of))})s?(?:$|_(?!id|code))", re.I)
         sizes = list(_numbers(arguments, name, False))
         return sum(sizes, Decimal(0)) if sizes else None
 
-    def broken_by(self, size: Decimal, before: Decimal) -> bool:
+    def _broken_by(self, size: Decimal, before: Decimal) -> bool:
         too_much = self.at_most is not None and size + (0 if self.each else before) > self.at_most
         return too_much or (self.at_least is not None and size < self.at_least)
 

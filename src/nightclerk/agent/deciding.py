@@ -47,7 +47,7 @@ async def decide(design: Design, state: State) -> dict[str, Any]:
     mind = Mind.of(state)
     if mind.has_a_new_goal:
         return {}
-    mind.work.stuck = mind.work.stuck or design.bounds.reached(mind.usage, mind.work.allowed_from)
+    mind.work.stuck = mind.work.stuck or design.bounds._reached(mind.usage, mind.work.allowed_from)
     if mind.work.stuck:
         return mind.update()
     if design.one_at_a_time or await is_in_a_conversation():

@@ -32,7 +32,7 @@ class Bounds:
         if not all(each is None or each > 0 for each in vars(self).values()) or self.context < 2000:
             raise UsageError("An agent's bounds must be above zero, and its context at least 2,000 tokens.")
 
-    def reached(self, used: Usage, since: Usage) -> str | None:
+    def _reached(self, used: Usage, since: Usage) -> str | None:
         for name, amount in used:
             if (bound := getattr(self, name)) is not None and amount - getattr(since, name) >= bound:
                 return f"It reached its bound of {bound} {'in cost' if name == 'cost' else name}."

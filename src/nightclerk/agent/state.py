@@ -71,13 +71,13 @@ class Memory(BaseModel):
     def count(self, purse: str, args: dict[str, Any]) -> None:
         """Amounts count even with no bound yet, since a later message may set one."""
         for name in {"amount", "quantity", *(each.of for each in self.fixed)}:
-            if amount := Constraint(of=name).size_in(args):
+            if amount := Constraint(of=name)._size_in(args):
                 self.spent[f"{purse} {name}"] = self.spent.get(f"{purse} {name}", Decimal(0)) + amount
 
     def hear(self, message: str) -> None:
         """A firm bound takes the place of earlier ones of its kind. Any other can only tighten them."""
         firm = constraints_in(message, only_firm=True)
-        kept = [old for old in self.constraints if not any(map(old.is_like, firm))]
+        kept = [old for old in self.constraints if not any(map(old._is_like, firm))]
         self.constraints = list(dict.fromkeys([*kept, *constraints_in(message)]))
         wishes = list(dict.fromkeys([*self.wishes, *wishes_in(message)]))
         self.wishes = wishes[: _WISHES_KEPT // 2] + wishes[_WISHES_KEPT // 2 :][-_WISHES_KEPT // 2 :]

@@ -88,7 +88,7 @@ def print_run(run: "Run") -> None:
 
 def print_run_details(run: "Run") -> None:
     if run.output:
-        say(text("output    ", "dim"), brief(run.output, 2000))
+        say(text("output    ", "dim"), brief(_with_last_message(run.output), 2000))
     if run.error:
         say(text("error     ", "dim"), f"{run.error.kind}: {run.error.message}")
     for write in run.standing:
@@ -103,6 +103,14 @@ def print_run_details(run: "Run") -> None:
         say("A process holds it. If that one has died: nightclerk resume ", run.id)
 
 
+def _with_last_message(output: dict[str, Any]) -> dict[str, Any]:
+    """A whole conversation would be cut off before its answer."""
+    match output.get("messages"):
+        case [*earlier, {"content": content}]:
+            return {**output, "messages": [*["…"] * bool(earlier), content]}
+    return output
+
+
 def print_review(review: "Review") -> None:
     call = f"  {review.tool} {brief(review.args, 2000)}" if review.tool else ""
     role = "" if review.role == "reviewer" else f" for {review.role}"
@@ -115,7 +123,9 @@ def print_review(review: "Review") -> None:
     }
     offered = choices[review.kind]
     schema = review.value_schema or {}
-    if review.kind == "question" and '"const": true' in json.dumps(schema):
+    if review.kind == "question" and (
+        schema.get("type") == "boolean" or not schema or '"const": true' in json.dumps(schema)
+    ):
         offered = f"approve|{offered}"
     if review.kind == "question" and (shape := _choices(schema)):
         say(" " * 10, text(f"The value: {shape}", "dim"))

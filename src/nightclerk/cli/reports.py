@@ -61,8 +61,8 @@ def effects(
     found.sort(key=lambda effect: effect.time)
     if lines is not None and tool is None:
         found = [effect for effect in found if effect.amount is not None]
-    if not found:
-        raise UsageError(f"No write{' with an amount' * (lines is not None)} matches that selection.")
+    if not found and lines is None:
+        raise UsageError("No write matches that selection.")
     table = as_csv([field.name for field in fields(Effect)], map(_effect_row, found))
     if output:
         write_file(output, _BYTE_ORDER_MARK + table)

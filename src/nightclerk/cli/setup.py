@@ -47,11 +47,11 @@ def init(
 
 @database.command()
 def url(project: ProjectFolder = None, as_json: AsJson = False) -> None:
-    """Print the URL of the project's local database, for psql or pg_dump."""
+    """Print the URL of the database that the project uses, for psql or pg_dump."""
     from nightclerk.engine.project import Project
-    from nightclerk.store.cluster import Cluster
+    from nightclerk.store.database import database_url
 
-    found = Cluster().project_url(Project.find(project).root)
+    found = database_url(Project.find(project).root)
     print_json({"url": found}) if as_json else say(found)
 
 

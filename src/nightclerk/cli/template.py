@@ -4,9 +4,11 @@ import json
 import re
 import shutil
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from pathlib import Path
 from string import Template
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from nightclerk.cli.examples import APPLICATION, example, files_of
 from nightclerk.errors import UsageError
@@ -19,9 +21,14 @@ def create_project(folder: Path, names: Sequence[str] = ("complaint",)) -> None:
     chosen = [example(name) for name in names]
     processes = sorted({*names, *(name for each in chosen for name in each.companions)})
     files = files_of(processes, [pattern for each in chosen for pattern in each.files])
+    has_memory = any(each.parts[0] == "memory" for each in files)
+    has_knowledge = any(each.parts[0] == "memory" and each.suffix == ".md" for each in files)
     fields = {
         "project": re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or "processes",
         "needs": json.dumps([f"nightclerk>={version('nightclerk')}", *(it for each in chosen for it in each.needs)]),
+        "source": _source(),
+        "load": "nightclerk knowledge load\n" * has_knowledge,
+        "memory": "| `memory/` | Knowledge, labelled examples and playbooks |\n" * has_memory,
         "process": names[0],
         "input": json.dumps(chosen[0].scenes[0].input if chosen[0].scenes else _COMPLAINT, ensure_ascii=False),
     }
@@ -42,6 +49,20 @@ def create_project(folder: Path, names: Sequence[str] = ("complaint",)) -> None:
             (folder / name).write_text(text, "utf-8")
     except OSError as error:
         raise UsageError(f"Cannot create a project in {folder}: {error.strerror or error}.") from None
+
+
+def _source() -> str:
+    """A project installs Nightclerk from where this one came, unless that was a registry."""
+    origin = json.loads(distribution("nightclerk").read_text("direct_url.json") or "{}")
+    if not origin:
+        return ""
+    if git := origin.get("vcs_info"):
+        place = f"git = {json.dumps(origin['url'])}, rev = {json.dumps(git['commit_id'])}"
+    elif (url := urlsplit(origin["url"])).scheme == "file":
+        place = f"path = {json.dumps(url2pathname(url.path), ensure_ascii=False)}"
+    else:
+        place = f"url = {json.dumps(origin['url'])}"
+    return f"[tool.uv.sources]\nnightclerk = {{ {place} }}\n\n"
 
 
 def _settings(processes: list[str], files: set[Path]) -> str:

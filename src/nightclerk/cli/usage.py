@@ -42,14 +42,31 @@ EXAMPLES = {
     "lessons": [""],
     "rekey": [""],
     "verify": ["", "RUN"],
-    "knowledge": ["import manuals/ --by ann", "approve ENTRY --by ann", "search 'When is a refund due?'"],
-    "user": ["add ann --role reviewer", "list"],
+    "knowledge": [
+        "import manuals/ --by ann",
+        "propose 'Refunds take a week.' --source policy.pdf --by ann",
+        "edit ENTRY 'Refunds take five days.' --by ann",
+        "approve ENTRY --by bob",
+        "retire ENTRY --reason 'Out of date.' --by bob",
+        "list",
+        "show ENTRY",
+        "search 'When is a refund due?'",
+        "load",
+        "reindex",
+    ],
+    "user": ["add ann --role reviewer", "token ann", "roles ann --role admin", "revoke TOKEN_ID", "remove ann", "list"],
     "db": ["url", "stop"],
 }
 
 
 def with_examples(group: Any) -> Any:
     for name, command in group.commands.items():
-        lines = (f"  nightclerk {name} {each}".rstrip() for each in EXAMPLES[name])
-        command.epilog = "\n".join(["\b", "Examples:", *lines])  # The mark keeps the lines from being rewrapped.
+        command.epilog = _epilog(name, EXAMPLES[name])
+        for word, inner in getattr(command, "commands", {}).items():
+            inner.epilog = _epilog(name, [each for each in EXAMPLES[name] if each.split()[0] == word])
     return group
+
+
+def _epilog(name: str, examples: list[str]) -> str:
+    lines = (f"  nightclerk {name} {each}".rstrip() for each in examples)
+    return "\n".join(["\b", "Examples:", *lines])  # The mark keeps the lines from being rewrapped.

@@ -15,7 +15,9 @@ from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.entries import Decided, ReviewOpened, Started
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.tasks import Task
+from nightclerk.journal.values import plain
 from nightclerk.labels import could_be_an_id
+from nightclerk.limits import LARGEST_INPUT_BYTES
 from nightclerk.settings import Settings
 from nightclerk.store.database import Database
 from nightclerk.tools.admission import check_guards
@@ -24,6 +26,7 @@ from nightclerk.tools.definition import Definition
 from nightclerk.tools.rollback import Tools
 
 UNFINISHED = ["queued", "running", "waiting", "paused", "failed"]
+_LONGEST_NOTE = 10_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,10 @@ async def vet(
     if not isinstance(by, str) or not by.strip() or not by.isprintable():
         raise UsageError("A decision needs the name of the person who made it.")
     check_storable(value, "value")
+    if len(json.dumps(plain(value), ensure_ascii=False).encode()) > LARGEST_INPUT_BYTES:
+        raise UsageError(f"The value is over {LARGEST_INPUT_BYTES // 2**20} MB. Pass a reference to large data.")
+    if len(note or "") > _LONGEST_NOTE:
+        raise UsageError(f"The note is over {_LONGEST_NOTE:,} characters. Shorten it.")
     decided = checked_decision(review, decision, value, by, note)
     tool = tools.get(review.tool or "")
     if tool and "undo" not in review.concerns and not interrupts.is_own(review):

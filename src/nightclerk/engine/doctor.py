@@ -42,8 +42,10 @@ async def examine(path: Path | None) -> AsyncIterator[Finding]:
         yield Finding("project", "problem", str(error))
         return
     yield await _guarded("project", _code(project))
-    async for finding in _storage(project):
-        yield finding
+    found = {each.subject: each async for each in _storage(project)}
+    found.setdefault("keys", await _guarded("keys", _keys(project)))
+    for subject in ("database", "migrations", "keys", "index", "workers"):
+        yield found.get(subject) or Finding(subject, "note", "Not checked, because of the above.")
     models = [each for role in get_args(ModelRole) for each in project.settings.models_for(role)]
     for terms in {(it.model, it.base_url, it.key_env, it.use): it for it in models}.values():
         yield await _model(project.settings, terms)
@@ -65,7 +67,7 @@ async def _code(project: Project) -> Finding:
     from nightclerk.engine.schedules import check_schedules
 
     check_schedules(project, code := load_code(project))
-    return Finding("project", "ok", f"{len(code.processes)} processes and {len(code.tools)} tools load.")
+    return Finding("project", "ok", f"It loads. Processes: {len(code.processes)}. Tools: {len(code.tools)}.")
 
 
 async def _storage(project: Project) -> AsyncIterator[Finding]:
@@ -79,19 +81,17 @@ async def _storage(project: Project) -> AsyncIterator[Finding]:
                 subject = "migrations"
                 pending = await pending_migrations(link)
         if pending:
-            yield Finding(subject, "note", f"{pending} are not applied yet.", "The next command applies them.")
-            subject = "keys"
-            yield _keys(project, Cipher.from_environment())
+            yield Finding(subject, "note", f"Not applied yet: {pending}.", "The next command applies them.")
             return
         yield Finding(subject, "ok", "All are applied.")
         subject = "keys"
         async with Database.open(url, project.settings.lease_seconds) as database:
-            key = JournalKey.of_project(project.root)
-            if await database.one("meta", name="journal_key"):
-                await key.check_against(database)
-            yield _keys(project, database.cipher)
-            yield await _guarded("index", _index(project, database, key))
             yield await _guarded("workers", _workers(database))
+            key = None
+            if await database.one("meta", name="journal_key"):
+                key = JournalKey.of_project(project.root, creates=False)
+                await key.check_against(database)
+            yield await _guarded("index", _index(project, database, key))
     except NightclerkError as error:
         yield Finding(subject, "problem", str(error))
 
@@ -110,22 +110,24 @@ async def _server(link: AsyncConnection[DictRow]) -> Finding:
     return Finding("database", "ok", f"PostgreSQL {major}, {place}.")
 
 
-def _keys(project: Project, cipher: Cipher) -> Finding:
-    if cipher.current:
+async def _keys(project: Project) -> Finding:
+    if (cipher := Cipher.from_environment()).current:
         return Finding("keys", "ok", f"What is stored is signed, and encrypted with the key {cipher.current}.")
     state: Literal["ok", "note"] = "note" if project.settings.production else "ok"
     return Finding("keys", state, "What is stored is signed, and not encrypted.", f"To encrypt it, set {VARIABLE}.")
 
 
-async def _index(project: Project, database: Database, key: JournalKey) -> Finding:
+async def _index(project: Project, database: Database, key: JournalKey | None) -> Finding:
+    from nightclerk.memory.imports import SHIPPED
     from nightclerk.memory.knowledge import Knowledge
 
-    knowledge = Knowledge(database, project.settings, project.root, key)
-    if not (entries := [each for each in await knowledge.entries("approved") if each.text]):
+    knowledge = key and Knowledge(database, project.settings, project.root, key)
+    if not knowledge or not (entries := [each for each in await knowledge.entries("approved") if each.text]):
+        if not (project.root / SHIPPED).is_dir():
+            return Finding("index", "ok", "No knowledge is approved, so none is needed.")
         extra = "" if find_spec("chromadb") else "pip install 'nightclerk[knowledge]', then "
-        return Finding(
-            "index", "note", "No knowledge is approved.", f"To load memory/: {extra}nightclerk knowledge load"
-        )
+        fix = f"To load {SHIPPED}/: {extra}nightclerk knowledge load"
+        return Finding("index", "note", "No knowledge is approved.", fix)
     try:
         await knowledge.search(entries[0].text[:200])
         return Finding("index", "ok", "It is up to date, and answers a search.")
@@ -139,7 +141,7 @@ async def _workers(database: Database) -> Finding:
     [row] = await database.all("runs_for_workers")
     fix = "Start one: nightclerk worker, or nightclerk serve"
     if row["due"]:
-        return Finding("workers", "problem", f"None is running, and {row['due']} runs are due.", fix)
+        return Finding("workers", "problem", f"None is running, and runs are due: {row['due']}.", fix)
     return Finding("workers", "note", "None is running, so no timer, schedule or queued run would move.", fix)
 
 

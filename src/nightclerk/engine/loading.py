@@ -1,10 +1,15 @@
 """Imports a project's graphs and tools."""
 
+import asyncio
 import importlib
+import inspect
 import pkgutil
 import sys
 import sysconfig
 import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -131,12 +136,22 @@ def _graph(root: Path, target: str) -> Graph:
         source = ".".join(file.relative_to(root).with_suffix("").parts).removeprefix("src.")
     graph = getattr(importlib.import_module(source.removesuffix(".__init__")), attribute)
     if callable(graph) and not isinstance(graph, Pregel):
-        graph = graph()
+        graph = _made_by(graph)
     if isinstance(graph, StateGraph):
         graph = graph.compile()
     if not isinstance(graph, Pregel):
         raise UsageError(f"langgraph.json names {target}, which is a {type(graph).__name__} and not a graph.")
     return graph
+
+
+def _made_by(factory: Callable[..., Any]) -> Any:
+    """As LangGraph's server takes them: with a config or without, and perhaps async. Here it is called once."""
+    takes_config = any(each.default is each.empty for each in inspect.signature(factory).parameters.values())
+    made = factory({"configurable": {}}) if takes_config else factory()
+    if not inspect.iscoroutine(made):
+        return made
+    with ThreadPoolExecutor(1) as pool:  # This thread may have a loop running.
+        return pool.submit(copy_context().run, asyncio.run, made).result()
 
 
 def _process(project: Project, name: str, graph: Graph) -> Process:

@@ -37,7 +37,7 @@ class Review(BaseModel):
     not_starter: bool = False
 
     @classmethod
-    def of(cls, run_id: str, entry: ReviewOpened) -> "Review":
+    def _of(cls, run_id: str, entry: ReviewOpened) -> "Review":
         return cls(
             id=entry.id,
             kind=entry.review,
@@ -108,7 +108,7 @@ async def list_runs(
 
 async def list_reviews(database: Database, *, runs: list[str] | None = None, limit: int | None = None) -> list[Review]:
     rows = await database.all("open_reviews", runs=runs, limit=limit)
-    return [Review.of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows]
+    return [Review._of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows]
 
 
 async def started_entries(database: Database, run_ids: list[str]) -> dict[str, Started]:

@@ -20,8 +20,13 @@ class JournalKey:
         self._keyed = hmac.new(secret.encode(), digestmod="sha256")
 
     @classmethod
-    def of_project(cls, root: Path) -> "JournalKey":
-        return cls(os.environ.get("NIGHTCLERK_JOURNAL_KEY") or private_token(root, "journal-key"))
+    def of_project(cls, root: Path, *, creates: bool = True) -> "JournalKey":
+        given = os.environ.get("NIGHTCLERK_JOURNAL_KEY")
+        if not (given or creates or (root / ".nightclerk" / "journal-key").exists()):
+            raise UsageError(
+                "The journal's key is missing. Set NIGHTCLERK_JOURNAL_KEY, or restore .nightclerk/journal-key."
+            )
+        return cls(given or private_token(root, "journal-key"))
 
     def sign(self, purpose: str, text: str) -> bytes:
         mac = self._keyed.copy()

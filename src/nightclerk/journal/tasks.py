@@ -1,9 +1,10 @@
 """The task that is executing: one execution of a node, or of a hook inside a call."""
 
 import asyncio
+import inspect
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -49,6 +50,7 @@ class Task:
     ordinals: Counter[str] = field(default_factory=Counter)
     calls_in_flight: int = 0
     span: "Span | None" = None
+    to_await: list[tuple[str, Coroutine[Any, Any, Any]]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.tick = next(self.recorder.clock)
@@ -73,6 +75,19 @@ class Task:
         self.ordinals[asked] += 1
         identity = f"{self.recorder.run_id} {self.key} {asked} {self.ordinals[asked]}"
         return self.history(f"c_{sha256(identity.encode()).hexdigest()[:24]}", request)
+
+    def never_awaited(self) -> UsageError | None:
+        """Python only warns of such a call, and the run would complete as if it had been made."""
+        idle = [(name, call) for name, call in self.to_await if inspect.getcoroutinestate(call) == "CORO_CREATED"]
+        if not idle:
+            return None
+        for _, call in idle:
+            call.close()
+        name = idle[0][0]
+        return UsageError(
+            f"{name} was called and never awaited, so it did nothing. Write `await {name}(...)`, "
+            f"or `asyncio.run({name}(...))` in a plain def, or give the model `{name}.as_tool()`."
+        )
 
     def history(self, call: str, request: str) -> History:
         history = self.recorder.history(call)

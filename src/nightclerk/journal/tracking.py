@@ -115,6 +115,9 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
         self._names.pop(run_id, None)
         if task := self._tasks.pop(run_id, None):
+            if not task.parked and (mistake := task.never_awaited()):
+                self._end_with_error(task, mistake, kwargs.get("parent_run_id"))
+                raise mistake
             _end(task, "waiting" if task.parked else "done")
             if task.parked:  # The node swallowed the interrupt. What it returned must not be saved.
                 self._note_wait(kwargs.get("parent_run_id"))

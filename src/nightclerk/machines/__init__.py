@@ -17,6 +17,7 @@ from nightclerk.files.yaml_files import YamlFile
 from nightclerk.flow.loop import BOUNDED_EDGE
 from nightclerk.machines.format import State, read_machine
 from nightclerk.machines.waiting import Move, next_move
+from nightclerk.tools.definition import is_async
 
 __all__ = ["MachineState", "state_machine"]
 
@@ -76,8 +77,7 @@ def _acting(
         update: dict[str, Any] = {"state": entered} if entered else {}
         for action in actions:
             seen = {"history": [], **values, **update}
-            awaited = inspect.iscoroutinefunction(action)
-            update |= await (action(seen) if awaited else asyncio.to_thread(action, seen)) or {}
+            update |= await (action(seen) if is_async(action) else asyncio.to_thread(action, seen)) or {}
         goto = following if isinstance(following, str) else following(values["history"][-1]["to"])
         return Command(update=update, goto=goto)
 

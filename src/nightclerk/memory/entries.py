@@ -45,8 +45,8 @@ class KnowledgeEntry(BaseModel):
     reason: str | None = None
 
     @property
-    def searched_text(self) -> str:
+    def _searched_text(self) -> str:
         return f"{self.heading}\n{self.text}".strip()
 
-    def as_hit(self, score: float) -> Hit:
+    def _as_hit(self, score: float) -> Hit:
         return Hit(**{name: getattr(self, name) for name in Hit.model_fields if name != "score"}, score=round(score, 4))

@@ -116,13 +116,14 @@ class Knowledge:
         if not entry.text:
             return []
         [vector] = await self._searcher.vectors([entry])
-        hits = await self._searcher.search(entry.searched_text, 10, None, (), None, vector)
+        hits = await self._searcher.search(entry._searched_text, 10, None, (), None, vector)
         rows = await self._database.all(
             "knowledge_beside", id=entry.id, ids=[hit.id for hit in hits], limit=_PROPOSALS_COMPARED
         )
         others = [KnowledgeEntry(**row) for row in rows if row["lineage"] != entry.lineage and row["text"]]
         alike = [
-            each.as_hit(float(vector @ v)) for each, v in zip(others, await self._searcher.vectors(others), strict=True)
+            each._as_hit(float(vector @ v))
+            for each, v in zip(others, await self._searcher.vectors(others), strict=True)
         ]
         return sorted((hit for hit in alike if hit.score >= _ALIKE), key=lambda hit: -hit.score)[:5]
 

@@ -58,7 +58,7 @@ class Personal:
         async with self.database.transaction() as session:
             await session.all("lock_person", person=self._person)
             before = (await self._preferences(session)).get(subject, {}).get(option, Preference())
-            after = before.moved(used, occasion)
+            after = before._moved(used, occasion)
             kept = {"preference": {**after.model_dump(), "occasions": after.occasions}}
             await self._put(session, {"subject": subject, "option": option}, kept, datetime.now(UTC))
         return after
@@ -77,7 +77,9 @@ class Personal:
         for item, at in await self._items(database):
             if "preference" in item:
                 halvings = (datetime.now(UTC) - at).total_seconds() / 86_400 / self.settings.preference_half_life_days
-                found.setdefault(item["subject"], {})[item["option"]] = Preference(**item["preference"]).faded(halvings)
+                found.setdefault(item["subject"], {})[item["option"]] = Preference(**item["preference"])._faded(
+                    halvings
+                )
         return found
 
     async def _put(self, session: Session, place: dict[str, Any], content: dict[str, Any], at: datetime) -> None:

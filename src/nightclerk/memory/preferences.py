@@ -17,12 +17,12 @@ class Preference(BaseModel):
     wanted: bool = True
     occasions: tuple[str, ...] = Field(default=(), exclude=True)
 
-    def moved(self, used: bool, occasion: str) -> "Preference":
+    def _moved(self, used: bool, occasion: str) -> "Preference":
         if occasion in self.occasions:
             return self
         return self._at(self.weight + _STEP * (used - self.weight), (*self.occasions, occasion)[-_OCCASIONS_KEPT:])
 
-    def faded(self, halvings: float) -> "Preference":
+    def _faded(self, halvings: float) -> "Preference":
         """What a user did long ago counts for less, so the weight drifts back to 1."""
         return self._at(1 - (1 - self.weight) * 0.5 ** max(halvings, 0), self.occasions)
 

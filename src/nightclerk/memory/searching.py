@@ -131,7 +131,7 @@ class Searcher:
                 entries = [KnowledgeEntry(**row) for row in rows]
                 live = [each for each in entries if each.status == "approved" and each.text]
                 added = [
-                    (each.id, each.searched_text, v) for each, v in zip(live, await self.vectors(live), strict=True)
+                    (each.id, each._searched_text, v) for each, v in zip(live, await self.vectors(live), strict=True)
                 ]
                 removed = [each.id for each in entries if each.status != "approved"]
                 await asyncio.to_thread(index.apply, added, removed, rows[-1]["revision"])

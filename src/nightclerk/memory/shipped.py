@@ -26,7 +26,9 @@ def search_shipped(root: Path, settings: Settings, query: str, k: int, source: s
     with _loading:
         entries, vectors, keywords = _loaded(root, files, settings.embedding_model, settings.embedding_url)
     by_words, by_meaning = keywords.search(query, len(entries), None), vectors @ embedded(settings, [query])[0]
-    hits = (each.as_hit(float(near) + by_words.get(each.id, 0)) for each, near in zip(entries, by_meaning, strict=True))
+    hits = (
+        each._as_hit(float(near) + by_words.get(each.id, 0)) for each, near in zip(entries, by_meaning, strict=True)
+    )
     relevant = (hit for hit in hits if hit.score >= settings.knowledge.relevance and source in (None, hit.source))
     return sorted(relevant, key=lambda hit: -hit.score)[:k]
 
@@ -43,6 +45,6 @@ def _loaded(
         for number, (source, piece) in enumerate(pieces)
     ]
     keywords = Keywords(":memory:", "")
-    keywords.apply(((each.id, each.searched_text) for each in entries), (), 1)
-    vectors = embedded(Settings(embedding_model=model, embedding_url=url), [each.searched_text for each in entries])
+    keywords.apply(((each.id, each._searched_text) for each in entries), (), 1)
+    vectors = embedded(Settings(embedding_model=model, embedding_url=url), [each._searched_text for each in entries])
     return entries, np.stack(vectors), keywords

@@ -42,7 +42,9 @@ class Classifier:
         self._tuning = tuning
         texts = [text[:_LONGEST_TEXT] for text, _ in examples]
         self._ngrams = TfidfVectorizer(analyzer="char_wb", ngram_range=tuning.ngrams, sublinear_tf=True).fit(texts)
-        self._model = LogisticRegression(C=tuning.strength, class_weight="balanced", max_iter=1000)
+        self._model = LogisticRegression(class_weight="balanced", max_iter=1000)
+        has_alpha = "alpha" in self._model.get_params()  # It replaces C from scikit-learn 1.10.
+        self._model.set_params(**{"alpha": 1 / tuning.strength} if has_alpha else {"C": tuning.strength})
         self._model.fit(self._features(texts, remember=True), [label for _, label in examples])
 
     def probabilities(self, texts: Sequence[str]) -> list[dict[str, float]]:

@@ -17,7 +17,7 @@ from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.redaction import redact
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.values import ANY, Codec, plain
-from nightclerk.tools.definition import Definition, Hook
+from nightclerk.tools.definition import Definition, Hook, is_async
 from nightclerk.tools.signature import Arguments
 
 _HOOK_SECONDS = 60
@@ -77,7 +77,7 @@ class Call:
             return bound()
 
         with inner.entered():
-            if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
+            if is_async(function):
                 value = start()
             else:
                 thread = in_thread(start)

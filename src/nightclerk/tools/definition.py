@@ -1,5 +1,6 @@
 """Everything that is declared about a tool, as the pipeline reads it."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -82,3 +83,7 @@ class Definition:
     def route(self, name: str) -> Route | None:
         routes = (self.own, self.undo, *self.fallbacks)
         return next((route for route in routes if route and route.name == name), None)
+
+
+def is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(function.__call__)

@@ -57,7 +57,7 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
     attempts = 0
     try:
         while True:
-            again = failure is None or (retry.allows(failure, attempts) and not route.delegates)
+            again = failure is None or (retry._allows(failure, attempts) and not route.delegates)
             if history.unresolved and not (again and doubt.may_resend(call, route)):
                 if result := await doubt.resolve(call, route):
                     return result
@@ -65,7 +65,7 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
             if not again or (only_settle and not history.unresolved):
                 raise failure or ToolError("unavailable", "It did not happen, and is no longer wanted.")
             if failure:
-                await call.recorder.world.sleep(retry.wait(failure, attempts))
+                await call.recorder.world.sleep(retry._wait(failure, attempts))
             attempts += 1
             try:
                 degraded = history.last_miss is not None or (bool(route.name) and not call.undoes)

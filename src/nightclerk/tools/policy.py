@@ -23,11 +23,11 @@ class Retry:
         if self.attempts < 1 or self.delay < 0 or self.max_delay < 0:
             raise UsageError(f"{self} needs at least one attempt, and no negative delay.")
 
-    def allows(self, failure: ToolError, attempts_made: int) -> bool:
+    def _allows(self, failure: ToolError, attempts_made: int) -> bool:
         patient = (failure.retry_after or 0) <= self.max_delay
         return attempts_made < self.attempts and failure.kind in self.on and patient
 
-    def wait(self, failure: ToolError, attempts_made: int) -> float:
+    def _wait(self, failure: ToolError, attempts_made: int) -> float:
         backoff = min(self.delay * 2.0 ** min(attempts_made - 1, 32), self.max_delay)
         return (failure.retry_after or 0) + random.uniform(backoff / 2, backoff)
 

@@ -6,12 +6,15 @@ import re
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, Protocol, TypeVar, get_args, overload
+from typing import Any, Generic, Literal, ParamSpec, Protocol, TypeVar, get_args, overload
+
+from langchain_core.tools import BaseTool
 
 from nightclerk.errors import UsageError, unknown
 from nightclerk.flow.reviews import checked_role
 from nightclerk.flow.wait import Duration
 from nightclerk.journal.entries import REVIEWER, Effect, Source
+from nightclerk.journal.tasks import live_task
 from nightclerk.tools import registry
 from nightclerk.tools.definition import Approval, Cap, Definition, Hook, Route
 from nightclerk.tools.delivery import STALE
@@ -21,9 +24,6 @@ from nightclerk.tools.pipeline import call_tool
 from nightclerk.tools.policy import Breaker, Retry
 from nightclerk.tools.schema_signature import SchemaSignature
 from nightclerk.tools.signature import Signature
-
-if TYPE_CHECKING:
-    from langchain_core.tools import BaseTool
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -53,8 +53,15 @@ class Tool(Generic[P, R]):
         self._definition = definition
         self.name = definition.name
         self.effect = definition.effect
+        vars(self)["__call__"] = self._value  # Where LangGraph and others look to see that it is async.
 
-    async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
+        call = self._value(*args, **kwargs)
+        if task := live_task():
+            task.to_await.append((self.name, call))
+        return call
+
+    async def _value(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return (await self.outcome(*args, **kwargs)).value
 
     async def outcome(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[R]:
@@ -64,7 +71,7 @@ class Tool(Generic[P, R]):
         value = signature.result.load(result.value, result.exact)
         return Outcome(value, result.source, result.route or None, result.degraded, result.age)
 
-    def as_tool(self) -> "BaseTool":
+    def as_tool(self) -> BaseTool:
         """This tool for `ToolNode` and `create_agent`. Its errors come back as tool messages."""
         from nightclerk.tools.for_models import langchain_tool
 
@@ -250,6 +257,11 @@ def tool(
     """
 
     def enter(function: Hook) -> Tool[Any, Any]:
+        if isinstance(function, BaseTool):
+            raise UsageError(
+                f"{function.name} is already a LangChain tool. Put @nightclerk.tool in place of LangChain's @tool, "
+                f"and give the model {function.name}.as_tool()."
+            )
         label = name or function.__name__
         if not re.fullmatch(r"[\w.-]+", label):
             raise UsageError(f"{label!r} cannot name a tool. Pass name= with letters, digits, _, . or -.")

@@ -185,7 +185,7 @@ async def list_reviews(
 ) -> Response:
     """The open reviews, oldest first."""
     rows = await desk.inbox(user if mine else None, after, limit + 1)
-    found = [Review.of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows[:limit]]
+    found = [Review._of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows[:limit]]
     return Reply({"reviews": found, "next": found[-1].id if len(rows) > limit else None})
 
 
@@ -194,7 +194,7 @@ async def read_review(desk: TheDesk, id: str) -> Response:
     """Open or decided."""
     found = await find_review(desk.database, id)
     return Reply(
-        {**dict(Review.of(found.run_id, found.review)), "decision": found.decision, "decided_by": found.decided_by}
+        {**dict(Review._of(found.run_id, found.review)), "decision": found.decision, "decided_by": found.decided_by}
     )
 
 
