@@ -133,6 +133,7 @@ def test_no_text_breaks_a_reader_and_every_quote_is_from_it(text):
         "**Ann Lee (she/her):** We ship\non Friday.\n**Bo**: Good.",
         "Ann Lee 2027-01-04 10:02:11\nWe ship on Friday.\nBo 2027-01-04 10:02:15\nGood.",
         "0:0:1.0 --> 0:0:3.120\nAnn Lee\nWe ship on Friday.\n0:0:5.0 --> 0:0:6.0\n<v Bo (Guest)>Good.",
+        "Ann\xa0Lee:\xa0We\xa0ship on Friday.\nBo: Good.",
         "Ann Lee  0:01\nWe ship on Friday.\n\nBo  0:05\nGood.",
         "1\n00:00:01,000 --> 00:00:02,000\nAnn Lee: <i>We ship</i>\n\n2\n00:00:02,000 --> 00:00:03,000\non "
         "Friday.\n3\n00:00:05,000 --> 00:00:06,000\n- Bo: Good.",

@@ -47,9 +47,8 @@ def read_mail(file: FileName) -> Mail:
         raise ToolError("input_invalid", f"{file} is not a mail with a sender and readable text.") from None
     if body and body.get_content_subtype() == "html":
         text = _visible(text)
-    own = "\n".join(
-        line for line in _THE_REST.split(text.replace("\r", ""))[0].splitlines() if not line.startswith(">")
-    )
+    text = "\n".join(text.replace("\xa0", " ").splitlines())
+    own = "\n".join(line for line in _THE_REST.split(text)[0].splitlines() if not line.startswith(">"))
     subject = re.sub(
         r"(?i)^(?:(?:re|fwd?|回复|答复|转发) ?[:：]\s*)+", "", " ".join(str(message["subject"] or "").split())
     )

@@ -51,7 +51,7 @@ def read_transcript(file: FileName) -> list[Utterance]:
 
 
 def utterances(text: str) -> list[Utterance]:
-    lines = [line.strip() for line in text.replace("\0", "").split("\n")]
+    lines = [line.strip() for line in text.replace("\0", "").replace("\xa0", " ").split("\n")]
     has_cues = any(re.match(rf"WEBVTT|{_CLOCK} *-->", line) for line in lines)
     found: list[Utterance] = []
     speaker = None

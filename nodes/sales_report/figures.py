@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from unicodedata import normalize
 
 from pydantic import BaseModel
 
@@ -87,12 +88,12 @@ def figures(period: Period, now: list[Total], before: list[Total], last_day: dat
 
 
 def _by(column: int, *sides: Iterable[Total]) -> list[Growth]:
-    """The fastest first. Names that differ only in letter case or spacing are one."""
+    """The fastest first. Names that differ only in letter case, width or spacing are one."""
     sums: dict[str, list[Decimal]] = defaultdict(lambda: [Decimal(0), Decimal(0)])
     spellings: dict[str, list[str]] = defaultdict(list)
     for position, side in enumerate(sides):
         for each in side:
-            name = " ".join(str(each[column]).split())
+            name = " ".join(normalize("NFKC", str(each[column])).split())
             sums[name.casefold()][position] += each[2]
             spellings[name.casefold()].append(name)
     shown = {key: min(names, key=lambda it: (it.islower(), it.isupper(), it)) for key, names in spellings.items()}
