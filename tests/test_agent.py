@@ -295,6 +295,7 @@ async def test_as_a_node_it_takes_known_values_from_the_process_and_cannot_reach
 
 
 @pytest.mark.parametrize("one_at_a_time", [False, True])
+@pytest.mark.programs
 async def test_an_approved_lesson_adds_its_preventive_step(open_agent, endpoint, database, one_at_a_time):
     order = []
 
@@ -325,6 +326,7 @@ async def test_an_approved_lesson_adds_its_preventive_step(open_agent, endpoint,
     assert (order, "Check the stock first." in prompt(endpoint)) == (["reserve A", "check A", "reserve A"], True)
 
 
+@pytest.mark.programs
 async def test_of_many_tools_those_nearest_the_goal_are_offered(open_agent, endpoint):
     def made(name, about):
         async def read() -> str:

@@ -100,6 +100,7 @@ async def test_a_file_that_cannot_be_read_safely_runs_nothing(run_file, target, 
     assert target.requests == []
 
 
+@pytest.mark.programs
 def test_the_command_closes_with_a_summary_and_repeats_nothing(payments, target):
     (payments / "rows.csv").write_text(CLEAN + "o3,ten\n")
     first = nightclerk("run", "write", "--input", "rows.csv", cwd=payments)

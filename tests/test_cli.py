@@ -98,6 +98,7 @@ def test_an_unusable_database_gets_one_line_without_its_password(payments, url):
     assert ("NIGHTCLERK_DATABASE_URL" in done.stderr, "hunter2" in done.stderr) == (True, False)
 
 
+@pytest.mark.programs
 def test_commands_that_only_read_import_no_graph_or_model_library(payments):
     run = reported("run", "write", "--input", REFUND, cwd=payments)
     for arguments in (["--help"], ["runs"], ["show", run["id"]], ["reviews"], ["verify"]):

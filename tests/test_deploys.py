@@ -177,6 +177,7 @@ async def test_check_names_each_cycle_with_no_bound(open_clerk):
     assert (await check(bounded._office)).cycles == []
 
 
+@pytest.mark.programs
 def test_check_exits_1_for_a_run_that_the_code_could_not_carry_on(payments):
     started = nightclerk("run", "reviewed", "--input", '{"order_id": "o1", "amount": 500}', "--json", cwd=payments)
     assert nightclerk("check", cwd=payments).returncode == 0

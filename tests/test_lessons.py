@@ -79,6 +79,7 @@ async def lessons(tmp_path):
     return (await command(tmp_path, "lessons", "--json")).json
 
 
+@pytest.mark.programs
 async def test_a_repeated_failure_becomes_a_lesson_that_the_next_case_is_given(clerk, tmp_path, database):
     mended = await fail(clerk, "Ann", "Bob")
     assert (await clerk.run("reflect", {})).reviews == []
@@ -114,6 +115,7 @@ async def test_a_repeated_failure_becomes_a_lesson_that_the_next_case_is_given(c
     assert (await clerk.run("leads", {"name": "Cy", "region": "EAST"})).output["advice"] == []
 
 
+@pytest.mark.programs
 async def test_a_lesson_that_breaks_the_evals_does_not_apply(clerk, tmp_path):
     await fail(clerk, "Ann", "Bob", "Cy")
     [review] = (await clerk.run("reflect", {})).reviews

@@ -89,6 +89,7 @@ async def test_a_flag_opens_one_review_runs_the_hook_and_keeps_the_journal_whole
     assert ((await cli("verify")).code, (await cli("replay", run.id)).code) == (0, 0)
 
 
+@pytest.mark.programs
 async def test_decisions_and_corrections_become_examples_with_a_held_out_split(open_clerk, cli, tmp_path):
     chooser = Chooser(OPTIONS, sure_at=0.01)
 

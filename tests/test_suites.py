@@ -205,6 +205,7 @@ async def test_a_run_becomes_a_regression_case_and_a_correction_one_that_fails_u
     assert (await problems(cli), len(target.requests)) == ((0, []), 2)
 
 
+@pytest.mark.programs
 async def test_a_worsened_chooser_trips_the_drift_check_once_and_an_unchanged_one_never(open_clerk, target, cli, write):
     options = {"billing": "Charges, invoices and payments", "delivery": "Parcels, couriers and shipping"}
     texts = {

@@ -140,6 +140,7 @@ async def test_the_breaker_opens_after_failures_in_a_row_and_closes_after_a_good
     assert [(await clerk.run("p", {})).status for _ in range(2)] == ["completed"] * 2
 
 
+@pytest.mark.programs
 def test_the_breaker_is_shared_between_processes_and_can_be_reset(payments, target):
     def quote():
         return nightclerk("run", "read", "--input", '{"order_id": "o1", "amount": 1}', cwd=payments)

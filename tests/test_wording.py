@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import date, time
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
@@ -13,6 +14,8 @@ from nodes.days import NoSuchDayError, days_in
 from nodes.maintenance.quantities import narrow, quantities
 from nodes.maintenance.rules import rule_in
 from nodes.meeting.clock import minutes_in, moments, times_in, zones_in
+from nodes.sales_report.figures import Period, figures
+from tools.inbox import read_mail
 from tools.transcripts import utterances
 
 WEDNESDAY = date(2027, 1, 6)
@@ -164,3 +167,16 @@ def test_each_form_of_transcript_gives_the_same(transcript):
 def test_a_rule_is_applied_only_if_it_is_plain(sentence, reading, met):
     [(given, _)] = quantities(narrow(reading))
     assert rule_in(sentence, "", ["pump"]).is_met({given.dimension: given}) is met
+
+
+@pytest.mark.parametrize("body", ["Meet at 3?\n\nThanks,\nAnn", "Meet\xa0at 3?\r\rThanks,\rAnn"])
+async def test_each_form_of_mail_gives_its_own_words(body, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCUMENT_FOLDERS", str(tmp_path))
+    (file := tmp_path / "request.eml").write_bytes(f"From: ann@example.com\n\n{body}".encode())
+    assert (await read_mail(str(file))).text == "Meet at 3?"
+
+
+def test_each_spelling_of_a_region_is_one_region():
+    sales = [("Lamps", name, Decimal(1)) for name in ("North East", "north  east", "Ｎｏｒｔｈ\u3000Ｅａｓｔ")]
+    regions = figures(Period.named("2026-11"), sales, [], date(2026, 11, 30)).regions
+    assert [(each.name, each.now) for each in regions] == [("North East", 3)]

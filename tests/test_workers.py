@@ -190,6 +190,7 @@ async def test_old_and_new_workers_overlap_in_a_deploy(fleet, clerk, target, tmp
     assert len(set(paid(target))) == len(target.received("pay")) == 20
 
 
+@pytest.mark.programs
 async def test_postgres_restarts_while_fifty_runs_are_being_recovered(fleet, target, empty_home, monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", Cluster().start())
     target.script("began", *["hang:2"] * 100)
