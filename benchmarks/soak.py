@@ -138,7 +138,10 @@ def main(options):
         office.put("/faults", json=[{"operation": "POST /", "kind": "slow", "seconds": 0.5}]).raise_for_status()
         os.environ.update(BACKOFFICE_URL=str(office.base_url), NIGHTCLERK_LEASE_SECONDS="10")
         soak = Soak(folder, url, stack)
-        runs, kills, samples = soak.go(options.minutes, options.rate)
+        try:
+            runs, kills, samples = soak.go(options.minutes, options.rate)
+        except httpx.HTTPError as error:
+            sys.exit(f"{soak.log.read_text()[-8000:]}\n{error!r}. The server's exit status: {soak.server.poll()}.")
         statuses = dict(soak.database.execute("SELECT status, count(*) FROM nightclerk_runs GROUP BY 1").fetchall())
         taken_over = soak.count("""nightclerk_journal WHERE payload LIKE '%"took_over":true%'""")
         print(f"{runs} runs, {kills} kills, {taken_over} takeovers: {statuses}.")
