@@ -18,6 +18,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import httpx
+import psutil
 import psycopg
 
 from backoffice import launched
@@ -60,7 +61,9 @@ def input_for(number):
 
 
 def megabytes(process):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
+    """With the embedding model's process."""
+    whole = psutil.Process(process.pid)
+    return sum(each.memory_info().rss for each in (whole, *whole.children())) / 2**20
 
 
 class Soak:

@@ -1,42 +1,75 @@
 """The embedding model: local by default, or behind an OpenAI-compatible endpoint."""
 
 import os
+import subprocess
+import sys
+import weakref
+from collections.abc import Callable
 from functools import lru_cache
-from importlib.metadata import version
+from multiprocessing import Pipe
 from threading import Lock
-from types import ModuleType
 
 from langchain_core.embeddings import Embeddings
 
 from nightclerk.errors import ToolError
-from nightclerk.journal.redaction import describe
 
 _BATCH = 32
 _loading = Lock()
 
 
-class LocalEmbeddings(Embeddings):
-    """A sentence-transformers model from the Hugging Face hub, run without torch."""
+class _Embedder:
+    """A process of the `embedder` module, and the pipe to it."""
 
     def __init__(self, name: str) -> None:
+        self._pipe, its_end = Pipe()
+        with its_end:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "nightclerk.models.embedder", str(its_end.fileno()), name],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[its_end.fileno()],
+                start_new_session=True,  # A worker that is told to stop still needs it for the runs in hand.
+            )
+        self.stop = weakref.finalize(self, _end, self._process, self._pipe.close)
+
+    @property
+    def is_running(self) -> bool:
+        """False in a fork too, where the process is no child of ours."""
+        return self._process.poll() is None
+
+    def embed(self, texts: list[str]) -> list[list[float]]:
         try:
-            import embed_anything
-        except ImportError:
-            raise ToolError(
-                "unavailable",
-                "embed-anything has no build for this machine. Set embedding_url to use an endpoint.",
-            ) from None
-        self._library = embed_anything
-        try:
-            self._model = embed_anything.EmbeddingModel.from_pretrained_hf(*_arguments(embed_anything, name))
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # The library reports a failed download as a Rust panic.
-            raise ToolError(
-                "unavailable",
-                f"The embedding model {name} could not be loaded ({describe(error)}). "
-                "Its first use downloads it from the Hugging Face hub.",
-            ) from None
+            self._pipe.send(texts)
+            answer: list[list[float]] | str = self._pipe.recv()
+        except (EOFError, ConnectionError):
+            answer = f"The embedding model's process ended with status {self._process.wait()}. Is memory short?"
+        if isinstance(answer, str):
+            raise ToolError("unavailable", answer)
+        return answer
+
+
+def _end(process: subprocess.Popen[bytes], close_pipe: Callable[[], None]) -> None:
+    close_pipe()
+    process.kill()
+    process.wait()
+
+
+class LocalEmbeddings(Embeddings):
+    """A sentence-transformers model from the Hugging Face hub, run without torch in a process of its own."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._turn = name, Lock()
+        self._embedder: _Embedder | None = None
+
+    def _embed(self, texts: list[str]) -> list[list[float]]:
+        with self._turn:
+            if self._embedder is None or not self._embedder.is_running:
+                self._embedder = _Embedder(self._name)
+            try:
+                return self._embedder.embed(texts)
+            except BaseException:
+                self._embedder.stop()  # After an interrupt, its answer would go to the next question.
+                raise
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         # A batch is padded to its longest text, so texts of like length go together.
@@ -44,24 +77,11 @@ class LocalEmbeddings(Embeddings):
         vectors: dict[int, list[float]] = {}
         for start in range(0, len(order), _BATCH):
             positions = order[start : start + _BATCH]
-            found = self._library.embed_query([texts[each] for each in positions], embedder=self._model)
-            vectors.update(zip(positions, (each.embedding for each in found), strict=True))
+            vectors.update(zip(positions, self._embed([texts[each] for each in positions]), strict=True))
         return [vectors[position] for position in range(len(texts))]
 
     def embed_query(self, text: str) -> list[float]:
         return self.embed_documents([text])[0]
-
-
-def _arguments(library: ModuleType, name: str) -> tuple[object, ...]:
-    """Its last release for Python 3.13 on Linux must be told the model's kind, and trusts no company's certificates."""
-    if version("embed-anything") != "0.6.4":
-        return (name,)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    for file in ("config.json", "tokenizer.json", "model.safetensors"):
-        if not try_to_load_from_cache(name, file):
-            hf_hub_download(name, file)
-    return library.WhichModel.Bert, name
 
 
 def embeddings(name: str, url: str | None) -> Embeddings:
