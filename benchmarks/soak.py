@@ -70,6 +70,7 @@ class Soak:
     def __init__(self, folder, url, stack):
         self.project, self.stack, self.log = folder / "project", stack, folder / "log"
         self.database = stack.enter_context(psycopg.connect(url, autocommit=True))
+        self.unexpected = set()
         self.command("knowledge", "load")
         tokens = {role: self.command("user", "add", role, "--role", role)["token"] for role in USERS}
         self.server, self.steady, self.victim = (
@@ -101,6 +102,11 @@ class Soak:
 
     def attend(self):
         for review in self.api["manager"].get("/v1/reviews").json()["reviews"]:
+            if review["role"] not in USERS:  # Left waiting, so that the soak fails in the end.
+                if review["id"] not in self.unexpected:
+                    print(f"No one should have been asked: {review}", flush=True)
+                self.unexpected.add(review["id"])
+                continue
             decision = {"decision": "respond", "value": USERS[review["role"]]}
             self.api[review["role"]].post(f"/v1/reviews/{review['id']}", json=decision).raise_for_status()
 
