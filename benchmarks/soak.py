@@ -70,7 +70,6 @@ class Soak:
     def __init__(self, folder, url, stack):
         self.project, self.stack, self.log = folder / "project", stack, folder / "log"
         self.database = stack.enter_context(psycopg.connect(url, autocommit=True))
-        self.unexpected = set()
         self.command("knowledge", "load")
         tokens = {role: self.command("user", "add", role, "--role", role)["token"] for role in USERS}
         self.server, self.steady, self.victim = (
@@ -102,13 +101,14 @@ class Soak:
 
     def attend(self):
         for review in self.api["manager"].get("/v1/reviews").json()["reviews"]:
-            if review["role"] not in USERS:  # Left waiting, so that the soak fails in the end.
-                if review["id"] not in self.unexpected:
-                    print(f"No one should have been asked: {review}", flush=True)
-                self.unexpected.add(review["id"])
-                continue
-            decision = {"decision": "respond", "value": USERS[review["role"]]}
-            self.api[review["role"]].post(f"/v1/reviews/{review['id']}", json=decision).raise_for_status()
+            if (review["kind"], review["tool"]) == ("in_doubt", "create_shipment"):
+                # A kill cut off the carrier's refusal. Were it a shipment, the books would differ in the end.
+                role, decision = "manager", {"decision": "reject"}
+            elif (role := review["role"]) in USERS:
+                decision = {"decision": "respond", "value": USERS[role]}
+            else:
+                sys.exit(f"No one should have been asked: {review}")
+            self.api[role].post(f"/v1/reviews/{review['id']}", json=decision).raise_for_status()
 
     def count(self, rows):
         return self.database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
@@ -153,7 +153,8 @@ def main(options):
             sys.exit(f"{soak.log.read_text()[-8000:]}\n{error!r}. The server's exit status: {soak.server.poll()}.")
         statuses = dict(soak.database.execute("SELECT status, count(*) FROM nightclerk_runs GROUP BY 1").fetchall())
         taken_over = soak.count("""nightclerk_journal WHERE payload LIKE '%"took_over":true%'""")
-        print(f"{runs} runs, {kills} kills, {taken_over} takeovers: {statuses}.")
+        doubts = soak.count("""nightclerk_journal WHERE payload LIKE '%"review":"in_doubt"%'""")
+        print(f"{runs} runs, {kills} kills, {taken_over} takeovers, {doubts} writes in doubt: {statuses}.")
         owed = Counter(PROCESSES[n % 3] for n in range(runs) if n % 3 != 1 or n % 10)
         is_well = statuses.keys() <= {"completed", "rolled_back"} and soak.command("verify")["ok"]
         for process, (tool, path) in zip(PROCESSES, BOOKS.items(), strict=True):
