@@ -68,7 +68,7 @@ class Inputs:
         (self.folder / f"{size}.json").write_text(json.dumps(records(size)))
         operation = {"operationId": f"list_{size}", "responses": {"200": {"description": "Rows"}}}
         description = {"openapi": "3.1.0", "paths": {f"/{size}.json": {"get": operation}}}
-        return getattr(from_openapi(description, f"http://127.0.0.1:{self.server.server_port}"), f"list_{size}")
+        return from_openapi(description, f"http://127.0.0.1:{self.server.server_port}")[f"list_{size}"]
 
     def csv(self, size):
         (file := self.folder / f"{size}.csv").write_text("\n".join(map(",".join, [HEADER, *rows(size)])))
