@@ -112,7 +112,8 @@ class Storm:
         cluster.start()
 
     def _thaw(self, worker):
-        os.kill(worker.pid, signal.SIGCONT)
+        with suppress(ProcessLookupError):
+            os.kill(worker.pid, signal.SIGCONT)
         self.frozen.discard(worker)
 
     def _new_worker(self):

@@ -127,9 +127,7 @@ def worker(**environment):
 
 
 async def until_idle(clerk):
-    while await clerk._database.all("runs", graph=None, status="queued", key=None, tag=None, limit=1) or (
-        await clerk._database.all("runs", graph=None, status="running", key=None, tag=None, limit=1)
-    ):
+    while await clerk.runs(status="queued", limit=1) or await clerk.runs(status="running", limit=1):
         await asyncio.sleep(0.02)
 
 
