@@ -33,7 +33,7 @@ class Bank(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.ledger = defaultdict(list)
+        self.ledger, self.heard = defaultdict(list), defaultdict(list)
         self.keys, self.armed, self.suffered = set(), [], Counter()
         self.approved, self.rejected, self.unapproved = set(), set(), set()
         self.lock = threading.Lock()
@@ -49,12 +49,14 @@ class Bank(ThreadingHTTPServer):
             if name == "pay" and amount > APPROVAL_ABOVE and order not in self.approved:
                 self.unapproved.add(order)
 
+    def owed(self, order):
+        return Counter(["reserve", "release"] if order in self.rejected else ["reserve", "pay", "email"])
+
     def judge(self, orders):
         duplicates = lost = 0
         for order in orders:
-            owed = Counter(["reserve", "release"] if order in self.rejected else ["reserve", "pay", "email"])
-            duplicates += (Counter(self.ledger[order]) - owed).total()
-            lost += (owed - Counter(self.ledger[order])).total()
+            duplicates += (Counter(self.ledger[order]) - self.owed(order)).total()
+            lost += (self.owed(order) - Counter(self.ledger[order])).total()
         return {"duplicate": duplicates, "lost": lost, "unapproved": len(self.unapproved)}
 
 
@@ -62,6 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         bank, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with bank.lock:
+            bank.heard[request["order"]].append((time.time(), f"The bank hears {request['name']}."))
             if request["name"] == "find":
                 return self._reply(200, {"done": "pay"} if "pay" in bank.ledger[request["order"]] else None)
             fault = bank.armed.pop() if bank.armed else None

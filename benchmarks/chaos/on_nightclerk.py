@@ -21,10 +21,10 @@ def work():
 
 class Desk:
     def __init__(self, clerk, bank):
-        self.clerk, self.bank, self.counts = clerk, bank, Counter()
+        self.clerk, self.bank, self.counts, self.runs = clerk, bank, Counter(), {}
 
     async def start(self, order, amount):
-        await self.clerk.start("order", {"order": order, "amount": amount}, key=order)
+        self.runs[order] = (await self.clerk.start("order", {"order": order, "amount": amount}, key=order)).id
 
     async def unfinished(self):
         query = "SELECT count(*) AS n FROM nightclerk_runs WHERE status NOT IN ('completed', 'rolled_back')"
@@ -57,6 +57,11 @@ class Desk:
             )
             await decisions.record(database, office.key, review.run, decided)
             self.counts[f"{review.kind} reviews"] += 1
+
+    async def journal(self, order):
+        query = "SELECT extract(epoch FROM at)::float AS at, payload FROM nightclerk_journal WHERE run_id = %s"
+        async with self.clerk._database.pool.connection() as connection:
+            return [(row["at"], row["payload"]) async for row in await connection.execute(query, [self.runs[order]])]
 
     async def report(self):
         broken = (await audit(self.clerk._database, self.clerk._office.key, None)).problems

@@ -34,6 +34,7 @@ class Storm:
         self.stack, self.seed, self.log = stack, seed, log
         self.dice, self.bank, self.thrown = random.Random(seed), Bank(), Counter()
         self.orders, self.workers, self.frozen, self.over = [], [], set(), False
+        self.blows = []
         self.processes = multiprocessing.get_context("forkserver")
         self.processes.set_forkserver_preload(["nightclerk.cli", "nightclerk.engine.worker"] * (stack == "nightclerk"))
 
@@ -62,7 +63,16 @@ class Storm:
             print(
                 f"{self.stack}: {len(self.orders)} runs, {thrown.total()} faults: {dict(thrown)}. {await desk.report()}"
             )
+            if self.stack == "nightclerk":
+                await self._explain(desk)
         return {**self.bank.judge(self.orders), "stuck": stuck}
+
+    async def _explain(self, desk):
+        """The timing cannot be had again, so print the story of each order that went wrong."""
+        for order in (each for each in self.orders if Counter(self.bank.ledger[each]) != self.bank.owed(each)):
+            story = sorted(self.bank.heard[order] + await desk.journal(order))
+            story += [blow for blow in self.blows if story[0][0] - 10 < blow[0] < story[-1][0]]
+            print(order, self.bank.ledger[order], *(f"{at:.3f} {what}" for at, what in sorted(story)), sep="\n")
 
     async def _unfinished(self, desk):
         with suppress(*DATABASE_DOWN):
@@ -91,6 +101,7 @@ class Storm:
             await asyncio.sleep(0.005)
         self.thrown[kind] += 1
         victim = self.dice.choice([worker for worker in self.workers if worker not in self.frozen])
+        self.blows.append((time.time(), kind))
         if kind == "SIGKILL":
             victim.kill()
             self.workers[self.workers.index(victim)] = self._new_worker()
@@ -115,6 +126,7 @@ class Storm:
         with suppress(ProcessLookupError):
             os.kill(worker.pid, signal.SIGCONT)
         self.frozen.discard(worker)
+        self.blows.append((time.time(), "SIGCONT"))
 
     def _new_worker(self):
         worker = self.processes.Process(target=work, args=(self.stack, dict(os.environ), self.log))
