@@ -9,6 +9,7 @@ from itertools import count
 import pytest
 
 from nightclerk import Clerk
+from tests.building import journal
 from tests.fleet import PROCESSES
 
 
@@ -89,6 +90,9 @@ async def test_a_bare_write_is_never_resent_and_is_paid_once_after_a_truthful_an
             if run.status == "waiting":
                 [review] = run.reviews
                 assert review.kind == "in_doubt"
+                # A sender that had only lost its lease could still send until then.
+                [intent], [opened] = await journal(clerk, run, "intent"), await journal(clerk, run, "review")
+                assert opened.at >= intent.deadline
                 decision = ("respond", paid[0]["receipt"]) if paid else ("approve", None)
                 answers.add(decision[0])
                 run = await clerk.decide(review.id, decision[0], value=decision[1], by="ops")

@@ -36,6 +36,9 @@ async def resolve(call: Call, route: Route) -> Result | None:
             raise
         except Exception as error:
             why = f"Its lookup could not tell: {describe(error)}"
+    if history.doubt is None and history.last_miss is None and not route.delegates:
+        # Its sender may only have lost the run, and can still send. What a person saw before then would prove nothing.
+        await _outlast_send(call)
     while True:
         review = history.doubt or open_review(
             call.task,
@@ -81,7 +84,12 @@ async def _look_up(call: Call, route: Route, lookup: Hook) -> Result | None:
         if over:
             call.recorder.add(FoundAbsent(**call.place))
             return None
-        await call.recorder.world.sleep(max(deadline - time.time(), 0) + 0.005)
+        await _outlast_send(call)
+
+
+async def _outlast_send(call: Call) -> None:
+    deadline = call.history.unresolved[-1].deadline.timestamp()
+    await call.recorder.world.sleep(max(deadline - time.time(), 0) + 0.005)
 
 
 def _reason(call: Call, route: Route, why: str) -> str:
