@@ -1,6 +1,7 @@
 """Delays that a user would feel, in milliseconds."""
 
 import asyncio
+import gc
 import signal
 import time
 from statistics import median, quantiles
@@ -21,6 +22,10 @@ async def latency(rounds):
         ]:
             await measure(clerk)
             print(f"| {title} | {spread([await measure(clerk) for _ in range(rounds)], 1)} ms |", flush=True)
+        gc.freeze()
+        gc.set_threshold(20_000)
+        figures = [await to_fallback(clerk) for _ in range(rounds)]
+        print(f"| That fallback, with a worker's collector settings | {spread(figures, 1)} ms |", flush=True)
         with worker():
             await to_start(clerk)
             figures = [await to_start(clerk) for _ in range(rounds)]
