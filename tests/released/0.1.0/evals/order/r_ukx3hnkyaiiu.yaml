@@ -1,6 +1,6 @@
 cases:
-  - name: r_vztzbiih6uer
-    recording: r_vztzbiih6uer.json
+  - name: r_ukx3hnkyaiiu
+    recording: r_ukx3hnkyaiiu.json
     expect:
       status: completed
       output:
