@@ -7,19 +7,17 @@ from typing import TypedDict
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.language_models import GenericFakeChatModel
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, StateGraph
-from pydantic import BaseModel
 
-from nightclerk import NightclerkError, ToolError, extract, tool
+from nightclerk import ToolError, tool
 from nightclerk.agent import Bounds, agent
 from nightclerk.agent.constraints import constraints_in
 from nightclerk.engine.checks import check
 from nightclerk.journal.recording import Recording
 from nightclerk.watch.tallies import tally
-from tests.building import amounts, in_turn, journal, payment_tool, sql
-from tests.chat_endpoint import ScriptedEndpoint, calls
+from tests.building import amounts, journal, payment_tool, sql
+from tests.chat_endpoint import calls
 
 both_ways = pytest.mark.parametrize("settings", ["", "[models.plan]\nstream = true"], ids=["whole", "streamed"])
 DONE = json.dumps({"answer": "It is done.", "goal_met": True})
@@ -348,49 +346,6 @@ async def test_with_no_model_it_says_what_to_set(open_agent, monkeypatch, cli):
     run = await (await open_agent()).run("p", {"message": "Pay."})
     assert "Set NIGHTCLERK_MODEL and OPENAI_API_KEY" in run.error.message
     assert "Set NIGHTCLERK_MODEL and OPENAI_API_KEY" in (await cli("chat", "p")).err
-
-
-class Amount(BaseModel):
-    amount: int
-
-
-async def reads(state):
-    return {"result": (await extract(Amount, "five")).amount}
-
-
-@pytest.mark.parametrize(
-    ("reply", "amount"),
-    [
-        ('Sure {like this}:\n```json\n{"amount": 5}\n```\nOr {"amount": 6}.', 5),
-        ('Given {"text": "five"}, I say {"amount": 5}.', 5),
-        ('<think>{"amount": 9}</think>{"amount": 5}', 5),
-        ('{"amount": 8} or {"amount": 9}', 0),
-        ('{"guess": {"amount": 9}, oops', 0),
-        ('<think>{"amount": 9}', 0),
-    ],
-)
-async def test_json_is_found_in_fences_and_prose_unless_it_is_ambiguous(endpoint, reply, amount):
-    endpoint.script = [reply, '{"amount": 0}']
-    assert (await extract(Amount, "five")).amount == amount
-
-
-class Canned(GenericFakeChatModel):
-    def __init__(self, says, **_):
-        super().__init__(messages=iter([says]))
-
-
-async def test_a_role_has_its_own_endpoint_and_key_and_falls_back_to_any_langchain_model(open_clerk, endpoint):
-    with ScriptedEndpoint() as other:
-        other.script = [503] * 3
-        settings = f"""
-            models.choose = {{model = "small", base_url = "{other.url}", temperature = 0.7, fallbacks = ["canned"]}}
-            models.canned = {{use = "tests.test_agent:Canned", options.says = '{{"amount": 5}}'}}
-        """
-        assert (await (await open_clerk(in_turn(reads), settings=settings)).run("p", {})).output["result"] == 5
-    assert [other.requests[0][name] for name in ("model", "temperature", "key")] == ["small", 0.7, "Bearer none"]
-    assert endpoint.requests == []
-    with pytest.raises(NightclerkError, match="neither a fallback nor one of"):
-        await open_clerk(in_turn(reads), settings="[models.planner]")
 
 
 async def test_a_reference_never_reaches_an_earlier_task_of_the_same_id(open_agent, endpoint, target):

@@ -3,11 +3,13 @@
 from decimal import Decimal
 
 import pytest
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
 from nightclerk import Chooser, NightclerkError, ToolError, ask, extract
 from tests.building import in_turn, journal
+from tests.chat_endpoint import ScriptedEndpoint
 
 PRICES = "[prices.scripted]\ninput = 2\noutput = 10"
 OPTIONS = {"billing": "Charges, invoices and payments", "delivery": "Parcels, couriers and shipping"}
@@ -108,3 +110,42 @@ async def test_a_wrong_api_key_fails_the_run_with_one_line_and_is_not_stored(ope
     assert (run.error.kind, "Check OPENAI_API_KEY" in run.error.message) == ("permission_denied", True)
     assert "sk-not" not in repr(await journal(clerk, run))
     assert (await clerk.resume(run.id)).status == "completed"
+
+
+async def reads(state):
+    return {"result": (await extract(Claim, "five")).amount}
+
+
+@pytest.mark.parametrize(
+    ("reply", "amount"),
+    [
+        ('Sure {like this}:\n```json\n{"amount": 5}\n```\nOr {"amount": 6}.', 5),
+        ('Given {"text": "five"}, I say {"amount": 5}.', 5),
+        ('<think>{"amount": 9}</think>{"amount": 5}', 5),
+        ('{"amount": 8} or {"amount": 9}', 0),
+        ('{"guess": {"amount": 9}, oops', 0),
+        ('<think>{"amount": 9}', 0),
+    ],
+)
+async def test_json_is_found_in_fences_and_prose_unless_it_is_ambiguous(endpoint, reply, amount):
+    endpoint.script = [reply, '{"amount": 0}']
+    assert (await extract(Claim, "five")).amount == amount
+
+
+class Canned(GenericFakeChatModel):
+    def __init__(self, says, **_):
+        super().__init__(messages=iter([says]))
+
+
+async def test_a_role_has_its_own_endpoint_and_key_and_falls_back_to_any_langchain_model(open_clerk, endpoint):
+    with ScriptedEndpoint() as other:
+        other.script = [503] * 3
+        settings = f"""
+            models.choose = {{model = "small", base_url = "{other.url}", temperature = 0.7, fallbacks = ["canned"]}}
+            models.canned = {{use = "tests.test_models:Canned", options.says = '{{"amount": 5}}'}}
+        """
+        assert (await (await open_clerk(in_turn(reads), settings=settings)).run("p", {})).output["result"] == "5"
+    assert [other.requests[0][name] for name in ("model", "temperature", "key")] == ["small", 0.7, "Bearer none"]
+    assert endpoint.requests == []
+    with pytest.raises(NightclerkError, match="neither a fallback nor one of"):
+        await open_clerk(in_turn(reads), settings="[models.planner]")
