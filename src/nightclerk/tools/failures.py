@@ -38,6 +38,10 @@ class UnsentError(ToolError):
     """A failure after which the other system has certainly done nothing, whatever its kind."""
 
 
+class UnsureError(ToolError):
+    """A failure that may have come after the work, whatever its kind."""
+
+
 def classify(error: Exception) -> ToolError:
     if isinstance(error, ToolError):
         return error
@@ -61,6 +65,8 @@ def excerpt(reply: str) -> str:
 
 
 def certainly_did_nothing(error: Exception) -> bool:
+    if isinstance(error, UnsureError):
+        return False
     return isinstance(error, UnsentError) or classify(error).kind in _ANSWERED_NO or _made_no_connection(error)
 
 
