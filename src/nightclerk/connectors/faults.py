@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from nightclerk.errors import ErrorKind, ToolError, shorten
+from nightclerk.tools.failures import UnsureError
 
 # Takes a reply that came as a success, and returns the error that it carries.
 Fault = Callable[[Any], ToolError | None]
 
-# Each of these kinds says that nothing was done, so only a whole error code or a fixed phrase counts.
+# Only a whole error code or a fixed phrase counts.
 _WORDS: dict[ErrorKind, str] = {
     "permission_denied": "not authed|invalid auth|unauthori[sz]ed|unauthenticated|authentication failed|"
     "failed authentication|access denied|permission denied|forbidden|missing scope|token (expired|revoked)|"
@@ -19,6 +20,15 @@ _WORDS: dict[ErrorKind, str] = {
     "input_invalid": "invalid (input|arguments?|args?|parameters?|request)|bad request",
 }
 _PARTS_OF_A_FAULT = {"error", "errors", "fault", "error_description", "message", "code", "status", "success"}
+_IDENTIFIER = re.compile(r"\w+([.:-]\w+)*", re.ASCII)
+
+
+class NoAnswerError(ToolError):
+    """A failure whose status is not the other system's answer to the whole call, so `refusal=` is not asked."""
+
+
+def in_doubt(error: ToolError) -> UnsureError:
+    return UnsureError(error.kind, error.message, reply=error.reply, status=error.status, retry_after=error.retry_after)
 
 
 def kind_in(code: str) -> ErrorKind | None:
@@ -39,8 +49,19 @@ def fault_in_json(reply: Any) -> ToolError | None:
         (error and (only_that or said[0] is False)) or (only_that and denies)
     ):
         return None
-    first = error[0] if isinstance(error, list) else error or reply
+    first = error[0] if error and isinstance(error, list) else error or reply
     code = str(first.get("code") or first.get("message") or first if isinstance(first, dict) else first)
     # Beside a status of its own, the error may be about only a part of what was asked.
     kind = kind_in(code) if denies or "status" not in reply else None
-    return ToolError(kind or "unavailable", f"It answered with a fault: {shorten(code, 300)}.", reply=reply)
+    certain = kind and all(map(_is_a_known_code, error if error and isinstance(error, list) else [first]))
+    failure = ToolError if certain else UnsureError
+    return failure(kind or "unavailable", f"It answered with a fault: {shorten(code, 300)}.", reply=reply)
+
+
+def _is_a_known_code(error: Any) -> bool:
+    """Prose may be the text of any exception, raised at any point. So may a lone word such as "Forbidden"."""
+    code = error.get("code") if isinstance(error, dict) else error
+    if not isinstance(code, str) or not _IDENTIFIER.fullmatch(code):
+        return False
+    is_a_word = not isinstance(error, dict) and code.isalpha() and code.istitle()
+    return not is_a_word and kind_in(code) is not None

@@ -12,6 +12,7 @@ from typing import Any, Unpack
 
 from nightclerk.connectors.auth import Auth
 from nightclerk.connectors.descriptions import while_importing
+from nightclerk.connectors.faults import NoAnswerError
 from nightclerk.connectors.http import checked_url, too_large
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
@@ -20,7 +21,7 @@ from nightclerk.journal.exact_json import fits_a_float
 from nightclerk.journal.redaction import without_fetched_secrets
 from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.failures import UnsentError, UnsureError
 from nightclerk.tools.registry import project_path
 from nightclerk.tools.schema_signature import Schema, Schemas
 
@@ -40,6 +41,10 @@ _KINDS: dict[str, ErrorKind] = {
     "RESOURCE_EXHAUSTED": "rate_limited",
     "FAILED_PRECONDITION": "refused",
 }
+# The library makes these itself after a handler has run: for a reply over a size limit, or a wrong number of replies.
+_ALSO_AFTER_THE_WORK = ("RESOURCE_EXHAUSTED", "UNIMPLEMENTED")
+# And it makes these when no answer comes.
+_SILENCE = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED")
 _CHANNEL = [
     ("grpc.enable_retries", 0),
     ("grpc.enable_http_proxy", 0),
@@ -163,11 +168,12 @@ async def _exchange(
         code, details = error.code().name, error.details() or ""
         if code == "RESOURCE_EXHAUSTED" and "larger than max" in details and "SERVER" not in details:
             raise too_large() from None
+        message = f"{target} answered {code}: {shorten(details, 300)}"
         # Part of a stream may have been acted on, whatever the status says.
-        kind = "unavailable" if replies or len(sent) > 1 else _KINDS.get(code, "unavailable")
-        raise ToolError(
-            kind, f"{target} answered {code}: {shorten(details, 300)}", reply=details, status=code
-        ) from None
+        if replies or len(sent) > 1 or code in _SILENCE:
+            raise NoAnswerError("unavailable", message, reply=details, status=code) from None
+        failure = UnsureError if code in _ALSO_AFTER_THE_WORK else ToolError
+        raise failure(_KINDS.get(code, "unavailable"), message, reply=details, status=code) from None
     if not replies and not method.server_streaming:
         raise ToolError("output_invalid", "The reply is empty.")
     return replies

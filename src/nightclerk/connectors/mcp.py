@@ -13,7 +13,7 @@ from typing import Any, TypeVar, Unpack
 
 from nightclerk.connectors.auth import Auth
 from nightclerk.connectors.descriptions import while_importing
-from nightclerk.connectors.faults import kind_in
+from nightclerk.connectors.faults import NoAnswerError, in_doubt, kind_in
 from nightclerk.connectors.http import Service, too_large, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.json_schemas import Bundle, Documents
@@ -25,7 +25,7 @@ from nightclerk.journal.redaction import describe, without_fetched_secrets
 from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.store.files import write_file
 from nightclerk.tools.attempt import idempotency_key, seconds_to_connect
-from nightclerk.tools.failures import UnsentError, error_for, excerpt
+from nightclerk.tools.failures import UnsentError, UnsureError, error_for, excerpt
 from nightclerk.tools.registry import project_path
 from nightclerk.tools.schema_signature import Schema, Schemas
 from nightclerk.tools.secrets import Secret
@@ -204,6 +204,22 @@ class _Watch:
                 status=reply.status_code,
             )
             self.trouble = error_for(reply) if reply.status_code >= 400 else page
+            if not _was_turned_away(reply):
+                self.trouble = in_doubt(self.trouble)
+
+
+def _was_turned_away(reply: httpx2.Response) -> bool:
+    """A JSON-RPC error with an id may be the tool's own. A refusal of another message says nothing of the call."""
+    asked, answered = _message_in(reply.request.content), _message_in(reply.content)
+    return {"id", "method"} <= asked.keys() and not ("jsonrpc" in answered and answered.get("id") is not None)
+
+
+def _message_in(content: bytes) -> dict[str, Any]:
+    try:
+        message = json.loads(content)
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
 
 
 class _Bounded(httpx2.AsyncByteStream):
@@ -226,8 +242,10 @@ def _failure(error: BaseException, name: str) -> ToolError:
     if isinstance(error, ToolError):
         return error
     if isinstance(error, MCPError):
+        # A server makes any of these from an exception of the tool, and the client makes two when no answer comes.
+        failure = NoAnswerError if error.code in (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT) else UnsureError
         kind = _KINDS.get(error.code, "unavailable")
-        return ToolError(
+        return failure(
             kind, f"{name} answered: {shorten(error.message, 300)}", reply=error.message, status=error.code
         )
     return ToolError(

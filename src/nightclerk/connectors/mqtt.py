@@ -13,7 +13,7 @@ from nightclerk.connectors.values import as_bytes
 from nightclerk.errors import ErrorKind, ToolError, needing
 from nightclerk.journal.entries import Effect
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.failures import UnsentError, UnsureError
 from nightclerk.tools.schema_signature import Schemas
 
 with needing("mqtt"):
@@ -50,7 +50,7 @@ def from_mqtt(
             if seconds_left() <= 0:
                 raise UnsentError("unavailable", "Its deadline passed before it could start.")
             connection.client.publish(given["topic"], payload, 1, given.get("retain", False), properties)
-            connection.answer(seconds_left(), ToolError)
+            connection.answer(seconds_left(), UnsureError)
         return {"topic": given["topic"], "key": idempotency_key()}
 
     schemas = Schemas(_MESSAGE, described(["topic", "key"], topic={"type": "string"}, key={"type": "string"}))
@@ -97,8 +97,8 @@ class Connection:
             raise UnsentError("unavailable", f"Cannot connect to {self._url.host}:{port}: {error}.") from None
         self.answer(seconds, UnsentError)
 
-    def answer(self, seconds: float, silence: type[ToolError]) -> None:
-        """Wait for the broker to take what was last sent."""
+    def answer(self, seconds: float, unclear: type[ToolError]) -> None:
+        """Wait for the broker to take what was last sent. Silence or a failure with no reason raises `unclear`."""
         give_up = time.monotonic() + seconds
         while not self._answers:
             try:
@@ -106,13 +106,14 @@ class Connection:
             except Exception:  # Its parser raises whatever it trips over.
                 state = MQTTErrorCode.MQTT_ERR_PROTOCOL
             if not self._answers and state == MQTTErrorCode.MQTT_ERR_PROTOCOL:
-                raise silence("output_invalid", "The reply is not MQTT.")
+                raise unclear("output_invalid", "The reply is not MQTT.")
             if not self._answers and (state or time.monotonic() > give_up):
-                raise silence("unavailable", f"{self._url.host} gave no answer.")
+                raise unclear("unavailable", f"{self._url.host} gave no answer.")
         reason = self._answers.pop()
         reason = reason[0] if isinstance(reason, list) else reason
         if reason.is_failure:
             if self._auth:
                 self._auth._refused()
             kind = _KINDS.get(reason.value, "unavailable")
-            raise UnsentError(kind, f"{self._url.host} answered: {reason}.", status=reason.value, reply=str(reason))
+            failure = UnsentError if reason.value in _KINDS else unclear
+            raise failure(kind, f"{self._url.host} answered: {reason}.", status=reason.value, reply=str(reason))

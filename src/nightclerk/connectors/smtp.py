@@ -19,7 +19,7 @@ from nightclerk.connectors.values import BYTES, as_bytes
 from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.failures import UnsentError, UnsureError
 from nightclerk.tools.schema_signature import Schemas
 
 _TEXT = {"type": "string"}
@@ -43,6 +43,8 @@ _KINDS: dict[int, ErrorKind] = {
     **dict.fromkeys((550, 551), "not_found"),
     554: "refused",
 }
+# Once a server has the mail, only these turn it down. 421, 451 and 500 are also what its own failures become.
+_VERDICTS = (450, 452, 530, 550, 551, 552, 553, 554)
 
 
 def from_smtp(
@@ -98,7 +100,10 @@ def from_smtp(
             if auth and _KINDS.get(code) == "permission_denied":
                 auth._refused()
             told = f"{url.host} answered {code}: {shorten(said, 300)}"
-            raise UnsentError(_KINDS.get(code, "unavailable"), told, reply=said, status=code) from None
+            # An SMTPDataError answers the DATA command, before the mail itself is sent.
+            has_the_mail = handed_over and not isinstance(error, smtplib.SMTPDataError)
+            failure = UnsureError if has_the_mail and code not in _VERDICTS else UnsentError
+            raise failure(_KINDS.get(code, "unavailable"), told, reply=said, status=code) from None
         except (OSError, UnicodeError) as error:
             why = "the password is not ASCII" if isinstance(error, UnicodeError) else str(error) or "it timed out"
             raise (ToolError if handed_over else UnsentError)(

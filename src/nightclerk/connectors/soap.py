@@ -14,14 +14,14 @@ import httpx
 
 from nightclerk.connectors.auth import Auth, Basic
 from nightclerk.connectors.descriptions import Descriptions
-from nightclerk.connectors.faults import Fault, kind_in
+from nightclerk.connectors.faults import Fault, in_doubt, kind_in
 from nightclerk.connectors.http import Service, malformed
 from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import with_supplied, without_supplied
 from nightclerk.errors import ToolError, UsageError, needing, shorten
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import without_fetched_secrets
-from nightclerk.tools.failures import error_for, excerpt
+from nightclerk.tools.failures import UnsureError, error_for, excerpt
 from nightclerk.tools.schema_signature import Schemas
 
 with needing("soap"):
@@ -32,6 +32,9 @@ with needing("soap"):
     from zeep.wsse.username import UsernameToken
 
     from nightclerk.connectors.xml_schemas import Facets, Types, facets_in
+
+# By its text, since zeep reads no fault of the other SOAP version.
+_SERVER_FAULT = re.compile(r"[<:](faultcode|Value)\b[^<>]{0,500}>\s*([\w.-]+:)?(Server|Receiver)", re.IGNORECASE)
 
 
 def from_wsdl(
@@ -86,10 +89,12 @@ def from_wsdl(
             if username_token:
                 UsernameToken(username_token.user, await username_token._secret.aget()).apply(envelope, headers)
             content = etree.tostring(envelope, xml_declaration=True, encoding="utf-8")
-            reply = await service.send("POST", headers=headers, content=content, also_fine=(400, 500))
+            reply = await service.send("POST", headers=headers, content=content, also_fine=range(400, 600))
+            if reply.is_error and reply.status_code not in (400, 500):
+                raise _http_failure(reply)
             answer = without_fetched_secrets(_read(client, binding, declared, reply))
             if fault and (carried := fault(answer)):
-                carried.reply = carried.reply or answer
+                carried.status, carried.reply = carried.status or reply.status_code, carried.reply or answer
                 raise carried
             return answer
 
@@ -167,15 +172,7 @@ def _read(client: Any, binding: Any, declared: Any, reply: httpx.Response) -> An
         _check_its_element(declared, reply)
     except zeep.exceptions.Fault as fault:
         if fault.code:
-            codes = [re.split("[:}]", str(each))[-1] for each in (fault.code, *(fault.subcodes or ()))]
-            named = next(
-                filter(None, map(kind_in, [fault.message or "", *(each.rpartition(".")[2] for each in codes)])), None
-            )
-            kind = named or ("input_invalid" if codes[0].startswith(("Client", "Sender")) else "unavailable")
-            told: dict[str, Any] = {"reply": excerpt(reply.text), "status": codes[0]}
-            raise ToolError(
-                kind, f"It answered with a fault: {shorten(fault.message or codes[0], 300)}", **told
-            ) from None
+            raise _fault_failure(fault, reply) from None
     except (zeep.exceptions.Error, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         pass
     else:
@@ -190,7 +187,26 @@ def _read(client: Any, binding: Any, declared: Any, reply: httpx.Response) -> An
         )
     finally:
         _reading.reset(reading)
-    raise malformed(reply, "the SOAP message that was described") if reply.is_success else error_for(reply)
+    raise malformed(reply, "the SOAP message that was described") if reply.is_success else _http_failure(reply)
+
+
+def _fault_failure(fault: Any, reply: httpx.Response) -> ToolError:
+    """Its words and subcodes may give the kind. Only its own code can say that the request was not acted on."""
+    codes = [re.split("[:}]", str(each).strip())[-1] for each in (fault.code, *(fault.subcodes or ()))]
+    named = [kind_in(each.rpartition(".")[2]) for each in codes]
+    is_the_senders = codes[0].startswith(("Client", "Sender"))
+    kind = next(filter(None, [kind_in(fault.message or ""), *named]), None)
+    certain = is_the_senders or (named[0] and not codes[0].lower().startswith(("server", "receiver")))
+    return (ToolError if certain else UnsureError)(
+        kind or ("input_invalid" if is_the_senders else "unavailable"),
+        f"It answered with a fault: {shorten(fault.message or codes[0], 300)}",
+        reply=excerpt(reply.text),
+        status=codes[0],
+    )
+
+
+def _http_failure(reply: httpx.Response) -> ToolError:
+    return in_doubt(error_for(reply)) if _SERVER_FAULT.search(reply.text) else error_for(reply)
 
 
 def _wrapped(answer: Any, kind: Any) -> Any:

@@ -14,6 +14,7 @@ from uuid import UUID
 import sqlalchemy
 from sqlalchemy import exc
 
+from nightclerk.connectors.faults import in_doubt
 from nightclerk.connectors.http import too_large
 from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import as_bytes
@@ -23,7 +24,7 @@ from nightclerk.journal.exact_json import fits_a_float
 from nightclerk.journal.redaction import conceal
 from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.failures import UnsentError, UnsureError
 from nightclerk.tools.registry import project_path
 from nightclerk.tools.schema_signature import Schema, Schemas
 from nightclerk.tools.secrets import Secret
@@ -62,6 +63,12 @@ _READ_ONLY = {
 
 
 _CODE = re.compile(r"(?P<text>'(?:[^']|'')*')|(?P<comment>--.*)|(?<![:\w])(?P<cast>:\w+)(?=::)")
+_NOT_POSTGRESQL_CODE = re.compile(
+    r"""(?<![\w$])e'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|(?<![\w$])\$(\w*)\$.*?\$\1\$""",
+    re.IGNORECASE | re.DOTALL,
+)
+# `*/` is what a nested comment leaves behind.
+_ENDS_A_TRANSACTION = re.compile(r"(?i)(^|;|\*/)\s*(commit|end|abort|rollback(?!\s+to\b)|prepare\s+transaction)\b")
 
 
 def _for_sqlalchemy(found: re.Match[str]) -> str:
@@ -148,8 +155,9 @@ def _url(written: str) -> sqlalchemy.URL:
 def _execute(
     place: Secret | str, query: sqlalchemy.TextClause, values: dict[str, Any], reads: bool, max_rows: int
 ) -> Any:
-    """Until it commits, nothing has happened. So only a failure of the commit itself leaves a doubt."""
-    url, committing = _url(place.get() if isinstance(place, Secret) else place), False
+    """A failure before the commit has done nothing, unless the query could commit by itself."""
+    url = _url(place.get() if isinstance(place, Secret) else place)
+    committing = may_have_committed = False
     dialect = url.get_backend_name().replace("mariadb", "mysql")
     patience = {"connect_timeout": max(round(seconds_to_connect()), 1)} if dialect in ("postgresql", "mysql") else {}
     try:
@@ -168,14 +176,17 @@ def _execute(
                 connection.exec_driver_sql("BEGIN")  # Its driver begins none for a statement that starts with WITH.
             # A cursor on the server keeps a vast result there. PostgreSQL has one only for a plain query.
             streams = reads and bool(re.match(r"(?i)[\s(]*(select|with|values|table)\b", query.text))
+            may_have_committed = not reads and not _can_be_rolled_back(connection, dialect, query.text)
             result = connection.execute(query, values, execution_options={"stream_results": streams})
             rows = _rows(result, max_rows) if result.returns_rows else [{"rows": _changed(connection, result)}]
             if not reads:
-                if seconds_left() <= 0:
+                if seconds_left() <= 0 and not may_have_committed:
                     raise UnsentError("unavailable", "It ran past its timeout, and was rolled back.")
                 committing = True
                 connection.commit()
             return rows
+    except UnsentError as error:
+        raise (in_doubt(error) if may_have_committed else error) from None
     except exc.StatementError as error:
         state, said = getattr(error.orig, "sqlstate", None) or "", " ".join(str(error.orig).split())
         by_words = (kind for words, kind in _WORDS.items() if re.search(words, said, re.IGNORECASE))
@@ -184,10 +195,25 @@ def _execute(
         if kind == "permission_denied" and isinstance(place, Secret):
             place.forget()
         advice = " A query that writes needs the line: -- effect: write" * (state == "25006" or "readonly" in said)
-        failure = ToolError if committing else UnsentError
-        raise failure(
-            kind, f"The database answered: {shorten(said, 300)}{advice}", reply=said, status=state or None
-        ) from None
+        status = state or _error_code(error.orig, dialect)
+        unsure = may_have_committed or (committing and not status)
+        failure = UnsureError if unsure else ToolError if committing else UnsentError
+        raise failure(kind, f"The database answered: {shorten(said, 300)}{advice}", reply=said, status=status) from None
+
+
+def _can_be_rolled_back(connection: sqlalchemy.Connection, dialect: str, query: str) -> bool:
+    """In other databases a procedure or DDL can commit, and a table may have no transactions at all."""
+    if dialect == "postgresql":
+        autocommits = getattr(connection.connection.driver_connection, "autocommit", False)
+        return not autocommits and not _ENDS_A_TRANSACTION.search(_NOT_POSTGRESQL_CODE.sub(" ", query))
+    return dialect == "sqlite"  # Its driver runs only one statement.
+
+
+def _error_code(error: BaseException | None, dialect: str) -> int | str | None:
+    """For drivers that give no SQLSTATE. MySQL's numbers from 2000 to 2999 are the client's own."""
+    if dialect == "mysql" and error and error.args and isinstance(number := error.args[0], int):
+        return number if number >= 1000 and number not in range(2000, 3000) else None
+    return getattr(error, "sqlite_errorname", None)
 
 
 def _changed(connection: sqlalchemy.Connection, result: sqlalchemy.CursorResult[Any]) -> int | None:
