@@ -34,6 +34,7 @@ with needing("mcp"):
     import httpx2
     from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
     from mcp.client.streamable_http import streamable_http_client
+    from mcp.shared import inbound
 
 T = TypeVar("T")
 
@@ -79,9 +80,10 @@ def from_mcp(
                 raise ToolError("input_invalid", "A number in the arguments would be rounded. Pass it as text.")
             keyed: Any = {"nightclerk/idempotency-key": idempotency_key()}
             # The session's own method, since the client's sends some calls a second time.
-            return _result(
-                effect, await peer.session(lambda client: client.session.call_tool(tool.name, arguments, meta=keyed))
+            result = await peer.session(
+                lambda client: client.session.call_tool(tool.name, arguments, meta=keyed), _mirrored(tool, arguments)
             )
+            return _result(effect, result)
 
         arguments = described() | _bundled(tool.input_schema, is_request=True)
         schemas = Schemas(arguments, _bundled(tool.output_schema or {}, is_request=False))
@@ -97,6 +99,13 @@ async def _list_tools(client: Client) -> list[types.Tool]:
         page = await client.list_tools(cursor=page.next_cursor)
         tools += page.tools
     return tools
+
+
+def _mirrored(tool: types.Tool, arguments: dict[str, Any]) -> dict[str, str]:
+    """The headers for arguments marked `x-mcp-header`. The library adds them only in a session that listed the tool."""
+    if inbound.find_invalid_x_mcp_header(tool.input_schema):
+        return {}
+    return inbound.mcp_param_headers(inbound.x_mcp_header_map(tool.input_schema), arguments)
 
 
 def _bundled(schema: Schema, *, is_request: bool) -> Schema:
@@ -138,12 +147,12 @@ class _Peer:
     def name(self) -> str:
         return self.place.host if isinstance(self.place, Service) else " ".join(self.place)
 
-    async def session(self, work: Callable[[Client], Awaitable[T]]) -> T:
+    async def session(self, work: Callable[[Client], Awaitable[T]], call_headers: Mapping[str, str] | None = None) -> T:
         watch, sent, done = _Watch(), False, []
         try:
             async with AsyncExitStack() as stack:
                 client = await stack.enter_async_context(
-                    Client(await self._transport(stack, watch), validate_tool_results=False)
+                    Client(await self._transport(stack, watch, call_headers or {}), validate_tool_results=False)
                 )
                 watch.trouble, sent = None, True
                 done.append(await work(client))
@@ -157,7 +166,7 @@ class _Peer:
             raise (failure if sent else UnsentError(failure.kind, failure.message, **told)) from None
         return done[0]
 
-    async def _transport(self, stack: AsyncExitStack, watch: "_Watch") -> Any:
+    async def _transport(self, stack: AsyncExitStack, watch: "_Watch", call_headers: Mapping[str, str]) -> Any:
         if not isinstance(service := self.place, Service):
             command, *arguments = service
             process = StdioServerParameters(
@@ -170,10 +179,14 @@ class _Peer:
             if auth.place != "header":
                 raise UsageError("MCP takes its credentials in a header.")
             headers[auth.name or ""] = await auth._value(tls)
+
+        async def add_call_headers(request: httpx2.Request) -> None:
+            if request.headers.get(inbound.MCP_METHOD_HEADER) == "tools/call":
+                request.headers.update(call_headers)
+
         timeout = httpx2.Timeout(None, connect=seconds_to_connect())
-        client = httpx2.AsyncClient(
-            headers=headers, verify=tls, trust_env=False, timeout=timeout, event_hooks={"response": [watch.see]}
-        )
+        hooks: dict[str, list[Any]] = {"request": [add_call_headers], "response": [watch.see]}
+        client = httpx2.AsyncClient(headers=headers, verify=tls, trust_env=False, timeout=timeout, event_hooks=hooks)
         return streamable_http_client(
             service.url, http_client=await stack.enter_async_context(client), max_sse_event_size=None
         )
