@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote_plus
 
+from nightclerk.connectors.faults import NotAskedError
 from nightclerk.errors import ErrorKind, ToolError, UsageError
 from nightclerk.journal.redaction import HELD_SECONDS, conceal, forget_after
 from nightclerk.tools.failures import UnsentError
@@ -100,7 +101,7 @@ class OAuth2(Auth):
                 "retry_after": error.retry_after,
                 "reply": error.reply if error.status != 200 else None,
             }
-            raise UnsentError(kind, f"No OAuth2 token was granted: {error.message}", **told) from None
+            raise NotAskedError(kind, f"No OAuth2 token was granted: {error.message}", **told) from None
         except (LookupError, TypeError, ValueError):
             raise UnsentError("unavailable", "The OAuth2 token endpoint's reply holds no token.") from None
         self._token = conceal(token)

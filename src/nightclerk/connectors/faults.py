@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nightclerk.errors import ErrorKind, ToolError, shorten
-from nightclerk.tools.failures import UnsureError
+from nightclerk.tools.failures import UnsentError, UnsureError
 
 # Takes a reply that came as a success, and returns the error that it carries.
 Fault = Callable[[Any], ToolError | None]
@@ -25,6 +25,10 @@ _IDENTIFIER = re.compile(r"\w+([.:-]\w+)*", re.ASCII)
 
 class NoAnswerError(ToolError):
     """A failure whose status is not the other system's answer to the whole call, so `refusal=` is not asked."""
+
+
+class NotAskedError(NoAnswerError, UnsentError):
+    """What comes before the call failed, such as getting a token or opening a session."""
 
 
 def in_doubt(error: ToolError) -> UnsureError:

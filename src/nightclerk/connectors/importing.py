@@ -1,25 +1,36 @@
 """What all connectors share: choosing operations, and making a tool of each."""
 
+import inspect
 import re
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, TypedDict
 
-from nightclerk.errors import UsageError, unknown
+from nightclerk.connectors.faults import NoAnswerError
+from nightclerk.errors import ToolError, UsageError, unknown
 from nightclerk.journal.entries import Effect
+from nightclerk.journal.redaction import describe
 from nightclerk.tools.policy import Breaker, Retry
 from nightclerk.tools.schema_signature import Schemas
 from nightclerk.tools.tool import Tool, tool
 
+Refusal = Callable[[ToolError], bool]
+
 
 class Options(TypedDict, total=False):
-    """`only` and `effects` take names or patterns such as `orders.*`. The rest are `@tool`'s, for every tool."""
+    """`only` and `effects` take names or patterns such as `orders.*`.
+
+    `refusal` takes an error that has a `status`, and says whether that answer is a definite refusal. The call then
+    fails as `refused`, having done nothing. The rest are `@tool`'s, for every tool.
+    """
 
     only: Collection[str]
     effects: Mapping[str, Effect]
     prefix: str
+    refusal: Refusal | None
     timeout: float
     retry: Retry | None
     breaker: Breaker | None
@@ -66,6 +77,9 @@ def tools_for(
         raise UsageError(unknown("option", name, Options.__annotations__))
     policy: dict[str, Any] = dict(options)
     only, effects, prefix = policy.pop("only", None), policy.pop("effects", {}), policy.pop("prefix", "")
+    refusal = policy.pop("refusal", None)
+    if refusal is not None and (not callable(refusal) or inspect.iscoroutinefunction(refusal)):
+        raise UsageError("refusal takes a plain function of the error, such as: lambda error: error.status == 409")
     only = [only] if isinstance(only, str) else only
     for pattern in (*(only or ()), *effects):
         if not any(_matches(name, pattern) for name in operations):
@@ -82,7 +96,7 @@ def tools_for(
             continue
         effect = effects.get(name) or next((e for p, e in effects.items() if _matches(name, p)), operation.effect)
         label = prefix + re.sub(r"[^\w.-]+", "_", name).strip("_")
-        imported[name] = tool(name=label, effect=effect, **policy)(_function(operation, effect))
+        imported[name] = tool(name=label, effect=effect, **policy)(_function(operation, effect, refusal))
         imported[name]._definition.reaches = reaches
     return imported
 
@@ -91,17 +105,41 @@ def _matches(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-def _function(operation: Operation, effect: Effect) -> Callable[..., Any]:
+def _function(operation: Operation, effect: Effect, refusal: Refusal | None) -> Callable[..., Any]:
     def in_a_thread(**arguments: Any) -> Any:
-        return operation.send(effect, arguments)
+        with _recognising(refusal):
+            return operation.send(effect, arguments)
 
     async def awaited(**arguments: Any) -> Any:
-        return await operation.send(effect, arguments)
+        with _recognising(refusal):
+            return await operation.send(effect, arguments)
 
     function = in_a_thread if operation.blocks else awaited
     function.__doc__ = operation.description
     vars(function)["__schemas__"] = operation.schemas
     return function
+
+
+@contextmanager
+def _recognising(refusal: Refusal | None) -> Iterator[None]:
+    try:
+        yield
+    except ToolError as error:
+        if refusal and error.status is not None and not isinstance(error, NoAnswerError) and _says(refusal, error):
+            raise ToolError("refused", error.message, reply=error.reply, status=error.status) from None
+        raise
+
+
+def _says(refusal: Refusal, error: ToolError) -> bool:
+    """If it fails, the answer keeps the meaning that it had."""
+    try:
+        verdict = refusal(error)
+        if inspect.isawaitable(verdict):
+            raise TypeError("it must not be async")
+        return bool(verdict)
+    except Exception as problem:
+        error.message += f" The connector's refusal function failed on that: {describe(problem)}"
+        return False
 
 
 def described(required: Collection[str] = (), /, **properties: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, Unpack
 
 from nightclerk.connectors.auth import Auth
 from nightclerk.connectors.descriptions import while_importing
-from nightclerk.connectors.faults import NoAnswerError, in_doubt, kind_in
+from nightclerk.connectors.faults import NoAnswerError, NotAskedError, in_doubt, kind_in
 from nightclerk.connectors.http import Service, too_large, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.json_schemas import Bundle, Documents
@@ -25,7 +25,7 @@ from nightclerk.journal.redaction import describe, without_fetched_secrets
 from nightclerk.limits import LARGEST_REPLY_BYTES
 from nightclerk.store.files import write_file
 from nightclerk.tools.attempt import idempotency_key, seconds_to_connect
-from nightclerk.tools.failures import UnsentError, UnsureError, error_for, excerpt
+from nightclerk.tools.failures import UnsureError, error_for, excerpt
 from nightclerk.tools.registry import project_path
 from nightclerk.tools.schema_signature import Schema, Schemas
 from nightclerk.tools.secrets import Secret
@@ -163,7 +163,7 @@ class _Peer:
             if failure.status == 401 and isinstance(self.place, Service) and self.place.auth:
                 self.place.auth._refused()
             told = {"reply": failure.reply, "status": failure.status, "retry_after": failure.retry_after}
-            raise (failure if sent else UnsentError(failure.kind, failure.message, **told)) from None
+            raise (failure if sent else NotAskedError(failure.kind, failure.message, **told)) from None
         return done[0]
 
     async def _transport(self, stack: AsyncExitStack, watch: "_Watch", call_headers: Mapping[str, str]) -> Any:
