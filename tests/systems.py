@@ -206,8 +206,23 @@ def postgres(folder):
 
 
 @contextmanager
-def mcp(folder):
+def serving(app):
+    """Gives the address of an ASGI application."""
     import uvicorn
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield listener.getsockname()
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def mcp(folder):
     from mcp.server.mcpserver import MCPServer
     from mcp.types import ToolAnnotations
     from starlette.responses import PlainTextResponse
@@ -237,14 +252,9 @@ def mcp(folder):
         options.setdefault("listing", folder / "tools.json")
         return connectors.from_mcp(f"http://127.0.0.1:{port}/mcp", auth=Bearer(SECRET), **options)
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        tools(listener.getsockname()[1])
-        yield System(listener.getsockname(), tools, "pay", {"order": "A"}, lambda: len(paid))
-        server.should_exit = True
-        thread.join()
+    with serving(app) as address:
+        tools(address[1])
+        yield System(address, tools, "pay", {"order": "A"}, lambda: len(paid))
 
 
 @contextmanager

@@ -62,4 +62,6 @@ async def test_a_fault_has_one_kind_in_every_protocol_and_nothing_is_written_twi
             assert WRONG not in str(await journal(clerk, run))
     # libpq reports bytes that it cannot read as a lost connection.
     garbled = {"garbled": ("unavailable", 1, 1, True)} if protocol == "postgres" else {}
-    assert found == FAULTS | garbled | {None: ("completed", 0, 1, False)}
+    # gRPC's library gives the same status for a reply that is too large, which comes after the work.
+    limited = {"limited": ("rate_limited", 1, 0, True)} if protocol == "grpc" else {}
+    assert found == FAULTS | garbled | limited | {None: ("completed", 0, 1, False)}

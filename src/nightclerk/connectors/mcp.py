@@ -258,9 +258,7 @@ def _failure(error: BaseException, name: str) -> ToolError:
         # A server makes any of these from an exception of the tool, and the client makes two when no answer comes.
         failure = NoAnswerError if error.code in (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT) else UnsureError
         kind = _KINDS.get(error.code, "unavailable")
-        return failure(
-            kind, f"{name} answered: {shorten(error.message, 300)}", reply=error.message, status=error.code
-        )
+        return failure(kind, f"{name} answered: {shorten(error.message, 300)}", reply=error.message, status=error.code)
     return ToolError(
         "output_invalid" if isinstance(error, ValueError) else "unavailable", f"{name} failed: {describe(error)}"
     )
