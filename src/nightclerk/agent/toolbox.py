@@ -55,12 +55,20 @@ class Toolbox:
             return f"{name} has been withdrawn after failing."
         if self.learns.get(tool.name) in known:
             return f"The {self.learns[tool.name]} is settled, and cannot change in this conversation."
-        for needed in {*self.learns.values()}.intersection(tool.signature.names).difference(known):
+        sources = _sources(tool, known)
+        for needed in {*self.learns.values()}.intersection(sources.values()).difference(known):
             return f"First call {' or '.join(each for each, learnt in self.learns.items() if learnt == needed)}."
+        for argument, injected in tool.signature.injected.items():
+            if injected.required and sources[argument] not in known:
+                return (
+                    f"{name} cannot be used: its argument {argument} is injected, "
+                    f"and the agent's context has no {sources[argument]}."
+                )
         return None
 
     def bound(self, tool: Definition, arguments: dict[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
-        return arguments | {name: known[name] for name in tool.signature.names if name in known}
+        filled = {name: known[source] for name, source in _sources(tool, known).items() if source in known}
+        return tool.signature.from_a_model(arguments) | filled
 
     async def offered(self, task: Task, mind: Mind, room: int, most: int) -> list[dict[str, Any]]:
         """All that can be used now, or as many as fit, the nearest to the goal first. They keep their order."""
@@ -77,7 +85,7 @@ class Toolbox:
         return [*described.values(), *extra]
 
     def _described(self, name: str, tool: Definition, known: Collection[str]) -> dict[str, Any]:
-        schema = _without_titles(tool.signature.input_schema)
+        schema = _without_titles(tool.signature.model_schema)
         schema["properties"] = {
             field: each for field, each in schema.get("properties", {}).items() if field not in known
         }
@@ -85,9 +93,18 @@ class Toolbox:
         hooks = (*tool.guards, *(each.hook for each in tool.approvals))
         rules = [doc.partition("\n")[0] for hook in hooks if inspect.isfunction(hook) and (doc := inspect.getdoc(hook))]
         example = self._examples.get(name) or {field: f"<{field}>" for field in schema["required"]}
-        example = {field: value for field, value in example.items() if field not in known}
+        example = {field: value for field, value in tool.signature.from_a_model(example).items() if field not in known}
         words = [" ".join(tool.description.split())[:600], *rules, f"Example: {to_json(example)}"]
         return {"name": name, "description": " ".join(filter(None, words)), "parameters": schema}
+
+
+def _sources(tool: Definition, known: Collection[str]) -> dict[str, str]:
+    """For each argument, the known value that fills it: the one that InjectedState names, or that of its own name."""
+    sources = {name: name for name in tool.signature.names}
+    for name, each in tool.signature.injected.items():
+        if each.field and (each.field in known or name not in known):
+            sources[name] = each.field
+    return sources
 
 
 def _without_titles(schema: Any) -> Any:

@@ -29,12 +29,17 @@ _DECIMAL = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?", re.ASCII)
 
 @dataclass(frozen=True)
 class Schemas:
-    """`arguments` describes an object. Its `form` fields may be given by themselves, and go into `body`."""
+    """`arguments` describes an object. Its `form` fields may be given by themselves, and go into `body`.
+
+    `for_models` is `arguments` without the field at the path `not_from_models`.
+    """
 
     arguments: Schema
     result: Schema = field(default_factory=dict)
     checks_result: bool = False
     form: tuple[str, ...] = ()
+    for_models: Schema | None = None
+    not_from_models: tuple[str, ...] = ()
 
 
 def identifier(name: str) -> str:
@@ -52,7 +57,8 @@ class SchemaSignature(Signature):
         self._spellings = {identifier(each): each for each in self.names} | {each: each for each in self.names}
         self.arguments = self.result = ANY
         self.input_schema, self.output_schema = schemas.arguments, schemas.result
-        self._hints = {}
+        self.model_schema = schemas.for_models or schemas.arguments
+        self._hints, self.injected = {}, {}
 
     @cached_property
     def _validator(self) -> Draft202012Validator:
@@ -63,6 +69,13 @@ class SchemaSignature(Signature):
         if args:
             raise TypeError(f"{self._name}() takes keyword arguments only: {', '.join(self.names) or 'none'}")
         return dict(kwargs)
+
+    def from_a_model(self, given: Arguments) -> Arguments:
+        if not (path := self._schemas.not_from_models):
+            return given
+        is_loose = path[1] in self._schemas.form and path[1] not in self.names
+        kept: Arguments = _without(_without(given, path[1:]) if is_loose else given, path)
+        return kept
 
     def check_arguments(self, given: Arguments) -> Arguments:
         named = {self._spellings.get(name, name): value for name, value in given.items()}
@@ -130,6 +143,14 @@ class SchemaSignature(Signature):
         if isinstance(value, list):
             return [self._repaired(each, schema.get("items")) for each in value]
         return _repaired_scalar(value, schema)
+
+
+def _without(value: Any, path: tuple[str, ...]) -> Any:
+    if not isinstance(value, Mapping) or path[0] not in value:
+        return value
+    if len(path) > 1:
+        return {**value, path[0]: _without(value[path[0]], path[1:])}
+    return {name: each for name, each in value.items() if name != path[0]}
 
 
 def _with_floats(value: Any) -> Any:

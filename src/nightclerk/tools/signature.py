@@ -21,6 +21,7 @@ from typing_extensions import TypedDict
 
 from nightclerk.errors import ToolError, UsageError, describe_invalid
 from nightclerk.journal.values import Codec, fingerprint
+from nightclerk.tools.injection import Injected, injected
 
 Arguments = dict[str, Any]
 
@@ -45,9 +46,21 @@ class Signature:
             raise UsageError(f"The type hints of tool {self._name} cannot be read: {error}.") from None
 
     @cached_property
+    def injected(self) -> dict[str, Injected]:
+        found = {
+            key: injected(self._name, key, self._hints.get(key), required=key not in self._defaults)
+            for key in self._parameters
+        }
+        return {key: each for key, each in found.items() if each}
+
+    @cached_property
     def arguments(self) -> Codec:
+        _ = self.injected  # It has the clearer error for a store or a runtime.
+        return self._shape(self.names)
+
+    def _shape(self, names: list[str]) -> Codec:
         fields: dict[str, Any] = {}
-        for key in self._parameters:
+        for key in names:
             hint = self._hints.get(key, Any)
             if any(part in (SecretStr, SecretBytes) for part in (hint, *get_args(hint))):
                 raise UsageError(f"Tool {self._name}: arguments are journalled, so fetch {key} inside the tool.")
@@ -62,6 +75,17 @@ class Signature:
     @cached_property
     def input_schema(self) -> dict[str, Any]:
         return self.arguments.adapter.json_schema()
+
+    @cached_property
+    def model_schema(self) -> dict[str, Any]:
+        """The arguments that a model is offered."""
+        if not self.injected:
+            return self.input_schema
+        return self._shape([name for name in self.names if name not in self.injected]).adapter.json_schema()
+
+    def from_a_model(self, given: Arguments) -> Arguments:
+        """Without any value that is not a model's to give."""
+        return {name: value for name, value in given.items() if name not in self.injected}
 
     @cached_property
     def output_schema(self) -> dict[str, Any]:
