@@ -60,13 +60,14 @@ class UnknownOperationError(UsageError, KeyError):
 
 @dataclass(frozen=True)
 class Operation:
-    """`send` takes the effect that the tool ends up with, and its arguments."""
+    """`send` takes the effect that the tool ends up with, and its arguments. The options overrule `key_lifetime`."""
 
     description: str
     effect: Effect
     schemas: Schemas
     send: Callable[[Effect, dict[str, Any]], Any]
     blocks: bool = False
+    key_lifetime: float | None = None
 
 
 def tools_for(
@@ -94,11 +95,17 @@ def tools_for(
                 raise UsageError(imported.skipped[name]) from None
             warnings.warn(imported.skipped[name], stacklevel=3)
             continue
-        effect = effects.get(name) or next((e for p, e in effects.items() if _matches(name, p)), operation.effect)
+        effect = stated_effect(name, options) or operation.effect
+        terms: dict[str, Any] = ({"key_lifetime": operation.key_lifetime} if operation.key_lifetime else {}) | policy
         label = prefix + re.sub(r"[^\w.-]+", "_", name).strip("_")
-        imported[name] = tool(name=label, effect=effect, **policy)(_function(operation, effect, refusal))
+        imported[name] = tool(name=label, effect=effect, **terms)(_function(operation, effect, refusal))
         imported[name]._definition.reaches = reaches
     return imported
+
+
+def stated_effect(name: str, options: Options) -> Effect | None:
+    effects = options.get("effects", {})
+    return effects.get(name) or next((each for pattern, each in effects.items() if _matches(name, pattern)), None)
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -72,6 +72,20 @@ class Bundle:
     def whole(self, schema: Schema) -> Schema:
         return {**schema, "$defs": self.named} if self.named else schema
 
+    def trimmed(self, schema: Schema) -> Schema:
+        """Like `whole`, with only the named schemas that it still leads to."""
+        used: dict[str, Schema] = {}
+        pending: list[Any] = [schema]
+        while pending:
+            part = pending.pop()
+            if not isinstance(part, dict):
+                continue
+            if "$ref" in part and (name := part["$ref"].rpartition("/")[2]) not in used:
+                pending.append(used.setdefault(name, self.named[name]))
+            pending += [*part.get("properties", {}).values(), *part.get("allOf", ()), *part.get("anyOf", ())]
+            pending += [part[keyword] for keyword in ("items", "additionalProperties") if keyword in part]
+        return {**schema, "$defs": used} if used else schema
+
     def _reference(self, address: str) -> Schema:
         if address not in self._names:
             stem = re.sub(r"\.(ya?ml|json)$|[^\w.-]", "", address.rpartition("/")[2]) or "schema"

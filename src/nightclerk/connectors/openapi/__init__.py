@@ -15,7 +15,8 @@ import httpx
 from nightclerk.connectors.auth import ApiKey, Auth, OAuth2
 from nightclerk.connectors.faults import Fault, fault_in_json
 from nightclerk.connectors.http import Service, parsed
-from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
+from nightclerk.connectors.importing import Imported, Operation, Options, described, stated_effect, tools_for
+from nightclerk.connectors.openapi import keys
 from nightclerk.connectors.openapi.reading import Description, Endpoint
 from nightclerk.connectors.openapi.requests import request_for
 from nightclerk.connectors.values import with_supplied, without_supplied
@@ -24,7 +25,6 @@ from nightclerk.journal.entries import Effect
 from nightclerk.tools.attempt import idempotency_key
 from nightclerk.tools.schema_signature import Schemas
 
-_KEY_HEADER = re.compile(r".*idempoten.*|paypal-request-id|repeatability-request-id", re.IGNORECASE)
 _CREDENTIAL = re.compile(r"(x-)?(token|(access|auth)[_-]?token|api[_-]?key|client[_-]?secret)", re.IGNORECASE)
 
 
@@ -35,6 +35,7 @@ def from_openapi(
     auth: Auth | None = None,
     supplied: Mapping[str, Any] | None = None,
     idempotency_header: str | None = None,
+    idempotency_field: str | None = None,
     fault: Fault | None = fault_in_json,
     check_replies: bool = False,
     tls: SSLContext | None = None,
@@ -44,16 +45,20 @@ def from_openapi(
 
     Parameters are keyword arguments, the request body is `body`, and the result is the parsed reply. What is
     `supplied` is sent with every call that has a place for it, and stops being an argument.
+
+    A header or a top-level body field for an idempotency key is detected, and trusted for 10 minutes unless
+    `key_lifetime` is given. `idempotency_header` and `idempotency_field` name one, with dots for a nested field.
     """
     description = Description(spec, tls)
     service = Service(base_url or description.server(auth is not None or bool(supplied)), tls=tls)
     service = replace(service, auth=_completed(auth, description, service))
     exposed: set[str] = set()
+    with_the_named_field: list[str] = []
 
-    def operation(read: Callable[[], Endpoint]) -> Operation:
+    def operation(called: str, read: Callable[[], Endpoint]) -> Operation:
         endpoint = read()
-        headers = (each.name for each in endpoint.parameters.values() if each.place == "header")
-        key_header = next(filter(_KEY_HEADER.fullmatch, headers), idempotency_header)
+        reads = endpoint.method in ("GET", "HEAD", "OPTIONS")
+        key_header = keys.key_header(endpoint, idempotency_header)
         taken = {("header", (key_header or "").lower())}
         taken |= {(service.auth.place, (service.auth.name or "").lower())} if service.auth else set()
         parameters = {name: p for name, p in endpoint.parameters.items() if (p.place, p.name.lower()) not in taken}
@@ -63,8 +68,12 @@ def from_openapi(
         required = [name for name, each in parameters.items() if each.required] + ["body"] * endpoint.needs_body
         given = _with_credentials(dict(supplied or {}), endpoint, service.auth, exposed)
         arguments, used = without_supplied(described(required, **parts), given, endpoint.request.named)
+        # In a read, such a field asks about another request's key.
+        writes = (stated_effect(called, options) or ("read" if reads else "write")) != "read"
+        key_field = keys.key_field(called, endpoint, arguments, idempotency_field) if writes else None
 
         async def send(effect: Effect, values: dict[str, Any]) -> Any:
+            values = key_field.filled(values, idempotency_key()) if key_field else values
             request = request_for(endpoint, await with_supplied(values, used))
             if key_header and effect != "read":
                 request["headers"][key_header] = idempotency_key()
@@ -77,14 +86,25 @@ def from_openapi(
                 raise error
             return result
 
-        effect: Effect = (
-            "read" if endpoint.method in ("GET", "HEAD", "OPTIONS") else "idempotent" if key_header else "write"
-        )
         schemas = Schemas(endpoint.request.whole(arguments), endpoint.result, check_replies, endpoint.form_fields)
-        return Operation(endpoint.summary, effect, schemas, send)
+        is_named = bool(key_header) and (key_header or "").lower() == (idempotency_header or "").lower()
+        if key_field:
+            schemas = key_field.taken_out_of(schemas, arguments, endpoint.request)
+            if key_field.is_named:
+                is_named = True
+                with_the_named_field.append(called)
+        keyed = bool(key_header or key_field) and writes
+        effect: Effect = "read" if reads else "idempotent" if keyed else "write"
+        lifetime = keys.DETECTED_KEY_SECONDS if keyed and not is_named else None
+        return Operation(endpoint.summary, effect, schemas, send, key_lifetime=lifetime)
 
-    operations = {name: partial(operation, read) for name, read in description.endpoints().items()}
+    operations = {name: partial(operation, name, read) for name, read in description.endpoints().items()}
     imported = tools_for(description.name, service.host, operations, options)
+    if idempotency_field and not with_the_named_field:
+        raise UsageError(
+            f"{description.name}: no imported write has the field {idempotency_field} in its body. "
+            "Check idempotency_field, or add the field to the description."
+        )
     if exposed:
         advice = "looks like a credential, and arguments are journalled. Give it as auth= or supplied="
         warnings.warn(f"{description.name}: the argument {', '.join(sorted(exposed))} {advice}.", stacklevel=2)
