@@ -216,9 +216,9 @@ async def test_sqlite_rolls_a_statement_back_and_its_error_has_a_status(fate, tm
     pay = connectors.from_sql(
         {"pay": "-- effect: write\nINSERT OR FAIL INTO paid VALUES (1), (2)"},
         f"sqlite:///{tmp_path / 'shop.db'}",
-        refusal=lambda error: error.status == "SQLITE_CONSTRAINT_CHECK",
     )["pay"]
-    assert (await fate(pay), ledger.execute("SELECT * FROM paid").fetchall()) == (("refused", MISSED), [])
+    assert (await failure(pay())).status == "SQLITE_CONSTRAINT_CHECK"
+    assert (await fate(pay), ledger.execute("SELECT * FROM paid").fetchall()) == (("input_invalid", MISSED), [])
     ledger.close()
 
 
@@ -297,6 +297,17 @@ async def test_an_answer_can_be_declared_a_refusal(fate, reply, refusal, expecte
     with Receiver(lambda request: reply) as server:
         pay = connectors.from_openapi(systems.operation(), server.url, refusal=refusal, **TERMS)["pay"]
         assert (await fate(pay), len(server.requests)) == (expected, 1)
+
+
+async def test_a_rate_limit_that_is_declared_a_refusal_is_tried_again():
+    def answer(request):
+        return 200, {"error": "Too many requests"} if len(server.requests) == 1 else {"id": 1}
+
+    with Receiver(answer) as server:
+        pay = connectors.from_openapi(
+            systems.operation(), server.url, refusal=lambda error: error.kind == "rate_limited", **TERMS
+        )["pay"]
+        assert (await pay(), len(server.requests)) == ({"id": 1}, 2)
 
 
 async def test_a_declared_refusal_of_a_resend_says_nothing_of_the_first_send(fate):

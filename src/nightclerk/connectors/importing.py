@@ -19,12 +19,15 @@ from nightclerk.tools.tool import Tool, tool
 
 Refusal = Callable[[ToolError], bool]
 
+# A declared refusal keeps one of these, so that a rate limit is still retried and a fallback is still tried.
+_REASONS = ("input_invalid", "not_found", "permission_denied", "rate_limited")
+
 
 class Options(TypedDict, total=False):
     """`only` and `effects` take names or patterns such as `orders.*`.
 
     `refusal` takes an error that has a `status`, and says whether that answer is a definite refusal. The call then
-    fails as `refused`, having done nothing. The rest are `@tool`'s, for every tool.
+    did nothing, and is `refused` unless its kind already gives a reason. The rest are `@tool`'s, for every tool.
     """
 
     only: Collection[str]
@@ -133,7 +136,10 @@ def _recognising(refusal: Refusal | None) -> Iterator[None]:
         yield
     except ToolError as error:
         if refusal and error.status is not None and not isinstance(error, NoAnswerError) and _says(refusal, error):
-            raise ToolError("refused", error.message, reply=error.reply, status=error.status) from None
+            kind = error.kind if error.kind in _REASONS else "refused"
+            raise ToolError(
+                kind, error.message, reply=error.reply, status=error.status, retry_after=error.retry_after
+            ) from None
         raise
 
 
