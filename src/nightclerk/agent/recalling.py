@@ -125,7 +125,7 @@ async def with_preventive_steps(design: Design, mind: Mind, tasks: list[Task]) -
             if name not in usable or usable[name].effect != "read" or name == each.tool:
                 continue
             args = {field: value for field, value in each.args.items() if field in usable[name].signature.names}
-            lacking = set(usable[name].signature.input_schema.get("required", ())) - {*args, *mind.memory.known}
+            lacking = set(usable[name].signature.model_schema.get("required", ())) - {*args, *mind.memory.known}
             if (same := to_json([name, args])) in mind.work.prevented or (lacking and name in mind.work.called):
                 continue
             first = Task(id=f"first{number}_{each.id}"[:40], tool=name, args=args, depends_on=[*each.depends_on])

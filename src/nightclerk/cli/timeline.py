@@ -61,6 +61,8 @@ def _lines(entry: e.Entry, width: int) -> Iterator[Line]:
             yield f"model {entry.model}{tokens}{cost}{f': {entry.error}' if entry.error else ''}", "dim"
         case e.Unparsed():
             yield f"the reply of {entry.model} did not fit: {entry.problem}", "yellow"
+        case e.Unguarded():
+            yield f"unguarded write, outside any tool: {entry.request}", "yellow"
         case e.CallEntry():
             inside = "  " if entry.parent else ""
             yield from ((inside + words, style) for words, style in _call_lines(entry, width))
@@ -75,6 +77,8 @@ def _call_lines(entry: e.CallEntry, width: int) -> Iterator[Line]:
         case e.AttemptFailed():
             doubt = "" if entry.did_nothing else " It may have happened."
             yield f"{name} attempt failed, {entry.error}: {entry.message}{doubt}", "yellow"
+            if entry.requests and (len(entry.requests) > 1 or not entry.did_nothing):
+                yield from ((f"  {request}", "yellow") for request in entry.requests)
             if entry.reply is not None:
                 yield f"  reply      {brief(entry.reply, width)}", "yellow"
         case e.TimerSet():

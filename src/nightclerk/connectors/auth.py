@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote_plus
 
+from nightclerk._upstream.traffic import unwatched
 from nightclerk.connectors.faults import NotAskedError
 from nightclerk.errors import ErrorKind, ToolError, UsageError
 from nightclerk.journal.redaction import HELD_SECONDS, conceal, forget_after
@@ -89,9 +90,9 @@ class OAuth2(Auth):
         headers = {"authorization": _basic(quote_plus(self.client_id), quote_plus(await self._secret.aget()))}
         form = {"grant_type": "client_credentials", **({"scope": " ".join(self.scopes)} if self.scopes else {})}
         try:
-            granted = parsed(
-                await Service(self.token_url, tls=tls).send("POST", headers=headers, data=form), wants_json=True
-            )
+            with unwatched():
+                reply = await Service(self.token_url, tls=tls).send("POST", headers=headers, data=form)
+            granted = parsed(reply, wants_json=True)
             token, seconds = str(granted["access_token"]), float(granted.get("expires_in", HELD_SECONDS))
         except ToolError as error:
             self._secret.forget()

@@ -128,7 +128,9 @@ def from_grpc(
             proto is not None and method.GetOptions().idempotency_level == descriptor_pb2.MethodOptions.NO_SIDE_EFFECTS
         )
         schemas = Schemas(request | {"$defs": named}, result | {"$defs": replied})
-        return Operation(f"The gRPC method {method.full_name}.", "read" if harmless else "write", schemas, send)
+        return Operation(
+            f"The gRPC method {method.full_name}.", "read" if harmless else "write", schemas, send, protocol="gRPC"
+        )
 
     short = len({each.name for each in services}) == len(services)
     methods = {

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, TypedDict
 
+from nightclerk._upstream.traffic import Exchange, current_watch, watching
 from nightclerk.connectors.faults import NoAnswerError
 from nightclerk.errors import ToolError, UsageError, unknown
 from nightclerk.journal.entries import Effect
 from nightclerk.journal.redaction import describe
+from nightclerk.tools.failures import UnsentError
 from nightclerk.tools.policy import Breaker, Retry
 from nightclerk.tools.schema_signature import Schemas
 from nightclerk.tools.tool import Tool, tool
@@ -63,7 +65,11 @@ class UnknownOperationError(UsageError, KeyError):
 
 @dataclass(frozen=True)
 class Operation:
-    """`send` takes the effect that the tool ends up with, and its arguments. The options overrule `key_lifetime`."""
+    """`send` takes the effect that the tool ends up with, and its arguments. The options overrule `key_lifetime`.
+
+    One that is more than a plain HTTP request names its `protocol`. It then counts as one request, and its
+    connector alone says what an error means.
+    """
 
     description: str
     effect: Effect
@@ -71,6 +77,7 @@ class Operation:
     send: Callable[[Effect, dict[str, Any]], Any]
     blocks: bool = False
     key_lifetime: float | None = None
+    protocol: str = ""
 
 
 def tools_for(
@@ -101,7 +108,7 @@ def tools_for(
         effect = stated_effect(name, options) or operation.effect
         terms: dict[str, Any] = ({"key_lifetime": operation.key_lifetime} if operation.key_lifetime else {}) | policy
         label = prefix + re.sub(r"[^\w.-]+", "_", name).strip("_")
-        imported[name] = tool(name=label, effect=effect, **terms)(_function(operation, effect, refusal))
+        imported[name] = tool(name=label, effect=effect, **terms)(_function(operation, effect, refusal, reaches))
         imported[name]._definition.reaches = reaches
     return imported
 
@@ -115,19 +122,33 @@ def _matches(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-def _function(operation: Operation, effect: Effect, refusal: Refusal | None) -> Callable[..., Any]:
+def _function(operation: Operation, effect: Effect, refusal: Refusal | None, host: str) -> Callable[..., Any]:
     def in_a_thread(**arguments: Any) -> Any:
-        with _recognising(refusal):
+        with _recognising(refusal), _as_one_request(operation.protocol, host):
             return operation.send(effect, arguments)
 
     async def awaited(**arguments: Any) -> Any:
-        with _recognising(refusal):
+        with _recognising(refusal), _as_one_request(operation.protocol, host):
             return await operation.send(effect, arguments)
 
     function = in_a_thread if operation.blocks else awaited
     function.__doc__ = operation.description
     vars(function)["__schemas__"] = operation.schemas
     return function
+
+
+@contextmanager
+def _as_one_request(protocol: str, host: str) -> Iterator[None]:
+    if not protocol or (watch := current_watch()) is None:
+        yield
+        return
+    watch.leave(exchange := watch.begin(Exchange(protocol, host, kind="message")))
+    try:
+        with watching(watch.aside()):
+            yield
+    except UnsentError:
+        exchange.void = True
+        raise
 
 
 @contextmanager

@@ -87,7 +87,7 @@ def from_mcp(
 
         arguments = described() | _bundled(tool.input_schema, is_request=True)
         schemas = Schemas(arguments, _bundled(tool.output_schema or {}, is_request=False))
-        return Operation(shorten(tool.description or "", 2000), "write", schemas, send)
+        return Operation(shorten(tool.description or "", 2000), "write", schemas, send, protocol="MCP")
 
     return tools_for(peer.name, peer.name, {each.name: partial(operation, each) for each in listed}, options)
 

@@ -55,7 +55,10 @@ def from_mqtt(
 
     schemas = Schemas(_MESSAGE, described(["topic", "key"], topic={"type": "string"}, key={"type": "string"}))
     return tools_for(
-        base_url, host, {"publish": lambda: Operation("Publish a message.", "write", schemas, publish, True)}, options
+        base_url,
+        host,
+        {"publish": lambda: Operation("Publish a message.", "write", schemas, publish, True, protocol="MQTT")},
+        options,
     )
 
 

@@ -112,7 +112,9 @@ def from_smtp(
         return {"message_id": str(message["Message-ID"])}
 
     schemas = Schemas(_MAIL, described(["message_id"], message_id=_TEXT))
-    operations = {"send_email": lambda: Operation("Send an email.", "write", schemas, send, blocks=True)}
+    operations = {
+        "send_email": lambda: Operation("Send an email.", "write", schemas, send, blocks=True, protocol="SMTP")
+    }
     return tools_for(host, host, operations, options)
 
 

@@ -125,7 +125,7 @@ def from_sql(
         arguments = described(required, **{name: schema for name, (schema, _) in types.items()})
         words = " ".join(note for note in notes if note not in (each[0] for each in said))
         rows = {"type": "array", "items": {"type": "object"}}
-        return Operation(words, effect, Schemas(arguments, rows), send, blocks=True)  # type: ignore[arg-type]
+        return Operation(words, effect, Schemas(arguments, rows), send, blocks=True, protocol="SQL")  # type: ignore[arg-type]
 
     reaches = repr(base_url) if isinstance(base_url, Secret) else _url(base_url).render_as_string()
     return tools_for(source, reaches, {name: partial(operation, text) for name, text in texts.items()}, options)

@@ -38,6 +38,28 @@ class Standing(_Record):
     why: str
 
 
+class Request(_Record):
+    """One request that an attempt made, or one write by SQL, mail or a subprocess. `status` is the HTTP answer's."""
+
+    method: str
+    host: str
+    path: str = ""
+    left: bool = True
+    status: int | None = None
+
+    @property
+    def is_safe(self) -> bool:
+        return self.method in ("GET", "HEAD", "OPTIONS")
+
+    @property
+    def is_http(self) -> bool:
+        return self.path.startswith("/") and self.method != "gRPC"
+
+    def __str__(self) -> str:
+        answer = f"was answered {self.status}" if self.status else "got no answer" if self.is_http else "left"
+        return f"{self.method or 'A request to'} {self.host}{self.path} {answer if self.left else 'never left'}"
+
+
 class Rerun(_Record):
     """The run that this one repeats, and which of that run's answers it asks for anew."""
 
@@ -155,6 +177,15 @@ class Spawned(Entry):
     input: str
 
 
+class Unguarded(Entry):
+    """A write that left from a node, outside any tool. It is made again whenever the node executes again."""
+
+    kind = "unguarded"
+    step: str
+    task: str
+    request: Request
+
+
 class Looped(Entry):
     kind = "loop"
     step: str
@@ -216,7 +247,10 @@ class CallEntry(Entry):
 
 
 class Intent(CallEntry):
-    """Committed before each send. `route` is empty for the tool itself, else `undo` or a fallback's name."""
+    """Committed before each send. `route` is empty for the tool itself, else `undo` or a fallback's name.
+
+    `host` is where the tool is expected to write. A write to any other host is journalled as `Leaving`.
+    """
 
     kind = "intent"
     task: str
@@ -228,6 +262,14 @@ class Intent(CallEntry):
     exact: str | None = None
     key: str
     deadline: datetime
+    host: str = ""
+
+
+class Leaving(CallEntry):
+    """The send is about to write to this host. After a crash, it tells a person where to look."""
+
+    kind = "leaving"
+    host: str
 
 
 class AttemptFailed(CallEntry):
@@ -242,6 +284,7 @@ class AttemptFailed(CallEntry):
     did_nothing: bool
     seconds: float | None = None
     timed_out: bool = False
+    requests: list[Request] = Field(default_factory=list)
 
 
 class FoundAbsent(CallEntry):
@@ -267,6 +310,7 @@ class Result(CallEntry):
     origin: str | None = None
     inherits: str | None = None
     seconds: float | None = None
+    requests: list[Request] = Field(default_factory=list)
 
 
 class Failure(CallEntry):

@@ -4,6 +4,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+from nightclerk._upstream.traffic import Watch
 from nightclerk.journal.entries import (
     AttemptFailed,
     CallEntry,
@@ -12,6 +13,7 @@ from nightclerk.journal.entries import (
     FoundAbsent,
     Held,
     Intent,
+    Leaving,
     Result,
     ReviewOpened,
     TimerSet,
@@ -28,6 +30,11 @@ class History:
     intents: list[Intent] = field(default_factory=list)
     # The sends that may have taken effect, with nothing yet to say that they did.
     unresolved: list[Intent] = field(default_factory=list)
+    # What came of each of those that did not end in a crash, and the hosts that they were about to write to.
+    unclear: list[AttemptFailed] = field(default_factory=list)
+    hosts: list[str] = field(default_factory=list)
+    # The other system may have saved its refusal under these keys, and would only repeat it.
+    refused_keys: set[str] = field(default_factory=set)
     certain_misses: int = 0
     failed_attempts: int = 0
     last_miss: AttemptFailed | None = None
@@ -42,8 +49,9 @@ class History:
     doubt: ReviewOpened | None = None
     timer: TimerSet | None = None
 
-    # Known to this process only: when a node last asked for it, and a `def` tool's thread.
+    # Known to this process only: when a node last asked for it, and the watches and last `def` thread of its sends.
     asked: int = 0
+    watches: list[Watch] = field(default_factory=list)
     thread: Future[Any] | None = None
 
     def apply(self, entry: CallEntry) -> None:
@@ -51,14 +59,22 @@ class History:
         match entry:
             case Intent():
                 self.intents.append(entry)
+                if not self.unresolved:
+                    self.unclear, self.hosts = [], []
                 self.unresolved.append(entry)
+                self.hosts += [entry.host] if entry.host else []
+                self.refused_keys.discard(entry.key)
                 self.failure, self.afresh, self.doubt, self.last_miss = None, False, None, None
+            case Leaving():
+                self.hosts.append(entry.host)
             case AttemptFailed():
                 self.last_miss = entry
                 self.failed_attempts += entry.seconds is not None
                 if entry.did_nothing and self.unresolved and self.unresolved[-1].route == entry.route:
                     self.unresolved.pop()
                     self.certain_misses += 1
+                if self.unresolved:
+                    self.unclear.append(entry)
             case FoundAbsent():
                 self.unresolved.clear()
             case Result():
@@ -67,6 +83,8 @@ class History:
             case Failure():
                 self.failure = entry
                 self.failures += 1
+                if self.every_send_missed and entry.error not in ("unavailable", "rate_limited", "rejected"):
+                    self.refused_keys.update(intent.key for intent in self.intents)
             case ReviewOpened():
                 self.reviews.append(entry)
                 if entry.review == "in_doubt":
@@ -85,6 +103,12 @@ class History:
     @property
     def every_send_missed(self) -> bool:
         return self.certain_misses == len(self.intents)
+
+    @property
+    def destinations(self) -> list[str]:
+        """Where to look for the sends that are unresolved."""
+        seen = [each.host for miss in self.unclear for each in miss.requests if each.left and not each.is_safe]
+        return list(dict.fromkeys(seen or self.hosts))
 
     @property
     def in_doubt(self) -> bool:

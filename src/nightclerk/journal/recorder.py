@@ -145,6 +145,10 @@ class Recorder:
         """If the run parks, have it woken no later than this."""
         self.wake_at = min(self.wake_at or moment, moment)
 
+    @property
+    def holds_lease(self) -> bool:
+        return True
+
     async def commit(self) -> None:
         """Return once every entry is durable."""
 
@@ -205,6 +209,10 @@ class DurableRecorder(Recorder):
         self.add(decided)
         closing = {"id": decided.review, "decision": decided.decision, "by": decided.by}
         self._lease.staged.statements.append(("close_review", closing))
+
+    @property
+    def holds_lease(self) -> bool:
+        return self._lease.is_held
 
     async def commit(self) -> None:
         await self._lease.commit()

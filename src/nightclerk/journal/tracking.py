@@ -19,11 +19,13 @@ from langchain_core.tracers.context import register_configure_hook
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 
 from nightclerk import tracing
+from nightclerk._upstream.traffic import watcher
 from nightclerk.errors import StepLimitError, ToolError
 from nightclerk.journal.entries import Spawned, StepEnded
 from nightclerk.journal.model_calls import ModelCallRecording
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.journal.redaction import describe
+from nightclerk.journal.requests import NodeWatch
 from nightclerk.journal.tasks import Task, executing, live_task
 from nightclerk.journal.values import fingerprint
 
@@ -106,6 +108,8 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             attempts.first_call[namespace] = attempts.next_call.get(namespace, 0)
         self._tasks[run_id] = task
         executing.set(task)
+        if not task.owner:  # A graph inside a tool is part of that tool's attempt.
+            watcher.set(NodeWatch(task))
         if recorder.span and node != "__start__":
             # Not under the current span, which may be that of the node before.
             outer = None if parent else recorder.span

@@ -1,6 +1,8 @@
 """Leases, and the group commit that writes what their runs have staged."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import Context
@@ -59,7 +61,13 @@ class Lease:
         self.on_letters: Callable[[list[str]], None] = lambda letters: None
         self.seal: Callable[[], bytes | None] = lambda: None
         self.on_broken: Callable[[], object] = lambda: None
+        self.lapses = math.inf
         self._committer = committer
+
+    @property
+    def is_held(self) -> bool:
+        """A process that was frozen or cut off has not heard of a takeover, but can tell that one is due."""
+        return not self.broken and time.monotonic() < self.lapses
 
     async def commit(self, *, urgent: bool = True) -> None:
         """Return once everything staged so far is durable."""
@@ -141,6 +149,7 @@ class Committer:
                 await self._commit(batch)
 
     async def _commit(self, batch: dict[Lease, Staged]) -> None:
+        lapses = time.monotonic() + self.database.lease_seconds
         try:
             held = await self.database.patiently(lambda: self._counted(batch))
         except Exception as error:
@@ -153,7 +162,7 @@ class Committer:
             return
         for lease, staged in batch.items():
             if row := held.get(lease.run_id):
-                lease.status, lease.updated_at = row["status"], row["updated_at"]
+                lease.status, lease.updated_at, lease.lapses = row["status"], row["updated_at"], lapses
                 self.failing_tools = row["failing_tools"]
                 self.held_tools = row["held_tools"]
                 if row["inbox"]:

@@ -12,16 +12,20 @@ from typing import Any, NoReturn, TypeVar
 from langgraph.errors import GraphBubbleUp
 
 from nightclerk import tracing
+from nightclerk._upstream.traffic import Watch, watching
 from nightclerk.errors import NightclerkError, ToolError, UsageError
 from nightclerk.flow.reviews import park
 from nightclerk.journal.entries import AttemptFailed, Held, Intent, Result
 from nightclerk.journal.redaction import redact
+from nightclerk.journal.requests import kept
 from nightclerk.journal.values import plain
 from nightclerk.tools import once, overdue
 from nightclerk.tools.admission import check_guards
 from nightclerk.tools.call import Call, kept_reply
 from nightclerk.tools.definition import Route
-from nightclerk.tools.failures import UnsentError, certainly_did_nothing, classify
+from nightclerk.tools.evidence import missed
+from nightclerk.tools.failures import UnsentError, classify
+from nightclerk.tools.watches import expected_host, watch_for
 
 T = TypeVar("T")
 
@@ -100,6 +104,7 @@ async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result
             exact=exact,
             key=_key(call, route),
             deadline=datetime.fromtimestamp(deadline, UTC),
+            host=expected_host(call, route),
         )
     )
     await call.recorder.commit()
@@ -126,28 +131,33 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
 
     async def really() -> Result:
         async with timeout:
-            with overdue.watched(deadline) if route.effect == "write" else nullcontext():
+            with overdue.watched(deadline) if route.effect == "write" else nullcontext(), watching(watch):
                 reply = await with_key(call, route, call.run("send", route.function, check_deadline), deadline)
-        source = "fallback" if route.name and not call.undoes else "tool"
-        return call.succeed(reply, source=source, route=route.name, degraded=degraded, seconds=seconds())
+        result = succeed(call, route, reply, watch, degraded=degraded, seconds=seconds())
+        watch.over = True  # What it left running in the background is free to go on.
+        return result
 
     def seconds() -> float:
         return round(time.monotonic() - began, 4)
 
-    began = time.monotonic()
+    began, watch = time.monotonic(), watch_for(call, route, deadline)
     timeout = asyncio.timeout(None if route.delegates else deadline - time.time())
     try:
         with _span(call, route):
             return await (really() if route.delegates else call.recorder.world.send(call, route, really))
     except GraphBubbleUp:
         if route.effect != "read":
-            _note_wait(call, route)
+            _note_wait(call, route, watch)
         raise
     except NightclerkError:
         raise
     except Exception as error:
+        watch.over = route.effect == "read"
+        watch.stop("its attempt has failed.")
+        while watch.jobs and not watch.over and time.time() < deadline:  # The fence ends most of them at once.
+            await call.recorder.world.sleep(0.01)
         late = ToolError("unavailable", f"No answer within {call.tool.timeout:g} s.")
-        failure = late if timeout.expired() else classify(error)
+        failure = late if timeout.expired() else classify(error, watch.last)
         call.recorder.add(
             AttemptFailed(
                 **call.place,
@@ -156,14 +166,24 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
                 message=redact(str(failure)),
                 reply=kept_reply(failure),
                 status=failure.status,
-                did_nothing=route.effect == "read" or (not timeout.expired() and _missed(call, route, error)),
+                did_nothing=route.effect == "read" or (not timeout.expired() and missed(call, route, watch, error)),
                 seconds=seconds(),
                 timed_out=timeout.expired(),
+                requests=kept(watch.exchanges),
             )
         )
         if failure is error:
             raise
         raise failure from error
+    finally:
+        watch.over |= route.effect == "read"
+        watch.stop("its attempt is over.")
+
+
+def succeed(call: Call, route: Route, reply: Any, watch: Watch, **details: Any) -> Result:
+    source = "fallback" if route.name and not call.undoes else "tool"
+    requests = [] if route.effect == "read" else kept(watch.exchanges)
+    return call.succeed(reply, source=source, route=route.name, requests=requests, **details)
 
 
 def _span(call: Call, route: Route) -> AbstractContextManager[object]:
@@ -177,28 +197,14 @@ def _wait_for_release(call: Call) -> NoReturn:
     park({"type": "hold", "name": call.tool.name})
 
 
-def _missed(call: Call, route: Route, error: Exception) -> bool:
-    if not isinstance(error, ToolError) or error.call is None:
-        return certainly_did_nothing(error)
-    inner = call.recorder.history(error.call)
-    if route.delegates:
-        return inner.every_send_missed
-    # Another call's failure says nothing of what this function did before it. Unless that call was the
-    # one change that the function makes, and it was turned down.
-    return (
-        error.kind in ("refused", "rejected") and error.tool in call.recorder.called_tools and inner.every_send_missed
-    )
-
-
-def _note_wait(call: Call, route: Route) -> None:
+def _note_wait(call: Call, route: Route, watch: Watch) -> None:
     """The function stopped in a call that must wait. Only for a tool used as a fallback is that known to be clean."""
-    inner = call.recorder.writes_by_task.get(f"{call.id}:send", ())
-    clean = route.delegates and all(history.every_send_missed for history in inner)
-    _note_miss(call, route, "It stopped while a call inside it waited.", did_nothing=clean)
+    clean = route.delegates and all(history.every_send_missed for history in call.inner_writes)
+    _note_miss(call, route, "It stopped while a call inside it waited.", did_nothing=clean, watch=watch)
 
 
-def _note_miss(call: Call, route: Route, message: str, *, did_nothing: bool) -> None:
-    place = {**call.place, "route": route.name}
+def _note_miss(call: Call, route: Route, message: str, *, did_nothing: bool, watch: Watch | None = None) -> None:
+    place = {**call.place, "route": route.name, "requests": kept(watch.exchanges) if watch else []}
     call.recorder.add(AttemptFailed(**place, error="unavailable", message=message, did_nothing=did_nothing))
 
 
@@ -219,4 +225,9 @@ async def _shielded(work: Coroutine[Any, Any, T]) -> T:
 
 
 def _key(call: Call, route: Route) -> str:
-    return str(uuid.uuid5(_KEY_SPACE, f"{call.id} {route.name}"))
+    """The same at every send, until the call has ended in a refusal: Stripe, for one, would only repeat that."""
+    history = call.history
+    last = next((intent.key for intent in reversed(history.intents) if intent.route == route.name), None)
+    if last and last not in history.refused_keys:
+        return last
+    return str(uuid.uuid5(_KEY_SPACE, f"{call.id} {route.name}" + (f" after {last}" if last else "")))

@@ -10,6 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
+from nightclerk._upstream.traffic import current_watch, unwatched
 from nightclerk.errors import ToolError
 from nightclerk.journal.entries import Failure, Result
 from nightclerk.journal.history import History
@@ -55,6 +56,11 @@ class Call:
     @property
     def place(self) -> dict[str, Any]:
         return self.task.place(self.history, self.tool.name)
+
+    @property
+    def inner_writes(self) -> list[History]:
+        """The other tools' calls that its own function has sent."""
+        return self.recorder.writes_by_task.get(f"{self.id}:send", [])
 
     @property
     def codec(self) -> Codec:
@@ -137,12 +143,20 @@ def in_thread(function: Callable[[], Any]) -> Future[Any]:
     """A thread of its own: in a pool, calls that hang would make others miss their deadlines."""
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
+    jobs = watch.jobs if (watch := current_watch()) else set()
 
     def work() -> None:
         try:
-            future.set_result(function())
+            try:
+                value = function()
+            finally:
+                jobs.discard(future)
+            future.set_result(value)
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
+    jobs.add(future)
+    thread = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
+    with unwatched():
+        thread.start()
     return future

@@ -75,6 +75,8 @@ class Definition:
     lookup: Hook | None = None
     undo: Route | None = None
     simulation: Hook | None = None
+    # Where each route last wrote to in this process, by tenant and route.
+    hosts: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @property
     def effect(self) -> Effect:

@@ -1,19 +1,37 @@
-"""Finding out whether a send that gave no clear answer took effect: the lookup, then a person."""
+"""Finding out whether a send that gave no clear answer took effect: the lookup, then a person.
 
+While a send could still leave or land, no absence is believed and nobody is offered to send it again.
+"""
+
+import asyncio
+import inspect
 import time
+from collections.abc import Sized
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
 
 from nightclerk.errors import NightclerkError, ToolError
 from nightclerk.flow.ask import rejection
-from nightclerk.flow.reviews import await_decision, open_review
-from nightclerk.journal.entries import REVIEWER, FoundAbsent, Result
+from nightclerk.flow.reviews import await_decision, open_review, park
+from nightclerk.journal.entries import REVIEWER, AttemptFailed, FoundAbsent, Request, Result, TimerSet
+from nightclerk.journal.history import History
 from nightclerk.journal.redaction import describe
+from nightclerk.journal.requests import in_words, kept
 from nightclerk.journal.values import plain
-from nightclerk.tools.attempt import with_key
+from nightclerk.tools import once
+from nightclerk.tools.attempt import succeed, with_key
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Hook, Route
+from nightclerk.tools.evidence import missed
+
+# How long past its deadline a send's thread is waited for. It cannot be stopped.
+THREAD_SECONDS = 60.0
+# How long a keyed write is asked after, while the other system says that it is still in progress.
+_IN_PROGRESS = timedelta(minutes=10)
+_SHORTEST_PAUSE = timedelta(seconds=2)
 
 
 def may_resend(call: Call, route: Route) -> bool:
@@ -28,17 +46,13 @@ def may_resend(call: Call, route: Route) -> bool:
 
 async def resolve(call: Call, route: Route) -> Result | None:
     """Return the result if the write happened. None means that it did not, or that a person allows one more."""
-    history, why = call.history, "It has no lookup to ask."
-    if history.doubt is None and call.tool.lookup and not route.name:
-        try:
-            return await _look_up(call, route, call.tool.lookup)
-        except (GraphBubbleUp, NightclerkError):
-            raise
-        except Exception as error:
-            why = f"Its lookup could not tell: {describe(error)}"
-    if history.doubt is None and history.last_miss is None and not route.delegates:
-        # Its sender may only have lost the run, and can still send. What a person saw before then would prove nothing.
-        await _outlast_send(call)
+    history = call.history
+    if history.doubt is None:
+        result, why = await _find_out(call, route)
+        if result or not history.unresolved:
+            once.settle(call)
+            return result
+        _wait_while_in_progress(call, route)
     while True:
         review = history.doubt or open_review(
             call.task,
@@ -49,6 +63,7 @@ async def resolve(call: Call, route: Route) -> Result | None:
             reason=_reason(call, route, why),
             answer_schema=None if call.undoes else call.tool.signature.output_schema,
             concerns=["undo"] if call.undoes else [],
+            allows=["respond", "reject"] if _may_yet_land(history) else None,
             **_who_decides(call),
         )
         decided = await_decision(call.task, review)
@@ -56,12 +71,133 @@ async def resolve(call: Call, route: Route) -> Result | None:
             return None
         if decided.decision == "reject":
             raise rejection(decided)
-        history.doubt = None
+        history.doubt, why = None, ""
         if decided.decision == "respond":
             try:
                 return call.succeed(decided.value, source="person", route=route.name)
             except ToolError as error:
                 why = f"The last answer was not valid. {error}"
+
+
+async def _find_out(call: Call, route: Route) -> tuple[Result | None, str]:
+    """The result, or else why a person must say. If the write did not happen, the journal then says so."""
+    history, lookup = call.history, None if route.name else call.tool.lookup
+    if route.delegates:
+        return None, ""
+    if lookup is None:
+        if not _was_answered_in_full(history):
+            await _outlast_send(call)
+        return _late_outcome(call, route), "It has no lookup to ask."
+    try:
+        while True:
+            over = time.time() >= history.unresolved[-1].deadline.timestamp() and not _is_busy(history)
+            if result := await _look_up(call, route, lookup):
+                return result, ""
+            if _conflicted(history):
+                return None, "Its lookup found nothing yet."
+            if over:
+                call.recorder.add(FoundAbsent(**call.place))
+                return None, ""
+            await _outlast_send(call)
+            if (result := _late_outcome(call, route)) or not history.unresolved or _is_busy(history):
+                return result, "Its lookup found nothing yet."
+    except (GraphBubbleUp, NightclerkError):
+        raise
+    except Exception as error:
+        if not _was_answered_in_full(history):
+            await _outlast_send(call)
+        return _late_outcome(call, route), f"Its lookup could not tell: {describe(error)}"
+
+
+async def _look_up(call: Call, route: Route, lookup: Hook) -> Result | None:
+    found = await with_key(call, route, call.hook("lookup", lookup))
+    if found is None or found is False:
+        return None
+    if isinstance(found, int | float | Sized) and not found:
+        try:
+            call.tool.signature.check_result(found)
+        except ToolError:  # It cannot be a result, so it can only mean that there is none.
+            return None
+        raise ValueError(f"it returned {found!r}, which may be the result or may mean none. Return None for none.")
+    return call.succeed(found, source="lookup", degraded=True)
+
+
+async def _outlast_send(call: Call) -> None:
+    """Its sender may also be a process that has only lost the run, and can send until the deadline."""
+    history = call.history
+    await call.recorder.world.sleep(max(history.unresolved[-1].deadline.timestamp() - time.time(), 0) + 0.005)
+    if _is_busy(history):
+        give_up = time.monotonic() + THREAD_SECONDS
+        while _is_busy(history) and time.monotonic() < give_up:
+            await asyncio.sleep(0.02)
+        await asyncio.sleep(0.02)  # A thread hands over its outcome just after its work.
+
+
+def _late_outcome(call: Call, route: Route) -> Result | None:
+    """A `def` tool that ran past its timeout may have ended since, and knows best what it did."""
+    history, thread = call.history, call.history.thread
+    if not (thread and thread.done() and history.last_miss and history.last_miss.timed_out):
+        return None
+    watch, history.thread = history.watches[-1], None
+    if (error := thread.exception()) is None:
+        with suppress(ToolError):
+            if not inspect.isawaitable(thread.result()):
+                return succeed(call, route, thread.result(), watch, degraded=True)
+    elif missed(call, route, watch, error):
+        message = f"It ended after its timeout, having done nothing. {describe(error)}"
+        ended: dict[str, Any] = {"route": route.name, "message": message, "requests": kept(watch.exchanges)}
+        call.recorder.add(AttemptFailed(**call.place, **ended, error="unavailable", did_nothing=True))
+    return None
+
+
+def _wait_while_in_progress(call: Call, route: Route) -> None:
+    """The other system will have an answer under the key once it has finished, so no person is needed yet."""
+    history, now = call.history, datetime.now(UTC)
+    can_wait = call.recorder.durable and all(task.can_wait for task in call.task.lineage)
+    waited = now - history.unresolved[0].at
+    if can_wait and _is_in_progress(history) and may_resend(call, route) and waited < _IN_PROGRESS:
+        call.recorder.add(TimerSet(**call.place, until=(until := now + max(waited / 2, _SHORTEST_PAUSE))))
+        call.recorder.wake_by(until)
+        park({"type": "timer", "until": until.isoformat()})
+
+
+def _writes(miss: AttemptFailed) -> list[Request]:
+    return [each for each in miss.requests if each.left and not each.is_safe]
+
+
+def _was_answered_in_full(history: History) -> bool:
+    """Then nothing is on its way. A gateway's 5xx, a 202 and a 409 all leave the work going on."""
+    misses = [miss for miss in history.unclear if not miss.did_nothing]
+    if len(misses) < len(history.unresolved) or _is_busy(history):
+        return False
+    return all(
+        _writes(miss)
+        and not miss.timed_out
+        and all(each.status and each.status < 500 and each.status not in (202, 409) for each in _writes(miss))
+        for miss in misses
+    )
+
+
+def _conflicted(history: History) -> bool:
+    """Whether the last answer was a 409."""
+    answers = ([each.status for each in _writes(miss) if each.status] for miss in reversed(history.unclear))
+    return 409 in next(filter(None, answers), ()) or any(miss.status == 409 for miss in history.unclear[-1:])
+
+
+def _is_in_progress(history: History) -> bool:
+    """A 409 to every request that was ever sent is no word about an earlier one."""
+    misses = [miss for miss in history.unclear if not miss.did_nothing]
+    statuses: set[object] = {each.status for miss in misses for each in _writes(miss)}
+    statuses |= {miss.status for miss in misses if not _writes(miss)}
+    return _conflicted(history) and (statuses != {409} or len(misses) < len(history.unresolved))
+
+
+def _is_busy(history: History) -> bool:
+    return any(watch.busy for watch in history.watches)
+
+
+def _may_yet_land(history: History) -> bool:
+    return _is_busy(history) or _is_in_progress(history)
 
 
 def _who_decides(call: Call) -> dict[str, Any]:
@@ -71,33 +207,24 @@ def _who_decides(call: Call) -> dict[str, Any]:
     return {"role": role, "not_starter": any(each.not_starter for each in approvals)}
 
 
-async def _look_up(call: Call, route: Route, lookup: Hook) -> Result | None:
-    deadline = call.history.unresolved[-1].deadline.timestamp()
-    while True:
-        thread = call.history.thread
-        over, still_running = time.time() >= deadline, thread is not None and not thread.done()
-        found = await with_key(call, route, call.hook("lookup", lookup))
-        if found is not None:
-            return call.succeed(found, source="lookup", degraded=True)
-        if over and still_running:  # A thread cannot be stopped, so it may yet send.
-            raise ToolError("unavailable", "the function is still running past its timeout.")
-        if over:
-            call.recorder.add(FoundAbsent(**call.place))
-            return None
-        await _outlast_send(call)
-
-
-async def _outlast_send(call: Call) -> None:
-    deadline = call.history.unresolved[-1].deadline.timestamp()
-    await call.recorder.world.sleep(max(deadline - time.time(), 0) + 0.005)
-
-
 def _reason(call: Call, route: Route, why: str) -> str:
-    miss = call.history.last_miss
+    history = call.history
     what = f"The {route.name} of {call.tool.name}" if route.name else call.tool.name
-    trouble = miss.message if miss else "The process stopped before it had the reply."
-    return (
-        f"{what} was sent and may have happened. {trouble} {why} Check the other system for key "
-        f"{call.history.unresolved[-1].key}. Then respond with the result if it happened, "
-        "approve to send it once more, or reject to give up."
+    trouble = history.last_miss.message if history.last_miss else "The process stopped before it had the reply."
+    requests = [request for miss in history.unclear for request in miss.requests]
+    where = " and ".join(history.destinations) or call.tool.reaches or "the other system"
+    if _is_busy(history):
+        choices = "Its code is still running and may yet send. Respond with the result if it happened, or"
+    elif _is_in_progress(history):
+        choices = "It may still be in progress there. Respond with the result if it happened, or"
+    else:
+        choices = "Then respond with the result if it happened, approve to send it once more, or"
+    sentences = (
+        f"{what} was sent and may have happened.",
+        trouble,
+        f"Its requests: {in_words(requests[:3] + requests[3:][-7:])}." if requests else "",
+        why,
+        f"Check {where} for key {history.unresolved[-1].key}.",
+        f"{choices} reject to give up.",
     )
+    return " ".join(filter(None, sentences))

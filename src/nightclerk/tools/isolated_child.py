@@ -19,12 +19,15 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from nightclerk._upstream.traffic import Watch, watching
 from nightclerk.errors import ToolError
 from nightclerk.journal.redaction import redact
+from nightclerk.journal.requests import kept
 from nightclerk.journal.strays import run_under_way
 from nightclerk.tools import attempt
 from nightclerk.tools.call import kept_reply
-from nightclerk.tools.failures import UnsentError, certainly_did_nothing, classify
+from nightclerk.tools.evidence import did_nothing
+from nightclerk.tools.failures import UnsentError, classify
 from nightclerk.tools.registry import tools_of
 
 _SET_FLAGS, _SET_ADDRESS, _UP = 0x8914, 0x8916, 0x1
@@ -43,20 +46,22 @@ def main(job: dict[str, Any]) -> None:
     function = tool.signature.apply(vars(tool.own.function)["__wrapped_in_isolation__"], arguments)
     _limit(job["memory_mb"], job["cpu_seconds"])
     socket.send_fds(channel, [b"!"], [each.fileno() for each in listeners])
+    watch = Watch(lambda: "its attempt's deadline has passed." if time.time() >= job["deadline"] else None)
     try:
         if time.time() >= job["deadline"]:
             raise UnsentError("unavailable", "Its deadline passed before it could start.")
         # Another tool that it calls would have no journal here, and so is refused.
-        with run_under_way(rehearsed=True), attempt.sending(job["key"], job["deadline"]):
+        with run_under_way(rehearsed=True), attempt.sending(job["key"], job["deadline"]), watching(watch):
             value = function()
             value = asyncio.run(value) if inspect.iscoroutine(value) else value
         reply: dict[str, Any] = {"value": _as_json(tool.signature.result.adapter, value)}
     except Exception as error:
         short = ToolError("unavailable", f"It needed more than its {job['memory_mb']} MB.")
-        failure = short if isinstance(error, MemoryError) else classify(error)
+        failure = short if isinstance(error, MemoryError) else classify(error, watch.last)
         told = {"kind": failure.kind, "message": redact(failure.message), "reply": kept_reply(failure)}
         reply = {**told, "status": failure.status, "retry_after": failure.retry_after}
-        reply["did_nothing"] = certainly_did_nothing(error)
+        reply["did_nothing"] = did_nothing(watch, error)
+    reply["requests"] = [request.model_dump() for request in kept(watch.exchanges)]
     channel.sendall(json.dumps(reply).encode() + b"\n")
     os._exit(0)
 

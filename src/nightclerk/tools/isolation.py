@@ -15,9 +15,10 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
+from nightclerk._upstream.traffic import Exchange, current_watch, unwatched
 from nightclerk.errors import ToolError, UsageError, shorten
 from nightclerk.limits import LARGEST_REPLY_BYTES
-from nightclerk.tools.failures import UnsentError
+from nightclerk.tools.failures import UnsentError, UnsureError
 from nightclerk.tools.signature import Arguments, Signature
 
 _NAMESPACES = ("--user", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc")
@@ -56,9 +57,14 @@ def isolated(name: str, function: Callable[..., Any], signature: Signature, term
 
         key, deadline = current_send()
         job = {"module": function.__module__, "tool": name, "key": key, "deadline": deadline, "path": sys.path}
-        reply = await _in_a_child({**job, **asdict(terms), "arguments": signature.arguments.dump(arguments)}, terms)
+        job |= {**asdict(terms), "arguments": signature.arguments.dump(arguments)}
+        with unwatched():  # The child watches itself.
+            reply = await _in_a_child(job, terms)
+        nothing, requests = reply.pop("did_nothing", False), reply.pop("requests")
+        if watch := current_watch():
+            watch.exchanges += [Exchange(**request, void=nothing) for request in requests]
         if "value" not in reply:
-            raise (UnsentError if reply.pop("did_nothing") else ToolError)(**reply)
+            raise (UnsentError if nothing else UnsureError)(**reply)
         return signature.result.adapter.validate_json(reply["value"])
 
     send.__wrapped_in_isolation__ = function  # type: ignore[attr-defined]

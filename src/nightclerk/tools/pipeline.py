@@ -8,6 +8,7 @@ when a send gives no clear answer, `doubt`.
 import asyncio
 from functools import partial
 
+from nightclerk._upstream.traffic import unwatched
 from nightclerk.errors import ToolError
 from nightclerk.flow.reviews import collect_answers
 from nightclerk.journal.entries import Result
@@ -38,6 +39,13 @@ async def call_tool(
         work = call_tool(tool, given, for_model=for_model, asks=asks, only_finish=only_finish)
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, home))
 
+    with unwatched():  # Each attempt has a watch of its own, and what hooks send is no write.
+        return await _call(tool, task, given, for_model, asks, only_finish)
+
+
+async def _call(
+    tool: Definition, task: Task, given: Arguments, for_model: bool, asks: str | None, only_finish: bool
+) -> Result:
     call, invalid = _identify(tool, task, given)
     history, call.asks = call.history, asks
     if only_finish and not (history.result or history.failure or history.unresolved):

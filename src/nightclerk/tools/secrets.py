@@ -6,7 +6,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from nightclerk.errors import ToolError, needing
+from nightclerk._upstream.traffic import unwatched
+from nightclerk.errors import needing
 from nightclerk.journal.redaction import HELD_SECONDS, conceal, forget_after
 from nightclerk.tools.failures import UnsentError
 from nightclerk.tools.registry import project_path
@@ -35,16 +36,16 @@ class Secret:
         return cls(f"{field} of {mount}/{path} in Vault", lambda: _from_vault(mount, path, field), keeps=True)
 
     def get(self) -> str:
-        """Raises a ToolError that counts as never sent, so fetch it before the tool sends anything."""
-        with self._fetching:
+        """Raises a ToolError if it cannot be had."""
+        with self._fetching, unwatched():
             if value := self._kept:
                 return value
             try:
                 value = self._fetch()
             except (OSError, UnicodeError) as error:
-                raise ToolError("permission_denied", f"Cannot read {self._place}: {type(error).__name__}.") from None
+                raise UnsentError("permission_denied", f"Cannot read {self._place}: {type(error).__name__}.") from None
             if not value:
-                raise ToolError("permission_denied", f"The secret in {self._place} is missing or empty.")
+                raise UnsentError("permission_denied", f"The secret in {self._place} is missing or empty.")
             conceal(value)
             if self._keeps:
                 self._kept = value
@@ -68,7 +69,7 @@ def _from_vault(mount: str, path: str, field: str) -> str:
         from hvac import exceptions
 
     if not (address := os.environ.get("VAULT_ADDR")):
-        raise ToolError("permission_denied", "A secret is in Vault, and VAULT_ADDR is not set.")
+        raise UnsentError("permission_denied", "A secret is in Vault, and VAULT_ADDR is not set.")
     client = hvac.Client(address, timeout=5, allow_redirects=False, namespace=os.environ.get("VAULT_NAMESPACE"))
     try:
         stored = client.secrets.kv.v2.read_secret_version(path, mount_point=mount, raise_on_deleted_version=True)
@@ -76,7 +77,7 @@ def _from_vault(mount: str, path: str, field: str) -> str:
     except exceptions.InvalidPath:
         return ""
     except (exceptions.Forbidden, exceptions.Unauthorized):
-        raise ToolError("permission_denied", f"Vault refused to show {mount}/{path}. Check VAULT_TOKEN.") from None
+        raise UnsentError("permission_denied", f"Vault refused to show {mount}/{path}. Check VAULT_TOKEN.") from None
     except (exceptions.VaultError, OSError, LookupError, TypeError) as error:
         raise UnsentError("unavailable", f"Vault gave no usable answer ({type(error).__name__}).") from None
     finally:

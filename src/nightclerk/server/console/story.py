@@ -76,7 +76,9 @@ def story(recording: Recording) -> list[Execution | e.Entry]:
             for each in reversed([call, *call.ancestors]):  # A call comes before those that its hooks made.
                 parts.setdefault(each.id, Part(each))
             parts[call.id].entries.append(entry)
-        elif isinstance(entry, e.Unparsed | e.Looped) or (isinstance(entry, e.ModelCalled) and entry.request):
+        elif isinstance(entry, e.Unparsed | e.Looped | e.Unguarded) or (
+            isinstance(entry, e.ModelCalled) and entry.request
+        ):
             pending.setdefault(entry.step, {})[position] = Part(None, [entry])
     for step in list(pending):
         close(step, None)
