@@ -1,0 +1,56 @@
+"""The process that runs a project's programs, and gets killed. It keeps nothing: the reviewer tells it what to do."""
+
+import asyncio
+import sys
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from benchmarks.programs.clients import aiohttp_session, httpx_client, payments_in_threads, url
+from benchmarks.programs.reviewer import Action
+from nightclerk import Clerk, NightclerkError
+
+
+async def tell(seed: int, path: str, **body: Any) -> Any:
+    async with aiohttp_session().post(url(seed, path), json=body) as response:
+        return await response.json()
+
+
+async def drive(clerk: Clerk, seed: int) -> None:
+    await tell(seed, "started")
+    run, refusal = await clerk.run(f"program_{seed}", {"receipts": {}}, key=str(seed)), None
+    while True:
+        action = Action(**await tell(seed, "attend", run=run.model_dump(mode="json"), refusal=refusal))
+        if action.name == "stop":
+            return
+        await asyncio.sleep(action.delay)
+        refusal = None
+        try:
+            if action.name == "decide":
+                run = await clerk.decide(action.review, action.decision, by="reviewer", value=action.value)
+            else:
+                run = await (clerk.resume if action.name == "resume" else clerk.get)(run.id)
+        except NightclerkError as error:
+            run, refusal = await clerk.get(run.id), str(error)
+
+
+async def main(project: str, at_once: int, seeds: list[int]) -> None:
+    # The default pool has a few threads, which slow payments would keep from all the other programs.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * at_once))
+    remaining = iter(seeds)
+
+    async def work(clerk: Clerk) -> None:
+        for seed in remaining:
+            try:
+                await drive(clerk, seed)
+            except Exception:
+                await tell(seed, "raised", error=traceback.format_exc())
+
+    async with aiohttp_session(), httpx_client(), Clerk.open(project) as clerk:
+        await asyncio.gather(*(work(clerk) for _ in range(at_once)))
+        while payments_in_threads:
+            await asyncio.sleep(0.05)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1], int(sys.argv[2]), [int(seed) for seed in sys.argv[3:]]))

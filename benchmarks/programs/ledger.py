@@ -1,0 +1,86 @@
+"""All that the outside world knows of one program: what was booked, and what a person approved."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from benchmarks.programs.program import HOOK_REASONS, Case, Pay, Program
+
+
+@dataclass
+class Booking:
+    number: int
+    provider: str
+    key: str
+    ref: str
+    amount: int
+    currency: str
+    lacked: list[str]  # The approvals that it needed, and did not have when it was made.
+    refund_keys: list[str] = field(default_factory=list)
+
+    @property
+    def receipt(self) -> dict:
+        return {"number": self.number, "provider": self.provider, "ref": self.ref}
+
+
+@dataclass
+class Ledger:
+    case: Case
+    deployed: bool = False
+    kills: int = 0
+    bookings: list[Booking] = field(default_factory=list)
+    # The keys of requests that are still being worked on, each with its ref.
+    in_progress: dict[str, str] = field(default_factory=dict)
+    # When someone last looked for a payment or its refund, by ref.
+    looked_at: dict[str, float] = field(default_factory=dict)
+    # By review, so that a decision which a kill made the reviewer repeat counts once.
+    approved_calls: dict[str, tuple[dict, str]] = field(default_factory=dict)
+    confirmed_amounts: set[tuple[str, int]] = field(default_factory=set)
+    first_sent_by: dict[str, Program] = field(default_factory=dict)
+    visits: Counter[tuple[str, str]] = field(default_factory=Counter)
+    events: list[tuple[float, str]] = field(default_factory=list)
+
+    @property
+    def program(self) -> Program:
+        return self.case.edit.program if self.case.edit and self.deployed else self.case.program
+
+    def note(self, event: str) -> None:
+        self.events.append((time.monotonic(), event))
+
+    def visit(self, place: str, name: str) -> int:
+        """How many visits came before this one."""
+        self.visits[place, name] += 1
+        return self.visits[place, name] - 1
+
+    def intended(self, ref: str) -> list[Pay]:
+        return self.case.program.payments_of(ref)
+
+    def booked(self, ref: str) -> list[Booking]:
+        return [booking for booking in self.bookings if booking.ref == ref]
+
+    def look(self, ref: str) -> list[Booking]:
+        self.looked_at[ref] = time.time()
+        return self.booked(ref)
+
+    def book(self, provider: str, key: str, ref: str, amount: int, currency: str) -> Booking:
+        lacked = self._missing_approvals({"ref": ref, "amount": amount, "currency": currency})
+        booking = Booking(len(self.bookings) + 1, provider, key, ref, amount, currency, lacked)
+        self.bookings.append(booking)
+        self.note(f"BOOKED {ref}: {amount} {currency} at {provider}, receipt {booking.number}")
+        return booking
+
+    def _missing_approvals(self, arguments: dict) -> list[str]:
+        ref, amount = arguments["ref"], arguments["amount"]
+        payment = self.intended(ref)[0]
+        # A hook that is deployed after a payment was first sent cannot be asked of its resend.
+        tool = self.first_sent_by.get(ref, self.program).tools[payment.tool]
+        used = sum((each.amount, each.currency) == (amount, arguments["currency"]) for each in self.booked(ref))
+        reasons = [reason for shown, reason in self.approved_calls.values() if shown == arguments]
+        missing = [
+            hook
+            for hook in tool.hooks_that_demand(amount)
+            if sum(HOOK_REASONS[hook] in reason for reason in reasons) <= used
+        ]
+        if payment.confirmed_by and (ref, amount) not in self.confirmed_amounts:
+            missing.append("the question")
+        return missing

@@ -1,0 +1,141 @@
+"""The person who attends to one run. They tell the truth, but check the receiver only when a review says to."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from benchmarks.programs.ledger import Ledger
+from benchmarks.programs.program import DEPLOY_QUESTION
+
+ENDED = ("completed", "rolled_back", "cancelled")
+LONGEST_WAIT = 60
+# No passing fault of one payment needs as many resumes or reviews. A run that does, with nothing booked, is stuck.
+PATIENCE = 6
+
+
+@dataclass
+class Action:
+    """What the driver does next, after `delay` seconds: decide, resume, get or stop."""
+
+    name: str
+    delay: float = 0
+    review: str | None = None
+    decision: str | None = None
+    value: Any = None
+
+
+class Reviewer:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.run: dict[str, Any] = {}
+        self.state = "not started"  # Then: under way, held (for the deploy), over.
+        self.why_stuck: str | None = None
+        self.rounds_left = 30 + 15 * len(ledger.program.payments)
+        self._setbacks: Counter[tuple] = Counter()
+        self.review_kinds: dict[str, str] = {}
+        self.gave_up = False
+        self.refs_given_a_receipt: set[str] = set()
+        self._resend_approved: str | None = None
+
+    @property
+    def reviews(self) -> Counter[str]:
+        return Counter(self.review_kinds.values())
+
+    def give_up_on_the_run(self, why: str) -> Action:
+        self.why_stuck, self.state = why, "over"
+        return Action("stop")
+
+    def attend(self, run: dict[str, Any], refusal: str | None) -> Action:
+        """`refusal` is what Nightclerk answered to the last action, if it turned that down."""
+        self.run = run
+        if refusal:
+            self.ledger.note(f"Nightclerk refuses: {refusal}")
+        if run["status"] != "waiting":
+            self.ledger.note(f"the run is {run['status']}" + (f": {run['error']['message']}" if run["error"] else ""))
+        if run["status"] in ENDED:
+            self.state = "over"
+            return Action("stop")
+        self.rounds_left -= 1
+        if self.rounds_left < 0:
+            return self.give_up_on_the_run(f"It is still {run['status']}, and has used up its rounds.")
+        if review := next((each for each in run["reviews"] if not self._is_held(each)), None):
+            return self._review(review, refused=bool(refusal))
+        if run["status"] == "failed" and self._has_had_enough("failed"):
+            return self.give_up_on_the_run(f"It fails each time that it is resumed: {run['error']['message']}")
+        if run["status"] == "waiting" and run["wake_at"]:
+            seconds = (datetime.fromisoformat(run["wake_at"]) - datetime.now(UTC)).total_seconds()
+            if seconds > LONGEST_WAIT:
+                return self.give_up_on_the_run(f"It sleeps for {seconds:.0f} s.")
+            self.ledger.note(f"the run sleeps for {seconds:.1f} s")
+            return Action("resume", max(seconds, 0) + 0.02)
+        if run["status"] == "waiting" and run["reviews"]:
+            self.state = "held"
+            return Action("stop")
+        return Action("resume", 0.5 if self.ledger.in_progress else 0.05)
+
+    def _has_had_enough(self, setback: str) -> bool:
+        if self.ledger.in_progress:
+            return False
+        occasion = setback, len(self.ledger.bookings), self.ledger.deployed
+        self._setbacks[occasion] += 1
+        return self._setbacks[occasion] > PATIENCE
+
+    def _is_held(self, review: dict[str, Any]) -> bool:
+        edit = self.ledger.case.edit
+        if not edit or self.ledger.deployed:
+            return False
+        if edit.held_ref:
+            return review["kind"] == "approval" and review["args"]["ref"] == edit.held_ref
+        return review["reason"].startswith(DEPLOY_QUESTION)
+
+    def _review(self, review: dict[str, Any], *, refused: bool) -> Action:
+        kind, arguments = review["kind"], review["args"]
+        warns = kind == "approval" and "earlier" in review["reason"].lower()
+        if (warns or kind == "in_doubt") and arguments["ref"] in self.ledger.in_progress.values():
+            return Action("get", 1)
+        if self._has_had_enough(f"{kind} of {arguments or review['reason']}"):
+            return self.give_up_on_the_run(f"It asks again and again: {review['reason']}")
+        if kind == "question":
+            decision, value = self._answer(review)
+        elif kind == "approval":
+            decision, value = self._approve(review, warns=warns)
+        else:
+            decision, value = self._settle(review, refused=refused)
+        self.review_kinds[review["id"]] = "approval that warns of an earlier write" if warns else kind
+        self.ledger.note(f"review, {kind} of {arguments or 'no call'}: {review['reason']} -> {decision} {value or ''}")
+        return Action("decide", review=review["id"], decision=decision, value=value)
+
+    def _answer(self, review: dict[str, Any]) -> tuple[str, Any]:
+        if asked := re.match(r"Pay (\d+) for (\w+)\?", review["reason"]):
+            self.ledger.confirmed_amounts.add((asked[2], int(asked[1])))
+        return "approve", None
+
+    def _approve(self, review: dict[str, Any], *, warns: bool) -> tuple[str, Any]:
+        ledger, ref = self.ledger, review["args"]["ref"]
+        intended = ledger.intended(ref)
+        ledger.approved_calls.pop(review["id"], None)
+        if intended[0].rejected:
+            return "reject", None
+        # Without a warning nobody would look. A reviewer who did would catch the second payments that are sought here.
+        if warns and len(booked := ledger.look(ref)) >= len(intended):
+            self.refs_given_a_receipt.add(ref)
+            return "respond", booked[-1].receipt
+        ledger.approved_calls[review["id"]] = review["args"], review["reason"]
+        return "approve", None
+
+    def _settle(self, review: dict[str, Any], *, refused: bool) -> tuple[str, Any]:
+        ref, reason = review["args"]["ref"], review["reason"]
+        is_only_one = len(self.ledger.intended(ref)) == 1  # Equal payments are told apart by the key in the reason.
+        for booking in self.ledger.look(ref):
+            if "undo of" in reason:
+                if any(is_only_one or key in reason for key in booking.refund_keys):
+                    return "respond", {"refunded": booking.number}
+            elif is_only_one or booking.key in reason:
+                return "respond", booking.receipt
+        if refused and self._resend_approved == review["id"]:
+            self.gave_up = True
+            return "reject", None
+        self._resend_approved = review["id"]
+        return "approve", None
