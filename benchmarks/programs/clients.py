@@ -13,10 +13,10 @@ import httpx
 import requests
 from langgraph.types import RetryPolicy
 
-from benchmarks.programs.program import TOOL_TIMEOUT
+from benchmarks.programs.program import ATTEMPTS, TOOL_TIMEOUT
 from nightclerk import Retry, ToolError, idempotency_key, tool
 
-POLICY = {"timeout": TOOL_TIMEOUT, "breaker": None, "retry": Retry(delay=0.05)}
+POLICY = {"timeout": TOOL_TIMEOUT, "breaker": None, "retry": Retry(attempts=ATTEMPTS, delay=0.05)}
 NODE_RETRY = RetryPolicy(initial_interval=0.02, jitter=False, retry_on=ConnectionError)
 
 # A payment in a thread can outlive its run. The process stays for it, as a worker would.
@@ -149,8 +149,8 @@ async def check_stock(seed: int, name: str) -> str:
     return "in stock"
 
 
-@tool(breaker=None)
-async def ship() -> dict:
+@tool(effect="read", breaker=None)
+async def find_carrier() -> str:
     raise ToolError("refused", "No carrier takes it.")
 
 

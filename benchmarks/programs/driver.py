@@ -1,6 +1,7 @@
 """The process that runs a project's programs, and gets killed. It keeps nothing: the reviewer tells it what to do."""
 
 import asyncio
+import gc
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -10,20 +11,32 @@ from benchmarks.programs.clients import aiohttp_session, httpx_client, payments_
 from benchmarks.programs.reviewer import Action
 from nightclerk import Clerk, NightclerkError
 
+LONG_SLEEP = 3
+
 
 async def tell(seed: int, path: str, **body: Any) -> Any:
     async with aiohttp_session().post(url(seed, path), json=body) as response:
         return await response.json()
 
 
-async def drive(clerk: Clerk, seed: int) -> None:
+async def pause(seconds: float, places: asyncio.Semaphore) -> None:
+    """A run that sleeps for long gives its place to another."""
+    if seconds < LONG_SLEEP:
+        await asyncio.sleep(seconds)
+        return
+    places.release()
+    await asyncio.sleep(seconds)
+    await places.acquire()
+
+
+async def drive(clerk: Clerk, seed: int, places: asyncio.Semaphore) -> None:
     await tell(seed, "started")
     run, refusal = await clerk.run(f"program_{seed}", {"receipts": {}}, key=str(seed)), None
     while True:
         action = Action(**await tell(seed, "attend", run=run.model_dump(mode="json"), refusal=refusal))
         if action.name == "stop":
             return
-        await asyncio.sleep(action.delay)
+        await pause(action.delay, places)
         refusal = None
         try:
             if action.name == "decide":
@@ -37,20 +50,24 @@ async def drive(clerk: Clerk, seed: int) -> None:
 async def main(project: str, at_once: int, seeds: list[int]) -> None:
     # The default pool has a few threads, which slow payments would keep from all the other programs.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * at_once))
-    remaining = iter(seeds)
+    places = asyncio.Semaphore(at_once)
 
-    async def work(clerk: Clerk) -> None:
-        for seed in remaining:
+    async def work(clerk: Clerk, seed: int) -> None:
+        async with places:
             try:
-                await drive(clerk, seed)
+                await drive(clerk, seed, places)
             except Exception:
                 await tell(seed, "raised", error=traceback.format_exc())
 
     async with aiohttp_session(), httpx_client(), Clerk.open(project) as clerk:
-        await asyncio.gather(*(work(clerk) for _ in range(at_once)))
+        # Hundreds of compiled graphs would be searched for garbage again and again.
+        gc.freeze()
+        gc.enable()
+        await asyncio.gather(*(work(clerk, seed) for seed in seeds))
         while payments_in_threads:
             await asyncio.sleep(0.05)
 
 
 if __name__ == "__main__":
+    gc.disable()
     asyncio.run(main(sys.argv[1], int(sys.argv[2]), [int(seed) for seed in sys.argv[3:]]))

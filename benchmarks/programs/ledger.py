@@ -31,6 +31,8 @@ class Ledger:
     bookings: list[Booking] = field(default_factory=list)
     # The keys of requests that are still being worked on, each with its ref.
     in_progress: dict[str, str] = field(default_factory=dict)
+    # The payments that a provider has turned down, and will turn down again if they are sent the same way.
+    refused_for_good: set[str] = field(default_factory=set)
     # When someone last looked for a payment or its refund, by ref.
     looked_at: dict[str, float] = field(default_factory=dict)
     # By review, so that a decision which a kill made the reviewer repeat counts once.

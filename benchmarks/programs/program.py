@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 TOOL_TIMEOUT = 1.5
+ATTEMPTS = 3
 LARGE_ABOVE = 500
 HOOK_REASONS = {"is_large": "It is large.", "is_screened": "The payee must be screened."}
 DEPLOY_QUESTION = "Go on after the deploy?"

@@ -7,7 +7,7 @@ from random import Random
 from aiohttp import web
 
 from benchmarks.programs.ledger import Booking, Ledger
-from benchmarks.programs.program import TOOL_TIMEOUT
+from benchmarks.programs.program import ATTEMPTS, TOOL_TIMEOUT
 
 # What a payment's first requests meet, in order.
 SCRIPTS = {
@@ -58,6 +58,8 @@ class Receiver:
             return web.json_response({"error": "A request with this key is in progress."}, status=409)
         if fault == "saved_refusal":
             self.refused_keys.add(key)
+        if fault in ("declined", "saved_refusal"):
+            ledger.refused_for_good.add(ref)
         if fault in REFUSALS:
             return web.json_response({"error": fault}, status=REFUSALS[fault])
         if fault == "in_progress" and not await self._work_slowly(ledger, ref, key):
@@ -84,7 +86,8 @@ class Receiver:
             return "read_too_late"
         if body["key"] in self.refused_keys:
             return "saved_refusal"
-        if payment.primary_is_down and body["provider"] == "primary":
+        # It comes back in the end, because a payment that was once in doubt there may have to stay with it.
+        if payment.primary_is_down and body["provider"] == "primary" and ledger.visit("outage", payment.ref) < ATTEMPTS:
             return "rate_limited"
         if payment.fault in LASTING:
             fault = payment.fault

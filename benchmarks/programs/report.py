@@ -18,6 +18,7 @@ class Outcome:
     payments: int
     kills: int
     edited: bool
+    given_up: bool
     reviews: Counter[str]
     features: set[str]
     # Each with the features that bear on its payment.
@@ -34,6 +35,7 @@ def outcome_of(reviewer: Reviewer) -> Outcome:
         payments=len(ledger.bookings),
         kills=ledger.kills,
         edited=ledger.deployed,
+        given_up=reviewer.gave_up,
         reviews=reviewer.reviews,
         features=_features(ledger, None),
         violations={each: _features(ledger, each.ref) for each in violations},
@@ -59,10 +61,10 @@ def _account(reviewer: Reviewer, violations: list[Violation]) -> str:
         f"{at - ledger.events[0][0]:6.2f} s  {event}" for at, event in ledger.events
     )
     sections["The run"] = "\n".join(f"{name}: {run.get(name)}" for name in ("status", "output", "standing", "error"))
+    sections["The verdict"] = "\n".join(f"{each.kind.upper()}: {each.what}" for each in violations) or "No violation."
     return "\n".join(
         [
             f"=== Seed {seed}. To run it alone: --only {seed} --kills {ledger.kills}",
-            *(f"{each.kind.upper()}: {each.what}" for each in violations),
             *(f"\n{title}:\n{indent(text.rstrip(), '    ')}" for title, text in sections.items()),
             "",
         ]
@@ -90,6 +92,7 @@ def summary(outcomes: list[Outcome], kills: int, seconds: float) -> str:
             f"Kills:      {kills}, which cut runs short {sum(outcome.kills for outcome in outcomes)} times",
             f"Edits:      {sum(outcome.edited for outcome in outcomes)}",
             f"Reviews:    {_listed(reviews)}",
+            f"Given up:   {sum(outcome.given_up for outcome in outcomes)} runs, by a reviewer who could not resend",
             f"Violations: in {len(wrong)} programs ({_listed({kind: by_kind[kind] for kind in KINDS})})",
             *([f"Seeds:      {' '.join(str(outcome.seed) for outcome in wrong[:100])}"] if wrong else []),
         ]

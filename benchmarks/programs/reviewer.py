@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from benchmarks.programs.ledger import Ledger
-from benchmarks.programs.program import DEPLOY_QUESTION
+from benchmarks.programs.program import DEPLOY_QUESTION, TOOL_TIMEOUT
 
 ENDED = ("completed", "rolled_back", "cancelled")
 LONGEST_WAIT = 60
 # No passing fault of one payment needs as many resumes or reviews. A run that does, with nothing booked, is stuck.
-PATIENCE = 6
+PATIENCE = 8
 
 
 @dataclass
@@ -37,7 +37,9 @@ class Reviewer:
         self.review_kinds: dict[str, str] = {}
         self.gave_up = False
         self.refs_given_a_receipt: set[str] = set()
-        self._resend_approved: str | None = None
+        self._resends_approved: Counter[str] = Counter()  # By ref.
+        self._resends_refused: Counter[str] = Counter()  # By review.
+        self._last_decided: str | None = None
 
     @property
     def reviews(self) -> Counter[str]:
@@ -60,8 +62,13 @@ class Reviewer:
         self.rounds_left -= 1
         if self.rounds_left < 0:
             return self.give_up_on_the_run(f"It is still {run['status']}, and has used up its rounds.")
+        if refusal and self._last_decided:
+            # A review that offers no resend yet may do so later.
+            self._resends_refused[self._last_decided] += 1
+            self._last_decided = None
+            return Action("get", TOOL_TIMEOUT)
         if review := next((each for each in run["reviews"] if not self._is_held(each)), None):
-            return self._review(review, refused=bool(refusal))
+            return self._review(review)
         if run["status"] == "failed" and self._has_had_enough("failed"):
             return self.give_up_on_the_run(f"It fails each time that it is resumed: {run['error']['message']}")
         if run["status"] == "waiting" and run["wake_at"]:
@@ -90,7 +97,7 @@ class Reviewer:
             return review["kind"] == "approval" and review["args"]["ref"] == edit.held_ref
         return review["reason"].startswith(DEPLOY_QUESTION)
 
-    def _review(self, review: dict[str, Any], *, refused: bool) -> Action:
+    def _review(self, review: dict[str, Any]) -> Action:
         kind, arguments = review["kind"], review["args"]
         warns = kind == "approval" and "earlier" in review["reason"].lower()
         if (warns or kind == "in_doubt") and arguments["ref"] in self.ledger.in_progress.values():
@@ -102,13 +109,14 @@ class Reviewer:
         elif kind == "approval":
             decision, value = self._approve(review, warns=warns)
         else:
-            decision, value = self._settle(review, refused=refused)
+            decision, value = self._settle(review)
         self.review_kinds[review["id"]] = "approval that warns of an earlier write" if warns else kind
         self.ledger.note(f"review, {kind} of {arguments or 'no call'}: {review['reason']} -> {decision} {value or ''}")
+        self._last_decided = review["id"]
         return Action("decide", review=review["id"], decision=decision, value=value)
 
     def _answer(self, review: dict[str, Any]) -> tuple[str, Any]:
-        if asked := re.match(r"Pay (\d+) for (\w+)\?", review["reason"]):
+        if asked := re.search(r"Pay (\d+) for (\w+)\?", review["reason"]):
             self.ledger.confirmed_amounts.add((asked[2], int(asked[1])))
         return "approve", None
 
@@ -125,7 +133,7 @@ class Reviewer:
         ledger.approved_calls[review["id"]] = review["args"], review["reason"]
         return "approve", None
 
-    def _settle(self, review: dict[str, Any], *, refused: bool) -> tuple[str, Any]:
+    def _settle(self, review: dict[str, Any]) -> tuple[str, Any]:
         ref, reason = review["args"]["ref"], review["reason"]
         is_only_one = len(self.ledger.intended(ref)) == 1  # Equal payments are told apart by the key in the reason.
         for booking in self.ledger.look(ref):
@@ -134,8 +142,9 @@ class Reviewer:
                     return "respond", {"refunded": booking.number}
             elif is_only_one or booking.key in reason:
                 return "respond", booking.receipt
-        if refused and self._resend_approved == review["id"]:
+        is_hopeless = ref in self.ledger.refused_for_good and self._resends_approved[ref] >= 2
+        if self._resends_refused[review["id"]] >= 2 or (is_hopeless and "undo of" not in reason):
             self.gave_up = True
             return "reject", None
-        self._resend_approved = review["id"]
+        self._resends_approved[ref] += 1
         return "approve", None

@@ -24,7 +24,8 @@ from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send, interrupt
 
-from benchmarks.programs.clients import NODE_RETRY, POLICY, Order, Provider, Services, State, check_stock, idle, ship
+from benchmarks.programs.clients import NODE_RETRY, POLICY, Order, Provider, Services, State
+from benchmarks.programs.clients import check_stock, find_carrier, idle
 from nightclerk import ask, tool, wait
 
 """
@@ -200,7 +201,7 @@ def _step(program: Program, step: Step) -> Lines:
         case Validate():
             yield "await validate()"
         case Refuse():
-            yield "await ship()"
+            yield "await find_carrier()"
 
 
 def _question(how: str, text: str) -> str:
