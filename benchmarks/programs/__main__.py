@@ -26,9 +26,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--seed", type=positive, default=1, help="the first program's seed; the others count up")
     parser.add_argument("--only", type=positive, metavar="SEED", help="run one program, and show all that happened")
     parser.add_argument("--kills", type=int, help="for each batch (default: 3, or none with --only)")
-    parser.add_argument("--batch", type=positive, default=250, help="programs in one project")
+    parser.add_argument("--batch", type=positive, default=500, help="programs in one project")
     parser.add_argument("--at-once", type=positive, default=40, help="programs under way in one process")
-    parser.add_argument("--jobs", type=positive, default=3, help="batches under way")
+    parser.add_argument("--jobs", type=positive, default=4, help="batches under way")
     parser.add_argument("--show", type=int, default=20, help="how many programs with a violation to print in full")
     return parser.parse_args()
 

@@ -55,11 +55,15 @@ def _edit_during_an_approval(program: Program, random: Random) -> Edit | None:
     if not held:
         return None
     payment, edited = random.choice(held), deepcopy(program)
-    if random.random() < 0.5:
-        edited.tools[payment.tool].hooks.insert(0, "is_screened")
-        return Edit("add_a_hook_in_front", edited, payment.ref)
-    edited.tools[payment.tool].currency = "USD"
-    return Edit("change_a_default_under_review", edited, payment.ref)
+    tool = edited.tools[payment.tool]
+    match kind := random.choice(["add_a_hook_in_front", "replace_a_hook", "change_a_default_under_review"]):
+        case "add_a_hook_in_front":
+            tool.hooks.insert(0, "is_screened")
+        case "replace_a_hook":
+            tool.hooks = ["is_screened"]
+        case _:
+            tool.currency = "USD"
+    return Edit(kind, edited, payment.ref)
 
 
 def _makes_equal_payments(program: Program, tool: str) -> bool:
@@ -80,7 +84,7 @@ def add_a_join_edge(site: Site) -> bool:
 
 def add_a_task(site: Site) -> bool:
     site.node.steps.insert(0, Validate())
-    return site.node.kind != "subgraph"
+    return bool(site.pick(lambda each: each.via))
 
 
 def remove_a_task(site: Site) -> bool:
@@ -154,12 +158,11 @@ def change_a_default(site: Site) -> bool:
 CHANGES = [
     add_a_comment,
     add_a_join_edge,
-    add_a_task,
     change_a_default,
     move_into_a_task,
     move_into_a_subgraph,
     move_to_the_next_node,
     reorder,
-    *[rename_a_task, move_out_of_a_task, move_out_of_a_subgraph] * 2,
+    *[add_a_task, rename_a_task, move_out_of_a_task, move_out_of_a_subgraph] * 2,
     *[remove_a_task] * 6,
 ]

@@ -18,7 +18,7 @@ class Violation:
 
 
 def judge(ledger: Ledger, reviewer: Reviewer) -> list[Violation]:
-    violations = [*_twice(ledger), *_unapproved(ledger)]
+    violations = [*_twice(ledger), *_unapproved(ledger), *_hidden_by_a_failure(reviewer)]
     if reviewer.why_stuck:
         return [*violations, Violation("stuck", None, reviewer.why_stuck)]
     run = reviewer.run
@@ -70,8 +70,16 @@ def _wrong_receipts(ledger: Ledger, reviewer: Reviewer) -> Iterator[Violation]:
             claimed.append(receipt)
 
 
+def _unlisted(standing: list[dict], kept: Counter[str]) -> Counter[str]:
+    return kept - Counter((each["args"] or {}).get("ref") for each in standing)
+
+
+def _hidden_by_a_failure(reviewer: Reviewer) -> Iterator[Violation]:
+    """Whoever reads that a failed run left nothing standing will pay it some other way."""
+    for ref in dict.fromkeys(ref for failure in reviewer.failures for ref in _unlisted(*failure)):
+        yield Violation("lost", ref, f"The run failed, and a payment of {ref}, made or in progress, was not standing.")
+
+
 def _left_behind(ledger: Ledger, standing: list[dict]) -> Iterator[Violation]:
-    listed = Counter((each["args"] or {}).get("ref") for each in standing)
-    kept = Counter(booking.ref for booking in ledger.bookings if not booking.refund_keys)
-    for ref in kept - listed:
+    for ref in _unlisted(standing, ledger.kept()):
         yield Violation("lost", ref, f"The run rolled back, and a payment of {ref} is neither refunded nor standing.")

@@ -31,6 +31,8 @@ class Ledger:
     bookings: list[Booking] = field(default_factory=list)
     # The keys of requests that are still being worked on, each with its ref.
     in_progress: dict[str, str] = field(default_factory=dict)
+    # Those of them that a 409 has told the sender of.
+    keys_told_to_wait: set[str] = field(default_factory=set)
     # The payments that a provider has turned down, and will turn down again if they are sent the same way.
     refused_for_good: set[str] = field(default_factory=set)
     # When someone last looked for a payment or its refund, by ref.
@@ -59,6 +61,11 @@ class Ledger:
 
     def booked(self, ref: str) -> list[Booking]:
         return [booking for booking in self.bookings if booking.ref == ref]
+
+    def kept(self) -> Counter[str]:
+        """The payments that are not refunded, and those that the sender was told are in progress, by ref."""
+        coming = [ref for key, ref in self.in_progress.items() if key in self.keys_told_to_wait]
+        return Counter([*coming, *(booking.ref for booking in self.bookings if not booking.refund_keys)])
 
     def look(self, ref: str) -> list[Booking]:
         self.looked_at[ref] = time.time()

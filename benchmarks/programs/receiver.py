@@ -33,7 +33,6 @@ class Receiver:
     def __init__(self, ledgers: dict[int, Ledger], on_booking: Callable[[], None]) -> None:
         self.ledgers, self.on_booking = ledgers, on_booking
         self.refused_keys: set[str] = set()
-        self.keys_told_to_wait: set[str] = set()
 
     def routes(self) -> list[web.RouteDef]:
         reads = [self.find, self.receipt, self.token, self.latency, self.quote, self.health]
@@ -54,7 +53,7 @@ class Receiver:
         if fault in ("lost_request", "read_too_late"):
             return _hang_up(request)
         if fault == "conflict":
-            self.keys_told_to_wait.add(key)
+            ledger.keys_told_to_wait.add(key)
             return web.json_response({"error": "A request with this key is in progress."}, status=409)
         if fault == "saved_refusal":
             self.refused_keys.add(key)
@@ -102,7 +101,7 @@ class Receiver:
         ledger.in_progress[key] = ref
         await asyncio.sleep(2 * TOOL_TIMEOUT + 1.5)
         del ledger.in_progress[key]
-        return key in self.keys_told_to_wait
+        return key in ledger.keys_told_to_wait
 
     def _book(self, ledger: Ledger, body: dict) -> Booking:
         if body["keyed"] and (first := _with_key(ledger.bookings, body["provider"], body["key"])):

@@ -36,6 +36,8 @@ class Reviewer:
         self._setbacks: Counter[tuple] = Counter()
         self.review_kinds: dict[str, str] = {}
         self.gave_up = False
+        # Each time that the run failed: the writes that it listed as standing, and the payments that stood.
+        self.failures: list[tuple[list[dict], Counter[str]]] = []
         self.refs_given_a_receipt: set[str] = set()
         self._resends_approved: Counter[str] = Counter()  # By ref.
         self._resends_refused: Counter[str] = Counter()  # By review.
@@ -56,6 +58,8 @@ class Reviewer:
             self.ledger.note(f"Nightclerk refuses: {refusal}")
         if run["status"] != "waiting":
             self.ledger.note(f"the run is {run['status']}" + (f": {run['error']['message']}" if run["error"] else ""))
+        if run["status"] == "failed":
+            self.failures.append((run["standing"], self.ledger.kept()))
         if run["status"] in ENDED:
             self.state = "over"
             return Action("stop")

@@ -116,7 +116,7 @@ def _fallback_function(tool: PaymentTool, name: str) -> Lines:
 def _approval_hooks(tool: PaymentTool) -> Lines:
     for hook in tool.hooks:
         condition = f"amount > {LARGE_ABOVE} and " if hook == "is_large" else ""
-        yield f"@{tool.name}.approval"
+        yield f"@{tool.name}.approval" + ("(role='compliance')" if hook == "is_screened" else "")
         yield f"def {tool.name}_{hook}(amount):"
         yield f"    return {condition}{HOOK_REASONS[hook]!r}"
 
@@ -195,17 +195,13 @@ def _step(program: Program, step: Step) -> Lines:
         case Pause("wait"):
             yield "await wait(0.3)"
         case Pause(how, question):
-            yield _question(how, repr(question))
+            yield f"await ask({question!r})" if how == "ask" else f"interrupt({question!r})"
         case FailOnce(name):
             yield f"await services.fail_once({name!r})"
         case Validate():
             yield "await validate()"
         case Refuse():
             yield "await find_carrier()"
-
-
-def _question(how: str, text: str) -> str:
-    return f"await ask({text})" if how == "ask" else f"interrupt({text})"
 
 
 def _latency(payment: Pay, name: str) -> str:
@@ -223,8 +219,10 @@ def _payment(program: Program, payment: Pay) -> Lines:
     if payment.confirmed_by:
         question = f"f'Pay {{amount}} for {payment.ref}?'"
         yield f"amount = await services.quote({payment.ref!r})"
-        yield f"if {_question(payment.confirmed_by, question)}:"
-        yield f"    {receipt} = await {call}"
+        if payment.confirmed_by == "ask":  # It raises on a rejection.
+            yield from [f"await ask({question})", f"{receipt} = await {call}"]
+        else:
+            yield from [f"if interrupt({question}):", f"    {receipt} = await {call}"]
     elif payment.time_limit:
         yield from ["for seconds in (0.3, 0.3, None):", "    try:"]
         if payment.time_limit == "wait_for":
