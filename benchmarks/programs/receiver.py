@@ -154,7 +154,8 @@ class Receiver:
     async def latency(self, request: web.Request) -> web.Response:
         ledger, name = self._ledger(request), request.query["name"]
         random = Random(f"{ledger.program.seed} {name} {ledger.visit('latency', name)}")
-        return web.json_response(random.uniform(0, 0.3))
+        # A slow one has not begun its payment when a kill comes in the middle of its neighbour's.
+        return web.json_response(1.2 if random.random() < 0.15 else random.uniform(0, 0.3))
 
     async def quote(self, request: web.Request) -> web.Response:
         ledger, ref = self._ledger(request), request.query["ref"]
