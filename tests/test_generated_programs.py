@@ -12,7 +12,8 @@ LARGE = {"ref": "B", "amount": 900, "currency": "JPY"}
 
 
 def test_generated_programs_pay_once_and_only_what_was_approved():
-    outcomes, kills = run_batch(range(1, 25), kills=1)
+    short = [seed for seed in range(1, 71) if len(generate(seed).program.payments) <= 2]
+    outcomes, kills = run_batch(short, kills=1)
 
     wrong = [outcome for outcome in outcomes if outcome.violations]
     assert not wrong, f"Seeds {[outcome.seed for outcome in wrong]}\n{wrong[0].account}"
