@@ -18,6 +18,7 @@ from nightclerk.journal.recorder import Recorder
 from nightclerk.store.cluster import Cluster
 from nightclerk.store.shared_in_memory import SharedInMemory
 from nightclerk.testing import scratch_database
+from nightclerk.tools import doubt
 from tests.building import command
 from tests.chat_endpoint import ScriptedEndpoint
 from tests.target import Target
@@ -50,6 +51,13 @@ def nothing_left_for_the_next_test():
     """Undone last, since `monkeypatch` can put back the URL of a scratch database that is gone."""
     with mock.patch.object(Recorder, "shared", SharedInMemory()), mock.patch.dict(os.environ):
         yield
+
+
+@pytest.fixture(autouse=True)
+def reviews_of_doubt_open_at_once(request, monkeypatch):
+    """Such a review opens only after the send's deadline, which would cost each test its tool's whole timeout."""
+    if not request.node.get_closest_marker("real_deadlines"):
+        monkeypatch.setattr(doubt, "_was_answered_in_full", lambda sent: sent.last_miss and not doubt._is_busy(sent))
 
 
 @pytest.fixture

@@ -318,7 +318,7 @@ async def test_task_calls_that_swap_places_across_a_wait_pay_nobody_twice(open_c
 
     clerk = await open_clerk(in_turn(settle))
     run = await clerk.decide((await clerk.run("p", {})).reviews[0].id, "approve", by="ops")
-    assert (run.status, amounts(target)) == ("waiting", [20])
+    assert (run.status, amounts(target)) == ("completed", [20, 10])
 
 
 async def test_a_subgraph_with_no_checkpoints_that_takes_another_way_does_not_pay_again(open_clerk, target):
@@ -339,4 +339,4 @@ async def test_a_subgraph_with_no_checkpoints_that_takes_another_way_does_not_pa
 
     clerk = await open_clerk(in_turn(parent))
     run = await clerk.decide((await clerk.run("p", {})).reviews[0].id, "approve", by="ops")
-    assert ([review.kind for review in run.reviews], amounts(target)) == (["approval"], [10])
+    assert (run.status, amounts(target)) == ("completed", [10])

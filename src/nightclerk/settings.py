@@ -30,8 +30,12 @@ class _Section(BaseModel):
 
 
 class ToolSettings(_Section):
-    """A provider's statement quotes the result's field `reference`, and the argument `amount`."""
+    """A provider's statement quotes the result's field `reference`, and the argument `amount`.
 
+    `formerly` has the names that the tool had before, oldest first.
+    """
+
+    formerly: str | tuple[str, ...] = ()
     disabled_fallbacks: tuple[str, ...] = ()
     reference: str | None = None
     amount: str = "amount"
@@ -198,6 +202,7 @@ class Settings(_Section):
     embedding_url: str | None = None
     processes: dict[str, ProcessSettings] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    retired_tools: tuple[str, ...] = ()
     schedules: dict[str, Schedule] = Field(default_factory=dict)
     experiments: dict[str, Experiment] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
@@ -220,6 +225,11 @@ class Settings(_Section):
         for name in self.models.keys() - named - _TEMPERATURES.keys():
             raise ValueError(f"[models.{name}] is neither a fallback nor one of {', '.join(_TEMPERATURES)}")
         return self
+
+    def names_of(self, tool: str) -> tuple[str, ...]:
+        """Oldest first. Its business keys and spending are stored under the first."""
+        former = self.tools[tool].formerly if tool in self.tools else ()
+        return (former, tool) if isinstance(former, str) else (*former, tool)
 
     def models_for(self, role: ModelRole) -> list[ChatModel]:
         """In the order to try them. It is empty if no chat model is set."""

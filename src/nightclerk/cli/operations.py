@@ -48,7 +48,7 @@ def check(
             return await checks.check(runner.office, signing=sign_off)
 
     found = quietly(look())
-    problems = len(found.runs) + len(found.cycles) + len(found.unsigned)
+    problems = len(found.runs) + len(found.cycles) + len(found.unsigned) + len(found.renames)
     if as_json:
         print_json({"ok": not problems, **asdict(found)})
     else:
@@ -58,6 +58,8 @@ def check(
             say(text(difference, "red"))
         if found.unsigned:
             say("If that is meant: nightclerk check --sign-off")
+        for rename in found.renames:
+            say(text(rename, "red"))
         for run_id, reason in found.runs.items():
             say(text(run_id, "bold"), "  ", text(reason, "red"))
         for cycle in found.cycles:

@@ -29,6 +29,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     grants: sign_off.Grants = field(default_factory=dict)
     unsigned: list[str] = field(default_factory=list)
+    renames: list[str] = field(default_factory=list)
 
 
 async def check(office: Office, *, signing: bool = False) -> Findings:
@@ -38,6 +39,7 @@ async def check(office: Office, *, signing: bool = False) -> Findings:
     if signing:
         sign_off.sign_off(office.project.root, findings.grants)
     findings.unsigned = list(sign_off.differences(office.project.root, findings.grants))
+    findings.renames = list((await office.limited.problems()).values())
     for name, process in office.code.processes.items():
         if name in settings.processes and settings.processes[name].step_limit:  # That is a declared bound.
             continue
@@ -57,7 +59,8 @@ async def _check_run(office: Office, run_id: str) -> None:
     database = office.committer.database
     entries = (await read_journal(database, office.key, run_id)).trusted().entries
     assert isinstance(entries[0], Started)
-    for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - {*office.code.tools, *BUILT_IN}:
+    names = {name for tool in (*office.code.tools, *BUILT_IN) for name in office.project.settings.names_of(tool)}
+    for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - names:
         raise RefusedError(f"It wrote through the tool {tool}, which the project no longer has and could not undo.")
     if not any(isinstance(entry, Undoing) for entry in entries):
         await locate(office.code.process(entries[0].process), run_id, entries, office.saver, database)

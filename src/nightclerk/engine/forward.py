@@ -82,6 +82,11 @@ class Forward:
             given = Command(resume=values) if values else None
         try:
             waits = await self._stream(given)
+            while recorder.starts_over and waits and not recorder.stopping:
+                await recorder.land_flights()
+                recorder.starts_over, recorder.wake_at = False, None
+                recorder.awaited_reviews.clear()
+                waits = await self._stream(None)
         except GraphDrained:
             return "queued"
         if waits and recorder.stopping:

@@ -14,6 +14,7 @@ from nightclerk.memory.knowledge import Knowledge
 from nightclerk.memory.personal import Personal
 from nightclerk.store.commits import Committer, Lease
 from nightclerk.store.saver import Saver
+from nightclerk.tools.renames import LimitedTools
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Office:
     build: str
     knowledge: Knowledge
     personal: Personal
+    limited: LimitedTools
     other_code: bool = False
     watchers: list[Watcher] = field(default_factory=list)
     # Each is given a run's id and the text that its model has written so far.

@@ -1,16 +1,53 @@
-"""A graph's own `interrupt()` calls, shown as reviews like any other."""
+"""A graph's own `interrupt()` calls, shown as reviews like any other.
 
+LangGraph gives an answer to whichever `interrupt()` comes in that position. Under a Clerk it comes from the
+journal, and only for the value that was shown. LangGraph's resume value is left for interrupts raised in other ways.
+"""
+
+from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
+from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt
+from pydantic import TypeAdapter
 
-from nightclerk.flow.reviews import MARK
+from nightclerk._upstream.langgraph_calls import answer_interrupts_with, checked_answer, next_interrupt_id
+from nightclerk.flow.reviews import open_review
 from nightclerk.journal.entries import Decided, ReviewOpened, StepEnded, to_json
+from nightclerk.journal.history import History
+from nightclerk.journal.inputs import stable
 from nightclerk.journal.recorder import Recorder, new_id
+from nightclerk.journal.tasks import MARK, live_task
 from nightclerk.journal.values import fingerprint, plain
 
 _PREFIX = "interrupt_"
+
+
+def _answer(original: Callable[..., Any], value: Any, schema: Any) -> Any:
+    task = live_task()
+    if task is None or not task.recorder.durable:
+        return original(value, response_schema=schema)
+    adapter = None if schema is None or isinstance(schema, dict) else TypeAdapter(schema)
+    request = fingerprint(stable(value))
+    call = _PREFIX + task.next_id("interrupt", request).removeprefix("c_")
+    # Format 0.1 knows it by its position.
+    stored = task.recorder.calls.get(_PREFIX + next_interrupt_id())
+    if stored and stored.reviews and stored.reviews[-1].request == fingerprint(value):
+        call = stored.call
+    history = task.history(call, request)
+    if history.verdicts and not history.open_reviews:
+        answer = _resume_value(value, history.verdicts[-1][1])
+        return checked_answer(adapter, answer) if adapter else answer
+    shown = adapter.json_schema() if adapter else schema
+    asked = Interrupt(value=value, id=call.removeprefix(_PREFIX), response_schema=shown)
+    if not history.open_reviews:
+        details = _described(asked)
+        open_review(task, history, details.pop("tool"), details.pop("review"), **details)
+    raise GraphInterrupt((asked,))
+
+
+answer_interrupts_with(_answer)
 
 
 def is_own(review: ReviewOpened) -> bool:
@@ -29,7 +66,11 @@ def open_reviews(recorder: Recorder, interrupts: list[Interrupt[Any]]) -> None:
 
 
 def has_answers(recorder: Recorder) -> bool:
-    return any(call.startswith(_PREFIX) and history.verdicts for call, history in recorder.calls.items())
+    return any(map(_is_resumed_by_value, recorder.calls.values()))
+
+
+def _is_resumed_by_value(history: History) -> bool:
+    return history.call.startswith(_PREFIX) and bool(history.verdicts) and not history.reviews[0].task
 
 
 def resume_values(recorder: Recorder, pending: tuple[Interrupt[Any], ...]) -> dict[str, Any]:
@@ -38,7 +79,9 @@ def resume_values(recorder: Recorder, pending: tuple[Interrupt[Any], ...]) -> di
     return {
         each.id: _resume_value(each.value, history.verdicts[-1][1])
         for each, history in answered
-        if history.verdicts and not history.open_reviews and not _failed_since(recorder, history.verdicts[-1][1])
+        if _is_resumed_by_value(history)
+        and not history.open_reviews
+        and not _failed_since(recorder, history.verdicts[-1][1])
     }
 
 

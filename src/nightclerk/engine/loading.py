@@ -185,6 +185,8 @@ def _check_settings(project: Project, code: Code) -> None:
             code.process(playbook)
         _check_experiments(project, code)
         for name, settings in project.settings.tools.items():
+            for former in set(project.settings.names_of(name)[:-1]).intersection(code.tools):
+                raise UsageError(f"{name} was formerly {former}, but a tool of that name still exists.")
             fallbacks = [STALE, *(route.name for route in code.tool(name).fallbacks)]
             for fallback in set(settings.disabled_fallbacks).difference(fallbacks):
                 raise UsageError(unknown(f"fallback of {name},", fallback, fallbacks))

@@ -10,11 +10,13 @@ from typing import Any
 
 from nightclerk import tracing
 from nightclerk.engine import builds
+from nightclerk.engine.direct_calls import DirectCalls
 from nightclerk.engine.experiments import assign
 from nightclerk.engine.grants import Grant, Office
 from nightclerk.engine.loading import load_code
 from nightclerk.engine.project import Project
 from nightclerk.engine.runs import SHADOW
+from nightclerk.engine.single_call import SINGLE_CALL
 from nightclerk.engine.stretch import Stretch
 from nightclerk.errors import LeaseLostError, RefusedError, StorageError, UsageError
 from nightclerk.flow.wait import Duration, moment_after
@@ -33,6 +35,8 @@ from nightclerk.store.commits import Committer
 from nightclerk.store.database import Database, database_url
 from nightclerk.store.saver import Saver
 from nightclerk.store.scope import current_scope
+from nightclerk.tools import outside
+from nightclerk.tools.renames import LimitedTools
 
 LONGEST_KEY = 500
 
@@ -104,10 +108,18 @@ class Runner:
                 code = replace(code, processes=processes, built_in=built_in)
                 knowledge = Knowledge(database, project.settings, project.root, key)
                 personal = Personal(database, key, project.settings)
+                limited = LimitedTools(database, code.tools, project.settings)
+                runner = cls(Office(project, code, key, committer, saver, build, knowledge, personal, limited))
                 try:
-                    yield cls(Office(project, code, key, committer, saver, build, knowledge, personal))
+                    with outside.opened(DirectCalls(runner.office, url, runner._call)):
+                        yield runner
                 finally:
                     await knowledge._close()
+
+    async def _call(self, tool: str, arguments: dict[str, Any]) -> str:
+        created = await self.create(SINGLE_CALL, {"tool": tool, "args": arguments}, Terms(), hold=True)
+        await self.carry_on(created.run_id, created.grant)
+        return created.run_id
 
     async def create(self, graph: str, given: Any, terms: Terms, *, hold: bool, beside: Any = None) -> Created:
         """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease.

@@ -1,4 +1,4 @@
-"""The process behind `nightclerk tools NAME --call`, so that such a call is journalled and approved like any other."""
+"""The process of one call that is made by hand or awaited directly, so that it is journalled and approved as usual."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -50,6 +50,7 @@ class Stretch:
         )
         self._recorder.watchers, self._recorder.knowledge = office.watchers, office.knowledge
         self._recorder.personal, self._recorder.root = office.personal, office.project.root
+        self._recorder.check_name = None if grant.started.shadow else office.limited.admit
         if grant.started.conversation:
             self._recorder.on_text = partial(office.tell, grant.chain.run_id)
         self._control = RunControl()
@@ -104,7 +105,8 @@ class Stretch:
         self._lease.inbox_read += len(grant.letters)
         if grant.request:
             recorder.add(grant.request)
-        recorder.add(StatusChanged(status="running", took_over=grant.crashes > 0))
+        code = self._office.build if self._office.build != recorder.holders.code else None
+        recorder.add(StatusChanged(status="running", took_over=grant.crashes > 0, code=code))
         if grant.crashes:
             await self._settle_claims(ending=False)
         try:

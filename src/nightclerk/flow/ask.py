@@ -53,7 +53,7 @@ async def ask(
     async with task.calling(history.call):
         collect_answers(task, history)
         reason = question
-        review = history.reviews[-1] if history.reviews else None
+        review = history.reviews[-1] if history.reviews and history.reviews[-1].role == role else None
         while True:
             review = review or open_review(
                 task,

@@ -5,25 +5,21 @@ as LangGraph's positional resume value, and is copied into the journal from ther
 """
 
 import re
-from hashlib import sha256
 from typing import Any, NoReturn
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
-from langgraph.errors import GraphInterrupt
-from langgraph.types import Interrupt, interrupt
+from langgraph.types import interrupt
 
 from nightclerk.errors import RefusedError, UsageError, shorten
+from nightclerk.flow.changes import since_last_decision
 from nightclerk.flow.events import check_guards, event_in
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.entries import Decided, ReviewKind, ReviewOpened
 from nightclerk.journal.history import History
 from nightclerk.journal.recorder import Recorder, new_id
-from nightclerk.journal.tasks import Task
+from nightclerk.journal.tasks import MARK, Task, interrupt_for
 from nightclerk.journal.values import plain
-
-# Marks the interrupts that Nightclerk raises, as against a graph's own.
-MARK = "nightclerk"
 
 _ALLOWED: dict[ReviewKind, tuple[str, ...]] = {
     "approval": ("approve", "reject", "edit", "respond"),
@@ -39,7 +35,9 @@ def checked_role(role: str) -> str:
 
 
 def open_review(task: Task, history: History, tool: str | None, kind: ReviewKind, **details: Any) -> ReviewOpened:
-    review = ReviewOpened(**task.place(history, tool), id=new_id("v"), review=kind, **details)
+    review = ReviewOpened(**task.place(history, tool), id=new_id("v"), task=task.key, review=kind, **details)
+    if kind != "in_doubt" and not history.reviews and (remark := since_last_decision(task, review)):
+        review = review.model_copy(update={"reason": review.reason + remark, "asks": review.reason})
     task.recorder.add(review)
     return review
 
@@ -60,7 +58,7 @@ def await_decision(task: Task, review: ReviewOpened) -> Decided:
         park(_payload(review))
     if not all(each.can_wait for each in task.lineage):
         raise RefusedError(f"{review.tool or 'ask'} needs a person, so run it in a graph. {review.reason}")
-    order = recorder.interrupt_order[_node_of(task).key]
+    order = recorder.interrupt_order[task.node.key]
     if review not in order:
         order.append(review)
     collect_answers(task, recorder.history(review.call))
@@ -71,7 +69,7 @@ def collect_answers(task: Task, history: History) -> None:
     """Without a Clerk, take resume values up to this call's last, each for the review that was shown."""
     if task.recorder.durable or not history.reviews:
         return
-    node = _node_of(task)
+    node = task.node
     order = task.recorder.interrupt_order[node.key]
     while any(review.call == history.call for review in order[node.interrupts_taken :]):
         review = order[node.interrupts_taken]
@@ -101,8 +99,7 @@ def decision_on(review: ReviewOpened, decision: str, **details: Any) -> Decided:
 
 
 def park(payload: dict[str, Any]) -> NoReturn:
-    identity = sha256(repr(payload).encode()).hexdigest()[:32]
-    raise GraphInterrupt((Interrupt(value={MARK: None, **payload}, id=identity),))
+    raise interrupt_for(payload)
 
 
 def allowed_decisions(review: ReviewOpened) -> list[str]:
@@ -146,11 +143,6 @@ def _check_answer(schema: dict[str, Any], value: Any) -> None:
     if problem := best_match(Draft202012Validator(schema).iter_errors(value)):
         where = ".".join(map(str, problem.absolute_path)) or "The answer"
         raise UsageError(f"{where} does not fit the question: {shorten(problem.message, 300)}.")
-
-
-def _node_of(task: Task) -> Task:
-    """A hook shares the interrupt positions of the node that it runs in."""
-    return [each for each in task.lineage if each.namespace == task.namespace][-1]
 
 
 def _payload(review: ReviewOpened) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 from nightclerk.errors import ToolError
-from nightclerk.journal.entries import ModelCalled
-from nightclerk.journal.model_calls import making_for, shown_request
+from nightclerk.journal.entries import ModelCalled, to_json
+from nightclerk.journal.model_calls import GIVEN_BACK, making_for, shown_request
 from nightclerk.journal.tasks import live_task
 from nightclerk.journal.values import fingerprint
 from nightclerk.journal.world import World
@@ -57,7 +57,7 @@ def intercept() -> None:
 
     def _should_stream(self: Any, **kwargs: Any) -> Any:
         task = live_task()
-        is_real = task is None or type(task.recorder.world).chat_reply is World.chat_reply
+        is_real = task is None or (type(task.recorder.world).chat_reply is World.chat_reply and not task.replies)
         return is_real and streams(self, **kwargs)
 
     for method in (_generate_with_cache, _agenerate_with_cache, _should_stream):
@@ -65,9 +65,14 @@ def intercept() -> None:
 
 
 def _recorded(messages: list[BaseMessage]) -> ChatResult | None:
-    task = live_task()
-    call = task.recorder.world.chat_reply(task, shown_request(messages)) if task else None
-    if call is None:
+    if (task := live_task()) is None:
+        return None
+    request = shown_request(messages)
+    # A node that executes again must be told the same, or it would ask a person about something else each time.
+    own = next((each for each in task.replies if each.request == request and _is_whole(each.reply)), None)
+    if own:
+        task.replies.remove(own)
+    if (call := own or task.recorder.world.chat_reply(task, request)) is None:
         return None
     if not isinstance(reply := call.reply, dict):
         raise ToolError("unavailable", f"The chat model failed. {call.error}")
@@ -82,4 +87,10 @@ def _recorded(messages: list[BaseMessage]) -> ChatResult | None:
             "usage_metadata": {**tokens, "total_tokens": sum(tokens.values())},
         }
     )
-    return ChatResult(generations=[ChatGeneration(message=message)])
+    return ChatResult(
+        generations=[ChatGeneration(message=message, generation_info={GIVEN_BACK: True} if own else None)]
+    )
+
+
+def _is_whole(reply: Any) -> bool:
+    return isinstance(reply, dict) and "[secret]" not in to_json(reply)

@@ -130,8 +130,11 @@ class Migrated(Entry):
 
 
 class StatusChanged(Entry):
+    """`code` is the build that runs from here on, if it is another."""
+
     kind = "status"
     status: Status
+    code: str | None = None
     error: RunError | None = None
     standing: list[Standing] | None = None
     took_over: bool = False
@@ -163,6 +166,7 @@ class StepEnded(Entry):
     step: str
     task: str
     number: int = 0
+    branch: str = ""
     seconds: float
     outcome: Literal["done", "waiting", "failed", "cancelled"]
     error: str | None = None
@@ -170,11 +174,30 @@ class StepEnded(Entry):
 
 
 class Spawned(Entry):
-    """A `@task` call. LangGraph knows it only by its position, so a later execution is checked against its input."""
+    """A `@task` call, or a subgraph if it has `nodes`, and the `position` under which LangGraph stores its state.
+
+    `input` is a digest, and `parts` has one for each field. `varies` names the fields in which it differed from an
+    earlier one that it may have replaced. With `strict`, no other input of that name is ever taken for this one.
+    `node` is the task that counts the positions, if not the `parent`. With `kept`, it is not starting over.
+    """
 
     kind = "spawned"
     task: str
     input: str
+    name: str = ""
+    parent: str = ""
+    node: str = ""
+    nodes: list[str] = Field(default_factory=list)
+    position: int | None = None
+    parts: dict[str, str] = Field(default_factory=dict)
+    varies: list[str] = Field(default_factory=list)
+    strict: bool = False
+    kept: bool = False
+
+    @property
+    def at_position(self) -> int:
+        """Format 0.1 has it only in the key, as in `charge(2)`."""
+        return self.position if self.position is not None else int(self.task.rpartition("(")[2].rstrip(")"))
 
 
 class Unguarded(Entry):
@@ -272,6 +295,17 @@ class Leaving(CallEntry):
     host: str
 
 
+class Moved(CallEntry):
+    """Another task holds the call now, or none if its step ended without asking for it again.
+
+    With `robs`, the task that held it had not begun to execute again, so its stored state is void.
+    """
+
+    kind = "moved"
+    task: str
+    robs: bool = False
+
+
 class AttemptFailed(CallEntry):
     """One with no `seconds` was called off, and says nothing about the tool."""
 
@@ -361,13 +395,18 @@ class Events(_Record):
 
 
 class ReviewOpened(CallEntry):
-    """`concerns` names what an approval would cover. With `not_starter`, whoever started the run cannot decide."""
+    """`concerns` names what an approval would cover. With `not_starter`, whoever started the run cannot decide.
+
+    `asks` is the question alone, if the `reason` adds a remark to it.
+    """
 
     kind = "review"
     id: str
+    task: str = ""
     review: ReviewKind
     args: dict[str, Any] | None = None
     reason: str
+    asks: str | None = None
     answer_schema: dict[str, Any] | None = None
     concerns: list[str] = Field(default_factory=list)
     expiry: Expiry | None = None

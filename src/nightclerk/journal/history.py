@@ -48,9 +48,16 @@ class History:
     # The `in_doubt` review of the latest send.
     doubt: ReviewOpened | None = None
     timer: TimerSet | None = None
+    # For a call that was sent or reviewed: its task, and which execution of the step and which build first asked.
+    tool: str | None = None
+    holder: str | None = None
+    execution: tuple[int, int] | None = None
+    code: str | None = None
 
     # Known to this process only: when a node last asked for it, and the watches and last `def` thread of its sends.
     asked: int = 0
+    # The node stopped waiting for it, as `asyncio.wait_for` does, and has not been told what came of it.
+    unheard: bool = False
     watches: list[Watch] = field(default_factory=list)
     thread: Future[Any] | None = None
 
@@ -101,6 +108,10 @@ class History:
             self.failure, self.afresh = None, True
 
     @property
+    def has_entries(self) -> bool:
+        return bool(self.result or self.failures or self.reviews)
+
+    @property
     def every_send_missed(self) -> bool:
         return self.certain_misses == len(self.intents)
 
@@ -118,6 +129,10 @@ class History:
     @property
     def took_effect(self) -> bool:
         return self.result is not None and not self.every_send_missed
+
+    @property
+    def may_stand(self) -> bool:
+        return self.took_effect or bool(self.unresolved)
 
     @property
     def open_reviews(self) -> list[ReviewOpened]:

@@ -22,6 +22,8 @@ from nightclerk.journal.values import plain
 
 _PARAMETERS = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens", "stop", "reasoning_effort")
 CUT_OFF = ("length", "max_tokens", "content_filter")
+# Marks a reply that the journal already has.
+GIVEN_BACK = "nightclerk_given_back"
 _made_for: ContextVar[str | None] = ContextVar("nightclerk_model_call_owner", default=None)
 
 
@@ -78,6 +80,8 @@ class ModelCallRecording(BaseCallbackHandler):
         if (pending := self._pending.pop(run_id, None)) is None:
             return
         first = next((choice for choices in response.generations for choice in choices), None)
+        if first and GIVEN_BACK in (first.generation_info or ()):
+            return
         message = getattr(first, "message", None)
         usage = getattr(message, "usage_metadata", None) or {}
         reply = _shown_reply(message, pending) if message else getattr(first, "text", None)

@@ -1,6 +1,7 @@
 """The journal of the run in progress."""
 
 import asyncio
+import re
 import secrets
 from base64 import b32encode
 from collections import Counter, defaultdict
@@ -20,13 +21,16 @@ from nightclerk.journal.entries import (
     Intent,
     Looped,
     Migrated,
+    ModelCalled,
     Result,
     ReviewOpened,
     Spawned,
     Started,
     StepEnded,
+    Unguarded,
 )
 from nightclerk.journal.history import History
+from nightclerk.journal.holders import Holders, root_of, scopes
 from nightclerk.journal.world import World
 from nightclerk.settings import Settings
 from nightclerk.store.commits import Committer, Lease
@@ -39,9 +43,11 @@ from nightclerk.store.shared_in_memory import SharedInMemory
 if TYPE_CHECKING:
     from opentelemetry.trace import Span
 
+    from nightclerk.journal.tasks import Task
     from nightclerk.memory.knowledge import Knowledge
     from nightclerk.memory.personal import Personal
 
+_TASK_ID = re.compile(r"[0-9a-f-]{36}")
 Watcher = Callable[["Recorder", Entry], None]
 
 
@@ -81,12 +87,17 @@ class Recorder:
         self.processes: tuple[str | None, ...] = ()
         self.entries: list[Entry] = []
         self.calls: dict[str, History] = {}
-        self.writes_by_task: dict[str, list[History]] = defaultdict(list)
+        self.holders = Holders()
         self.loop_turns: Counter[str] = Counter()
         self.loop_answers: dict[str, Looped] = {}
         self.former_keys: dict[str, str] = {}
-        self.finished_tasks: set[str] = set()
-        self.spawned_with: dict[str, str] = {}
+        self.root_keys: set[str] = set()
+        # What each task has started, by key, and the positions that each node has used for subgraphs or for tasks.
+        self.spawned: dict[str, dict[str, Spawned]] = defaultdict(dict)
+        self.positions: dict[tuple[str, bool], set[int]] = defaultdict(set)
+        self.unguarded: set[str] = set()
+        # The replies to the model calls that each unfinished task made itself, by its root and its key.
+        self.replies: dict[str, dict[str, list[ModelCalled]]] = defaultdict(dict)
 
         # The rest describes the stretch under way, and is not journalled.
         self.clock = count(1)
@@ -95,12 +106,17 @@ class Recorder:
         self.interrupt_order: dict[str, list[ReviewOpened]] = defaultdict(list)
         self.called_tools: dict[str, object] = {}
         self.step_limit: int | None = None
+        self.executing: dict[str, Task] = {}
         self.stopping = False
+        # A node was told something that turned out wrong, and is to execute again at once.
+        self.starts_over = False
         self.span: Span | None = None
         self.watchers: list[Watcher] = []
         self.on_text: Callable[[str], None] | None = None
         self.wake_at: datetime | None = None
         self.event_loop: asyncio.AbstractEventLoop | None = None
+        # Refuses a tool that may have lost its business keys or caps in a rename.
+        self.check_name: Callable[[str], Awaitable[None]] | None = None
         self.on_refusal: Callable[[], Awaitable[object]] | None = None
 
     @property
@@ -117,25 +133,52 @@ class Recorder:
     def add(self, entry: Entry) -> None:
         """Append an entry. It becomes durable with the next commit."""
         self.entries.append(entry)
+        history = self.history(entry.call) if isinstance(entry, CallEntry) else None
+        if history:
+            history.request = history.request or getattr(entry, "request", "")
+        self.holders.apply(entry, history)
+        if isinstance(entry, Intent | StepEnded):
+            self._note_key(entry)
+        if isinstance(entry, ModelCalled | StepEnded) and self.durable:
+            self._note_reply(entry)
         match entry:
-            case CallEntry():
-                history = self.history(entry.call)
-                if isinstance(entry, Intent) and not history.intents:
-                    self.writes_by_task[entry.task.partition("/")[0]].append(history)
+            case CallEntry() if history:
                 history.apply(entry)
             case StepEnded(call=str(call)):
                 self.history(call).try_afresh()
-            case StepEnded(outcome="done"):
-                self.finished_tasks.add(entry.task)
+            case Unguarded():
+                self.unguarded.update(scopes(entry.task))
             case Started():
                 self.processes, self.scope = (entry.process, entry.graph), entry.scope
             case Spawned():
-                self.spawned_with.setdefault(entry.task, entry.input)
+                parent = entry.parent or entry.task.rpartition("/")[0]
+                self.spawned[parent][entry.task] = entry
+                self.positions[entry.node or parent, bool(entry.nodes)].add(entry.at_position)
             case Migrated():
                 self.former_keys |= entry.tasks
             case Looped():
                 self.loop_turns[entry.counter] = entry.turn
                 self.loop_answers[entry.task] = entry
+
+    def _note_reply(self, entry: ModelCalled | StepEnded) -> None:
+        """A task that failed may have failed on a bad reply, so it asks afresh."""
+        root = root_of(entry.task)
+        if isinstance(entry, ModelCalled):
+            if not entry.parent and not entry.error:
+                self.replies[root].setdefault(entry.task, []).append(entry)
+        elif root in self.replies and (entry.outcome == "failed" or (entry.outcome == "done" and root == entry.task)):
+            self.replies[root] = {
+                key: each for key, each in self.replies[root].items() if entry.task not in scopes(key)
+            }
+
+    def _note_key(self, entry: Intent | StepEnded) -> None:
+        """LangGraph's id of a task changes when a deploy gives its node another edge. Its first one stays its key."""
+        if self.durable and (key := root_of(entry.task)) not in self.root_keys and _TASK_ID.fullmatch(key):
+            is_root = key == entry.task
+            if not entry.branch:
+                node = entry.step if is_root else entry.step.partition("/")[0]
+                self.former_keys.setdefault(f"{node}@{entry.number}", key)
+                self.root_keys.add(key)
 
     def add_own_decision(self, decided: Decided) -> None:
         """A decision that no person made, so nothing else has closed its review."""

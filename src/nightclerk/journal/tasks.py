@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -14,8 +14,10 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from langgraph.errors import GraphInterrupt
+from langgraph.types import Interrupt
 
 from nightclerk.errors import UsageError
+from nightclerk.journal.entries import ModelCalled, Moved
 from nightclerk.journal.history import History
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.settings import Settings, load_settings
@@ -25,6 +27,13 @@ if TYPE_CHECKING:
 
 # Calls that a node starts together do not begin in the same instant: ToolNode hops through threads.
 _SIBLING_MOMENT = 0.03
+# Marks the interrupts that Nightclerk raises, as against a graph's own.
+MARK = "nightclerk"
+
+
+def interrupt_for(payload: dict[str, Any]) -> GraphInterrupt:
+    identity = sha256(repr(payload).encode()).hexdigest()[:32]
+    return GraphInterrupt((Interrupt(value={MARK: None, **payload}, id=identity),))
 
 
 @dataclass(eq=False)
@@ -39,14 +48,22 @@ class Task:
     owner: str | None = None  # The call inside whose body or hook this task runs.
     number: int = 0  # The step of the top-level graph.
     branch: str = ""
-    retried: bool = False
     can_wait: bool = True
     started: float = field(default_factory=time.monotonic)
     tick: int = 0
     ended: bool = False
     parked: GraphInterrupt | None = None
     interrupts_taken: int = 0
+    input: Any = None
+    # The keys of the subgraphs that it has started, by callback run, and of its `@task` calls, by name and position.
     subgraphs: dict[UUID, str] = field(default_factory=dict)
+    tasks: dict[tuple[str, int], str] = field(default_factory=dict)
+    earlier: object = None
+    # What its model calls were told before a wait or a crash, and have not asked again.
+    replies: list[ModelCalled] = field(default_factory=list)
+    writes: set[History] = field(default_factory=set)
+    # Its calls, and those of the tasks below it, that are waiting for other writes to be asked for again.
+    matching: int = 0
     ordinals: Counter[str] = field(default_factory=Counter)
     calls_in_flight: int = 0
     span: "Span | None" = None
@@ -56,6 +73,8 @@ class Task:
         self.tick = next(self.recorder.clock)
         self.number = self.parent.number if self.parent else self.number
         self.branch = (self.parent.branch if self.parent else "") + self.branch
+        for history in self.recorder.holders.under(self.key):
+            self.recorder.holders.let_go(history)
 
     @property
     def settings(self) -> Settings:
@@ -69,12 +88,66 @@ class Task:
             yield task
             task = task.parent
 
+    @property
+    def node(self) -> "Task":
+        """A hook shares the positions of the node that it runs in."""
+        return [each for each in self.lineage if each.namespace == self.namespace][-1]
+
     def identify(self, name: str, request: str = "") -> History:
         """Name a call by its run, its task, what it asks for, and its ordinal among equal calls."""
+        return self.history(self.next_id(name, request), request)
+
+    def identify_write(self, name: str, request: str, shown: Callable[[], Any]) -> History:
+        """A write is the same as any of its step that asked for the same thing, and was not asked for again.
+
+        `shown` gives its complete arguments, by which it is still known after a default has changed.
+        """
+        recorder, holders = self.recorder, self.recorder.holders
+        history = recorder.history(self.next_id(name, request))
+        is_own = history.holder in ("", self.key) or (history.holder is None and history.has_entries)
+        if not (is_own or holders.is_free(history)) or history in self.writes:
+            history = holders.match(self.key, self.settings.names_of(name), request, shown) or history
+            while history in self.writes or not (history.holder in (None, self.key) or holders.is_free(history)):
+                history = recorder.history(self.next_id(name, request))
+        self.writes.add(history)
+        self.history(history.call, history.request or request)
+        if history.holder not in (None, self.key):
+            robs = history.may_stand and history.holder not in recorder.executing
+            recorder.add(Moved(**self.place(history, name), task=self.key, robs=robs))
+        return history
+
+    def stop_waiting(self, history: History) -> None:
+        """The node gave up on a write. If it asks for the same again, it means that very one."""
+        self.writes.discard(history)
+        history.unheard = True
+        self.recorder.holders.let_go(history)
+
+    def was_misled(self) -> bool:
+        """Whether it goes on as if a write had timed out, which has happened all the same."""
+        free = self.recorder.holders.free(self.key) if self.recorder.durable else ()
+        return any(each.unheard and each.result and each.holder == self.key for each in free)
+
+    def start_over(self) -> GraphInterrupt:
+        """Nothing more that this execution does will count."""
+        self.recorder.starts_over = True
+        for each in self.recorder.holders.under(self.key):
+            each.unheard = False
+        self.parked = self.parked or interrupt_for({"type": "start_over"})
+        return self.parked
+
+    def hand_up(self) -> None:
+        """The task is done, and its stored result will not stand for the writes that it did not ask for again."""
+        holders = self.recorder.holders
+        for history in holders.under(self.key):
+            if history.may_stand and holders.is_free(history):
+                place = {**self.place(history, history.tool), "step": history.intents[0].step}
+                self.recorder.add(Moved(**place, task=self.parent.key if self.parent else ""))
+
+    def next_id(self, name: str, request: str) -> str:
         asked = f"{name} {request}"
         self.ordinals[asked] += 1
         identity = f"{self.recorder.run_id} {self.key} {asked} {self.ordinals[asked]}"
-        return self.history(f"c_{sha256(identity.encode()).hexdigest()[:24]}", request)
+        return f"c_{sha256(identity.encode()).hexdigest()[:24]}"
 
     def never_awaited(self) -> UsageError | None:
         """Python only warns of such a call, and the run would complete as if it had been made."""
@@ -92,6 +165,8 @@ class Task:
     def history(self, call: str, request: str) -> History:
         history = self.recorder.history(call)
         history.asked, history.request = next(self.recorder.clock), request
+        history.unheard = False
+        self.recorder.holders.claim(history)
         return history
 
     def place(self, history: History, tool: str | None) -> dict[str, Any]:

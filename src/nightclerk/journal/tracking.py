@@ -9,25 +9,27 @@ import logging
 import time
 from collections import OrderedDict
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
-from weakref import WeakKeyDictionary
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 
 from nightclerk import tracing
+from nightclerk._upstream.langgraph_calls import place_with
 from nightclerk._upstream.traffic import watcher
 from nightclerk.errors import StepLimitError, ToolError
-from nightclerk.journal.entries import Spawned, StepEnded
+from nightclerk.journal.chat_replies import intercept
+from nightclerk.journal.entries import StepEnded
+from nightclerk.journal.holders import root_of
 from nightclerk.journal.model_calls import ModelCallRecording
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.journal.redaction import describe
 from nightclerk.journal.requests import NodeWatch
+from nightclerk.journal.spawns import Placer
 from nightclerk.journal.tasks import Task, executing, live_task
-from nightclerk.journal.values import fingerprint
 
 _WAITING_THREADS_KEPT = 1000
 
@@ -41,15 +43,6 @@ class _Invocation:
     waits: bool = False
 
 
-@dataclass
-class _Attempts:
-    """What a node's earlier attempts have used up: LangGraph numbers `@task` calls across its retries."""
-
-    failed: set[str] = field(default_factory=set)
-    next_call: dict[str, int] = field(default_factory=dict)
-    first_call: dict[str, int] = field(default_factory=dict)
-
-
 class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
     run_inline = True
     raise_error = True
@@ -61,7 +54,6 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         # Studio says which process a graph is. Elsewhere there is only the name that it was compiled with.
         self._names: dict[UUID | None, str | None] = {}
         self._threads: OrderedDict[str, Recorder] = OrderedDict()
-        self._attempts: WeakKeyDictionary[Recorder, _Attempts] = WeakKeyDictionary()
 
     def on_chain_start(
         self,
@@ -83,7 +75,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             # A subgraph that gave its node its name is renamed with it.
             label = "" if name in (metadata["langgraph_node"], "LangGraph") else name
             parent.ordinals[label] += 1
-            parent.subgraphs[run_id] = f"{label}#{parent.ordinals[label]}"
+            parent.subgraphs[run_id] = f"{parent.key}/{label}#{parent.ordinals[label]}"
             return
         node, step = metadata["langgraph_node"], metadata["langgraph_step"]
         recorder = parent.recorder if parent else self._recorder(parent_run_id, metadata.get("thread_id"))
@@ -92,20 +84,21 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
                 f"Stopped before {node}, at the limit of {recorder.step_limit} steps. "
                 "Bound the cycle with loop(), or raise step_limit in nightclerk.toml."
             )
-        attempts = self._attempts.get(recorder) or self._attempts.setdefault(recorder, _Attempts())
         path = metadata["langgraph_path"]
         branch = f"[{path[1]}]" if isinstance(path[1], int) else ""
         if parent:
-            key = f"{parent.key}/{_position(parent, parent_run_id, metadata, attempts)}"
+            key = _key_within(parent, parent_run_id, metadata)
             task = Task(recorder, key, f"{parent.step}/{node}", parent, namespace, parent.owner, branch=branch)
             task.parked = parent.parked
-            parent.retried |= _repeats_earlier_work(task, inputs if path[-1] is True else None)
         else:
-            key = recorder.former_keys.get(f"{node}@{step}") or namespace.rpartition(":")[2]
+            key = namespace.rpartition(":")[2]
+            if not branch and key not in recorder.root_keys:
+                key = recorder.former_keys.get(f"{node}@{step}", key)
             task = Task(recorder, key, node, None, namespace, number=step, branch=branch)
-        if namespace in attempts.failed:
-            task.retried = True
-            attempts.first_call[namespace] = attempts.next_call.get(namespace, 0)
+        task.input, recorder.executing[key] = inputs, task
+        if replies := recorder.replies.get(root_of(key), {}).get(key):
+            task.replies = list(replies)
+            intercept()
         self._tasks[run_id] = task
         executing.set(task)
         if not task.owner:  # A graph inside a tool is part of that tool's attempt.
@@ -122,6 +115,8 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             if not task.parked and (mistake := task.never_awaited()):
                 self._end_with_error(task, mistake, kwargs.get("parent_run_id"))
                 raise mistake
+            if task.was_misled():
+                task.start_over()
             _end(task, "waiting" if task.parked else "done")
             if task.parked:  # The node swallowed the interrupt. What it returned must not be saved.
                 self._note_wait(kwargs.get("parent_run_id"))
@@ -140,9 +135,11 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
                 await invocation.recorder.on_refusal()
 
     def _end_with_error(self, task: Task, error: BaseException, graph_run: UUID | None) -> None:
-        if isinstance(error, asyncio.CancelledError):
+        cancelled = isinstance(error, asyncio.CancelledError)
+        if not cancelled and task.was_misled():
+            task.start_over()
+        if cancelled:
             _end(task, "cancelled")
-            self._attempts[task.recorder].failed.add(task.namespace or "")  # A node's timeout cancels it.
         elif task.parked or isinstance(error, GraphInterrupt):
             _end(task, "waiting")
             self._note_wait(graph_run)
@@ -153,7 +150,6 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         else:
             cause = tool_error_in(error)
             _end(task, "failed", describe(error), cause.call if cause else None)
-            self._attempts[task.recorder].failed.add(task.namespace or "")
 
     def _note_wait(self, graph_run: UUID | None) -> None:
         if graph_run in self._invocations:
@@ -166,7 +162,6 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             name = None if thread is None else str(thread)
             recorder = self._threads.pop(name or "", None) or Recorder()
             recorder.processes = (self._names.get(graph_run),)
-            self._attempts.pop(recorder, None)
             self._invocations[graph_run] = _Invocation(recorder, name)
             if name:
                 self._threads[name] = recorder
@@ -175,28 +170,14 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         return self._invocations[graph_run].recorder
 
 
-def _position(parent: Task, graph_run: UUID | None, metadata: dict[str, Any], attempts: _Attempts) -> str:
-    """Where a nested task is within its parent. Its own id will not do: that changes at each retry."""
+def _key_within(parent: Task, graph_run: UUID | None, metadata: dict[str, Any]) -> str:
+    """A nested task's own id will not do: that changes at each retry of its parent."""
     node, path = metadata["langgraph_node"], metadata["langgraph_path"]
     if path[-1] is True:  # A `@task` call.
-        owner = parent.namespace or ""
-        attempts.next_call[owner] = max(attempts.next_call.get(owner, 0), path[2] + 1)
-        return f"{node}({path[2] - attempts.first_call.get(owner, 0)})"
+        return parent.tasks.get((node, path[2])) or f"{parent.key}/{node}({path[2]})"
     send = f"[{path[1]}]" if isinstance(path[1], int) else ""
-    subgraph = parent.subgraphs.get(graph_run, "") if graph_run else ""
-    return f"{subgraph}:{node}@{metadata['langgraph_step']}{send}"
-
-
-def _repeats_earlier_work(task: Task, call_input: Any) -> bool:
-    """Whether its parent has started a subgraph over, or is making its `@task` calls in another order."""
-    recorder = task.recorder
-    if call_input is not None:
-        digest = fingerprint(call_input)
-        if task.key not in recorder.spawned_with:
-            recorder.add(Spawned(task=task.key, input=digest))
-        if recorder.spawned_with[task.key] != digest:
-            return True
-    return task.key in recorder.finished_tasks
+    subgraph = parent.subgraphs.get(graph_run) if graph_run else None
+    return f"{subgraph or parent.key + '/'}:{node}@{metadata['langgraph_step']}{send}"
 
 
 def _end(
@@ -206,6 +187,10 @@ def _end(
     call: str | None = None,
 ) -> None:
     task.ended = True
+    if task.recorder.executing.get(task.key) is task:
+        del task.recorder.executing[task.key]
+    if outcome == "done":
+        task.hand_up()
     if task.span:
         task.span.set_attribute("nightclerk.outcome", outcome)
         if error:
@@ -223,6 +208,7 @@ def _end(
                 step=task.step,
                 task=task.key,
                 number=task.number,
+                branch=task.branch,
                 seconds=seconds,
                 outcome=outcome,
                 error=error,
@@ -245,6 +231,7 @@ def is_refusal(error: BaseException) -> bool:
     return isinstance(error, ToolError) and error.kind in ("refused", "rejected")
 
 
+place_with(Placer())
 _TRACKER = NightclerkTracker()
 register_configure_hook(ContextVar("nightclerk_tracker", default=_TRACKER), inheritable=True)
 

@@ -328,3 +328,11 @@ WHERE status IN ('completed', 'rolled_back', 'cancelled') AND NOT pruned
 
 -- name: prune_spending
 DELETE FROM nightclerk_spending WHERE at < now() - interval '24 hours';
+
+-- name: limited_tools
+SELECT tool FROM nightclerk_limited_tools WHERE until IS NULL OR until > now() ORDER BY tool;
+
+-- name: note_limited_tool
+INSERT INTO nightclerk_limited_tools AS known
+VALUES (%(tool)s, CASE WHEN NOT %(has_keys)s THEN now() + interval '25 hours' END)
+ON CONFLICT (tool) DO UPDATE SET until = CASE WHEN known.until IS NOT NULL THEN excluded.until END;

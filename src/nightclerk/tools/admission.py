@@ -1,34 +1,31 @@
 """Whether a call may be sent: its guards, and everything that needs a person's approval."""
 
-import asyncio
 import re
-import time
+from collections import Counter
 from decimal import Decimal
 from typing import Any
 
 from nightclerk.errors import ToolError
 from nightclerk.flow.ask import rejection
+from nightclerk.flow.changes import differences, in_words
 from nightclerk.flow.reviews import await_decision, open_review
 from nightclerk.flow.wait import moment_after
-from nightclerk.journal.entries import REVIEWER, Decided, Expiry, Result, to_json
-from nightclerk.journal.history import History
-from nightclerk.journal.tasks import Task
-from nightclerk.journal.values import plain
+from nightclerk.journal.entries import REVIEWER, Decided, Expiry, Result, ReviewOpened
+from nightclerk.journal.values import fingerprint, plain
 from nightclerk.settings import USER
-from nightclerk.tools import caps, once
+from nightclerk.tools import caps, once, unmatched
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Approval
 
-# How long a node's other branches get to ask again for the writes that they sent before.
-_MATCHING_SECONDS = 0.5
+_NUMBERED = re.compile(r"approval \d+")
 
 
 async def admit(call: Call) -> Result | None:
     """Return once the call may be sent, or with its result if a person or an earlier run supplied one."""
     # A write that went out may have changed what the guards read, so they are not asked again.
-    vetted = bool(call.history.intents) and not call.history.afresh
+    vetted = not call.history.every_send_missed and not call.history.afresh
     while True:
-        answer = _follow_verdicts(call)
+        answer, approvals, changes = _follow_verdicts(call)
         key = await once.business_key(call)
         if answer:  # A person did it in the tool's place, which uses up the business key all the same.
             if key is None or await once.claim(call, key):
@@ -45,36 +42,40 @@ async def admit(call: Call) -> Result | None:
                 if key and key != await once.business_key(call):  # They saw another run's effect, just made.
                     continue
                 raise
-            answers = {
-                f"approval {call.tool.approvals.index(each)}": (each, why) for each, why in await _approvals(call)
-            }
+            answers = await _approvals(call)
             if call.asks and all(each.role != call.asks for each, _ in answers.values()):
                 what = call.tool.description.partition("\n")[0]
                 answers["risky"] = Approval(bool, role=call.asks), f"A model chose to call {call.tool.name}. {what}"
             asking = {name: each for name, (each, _) in answers.items()}
             concerns = {name: why for name, (_, why) in answers.items()} | concerns
-            concerns |= await _unmatched_writes(call)
+            concerns |= await unmatched.concerns(call)
             concerns |= call.recorder.world.concerns(call)
-        covered = _covered(call.history)
+        covered = _covered(approvals, concerns)
         concerns |= await caps.spend(call, covered, only_look=bool(concerns.keys() - covered))
+        if changes and not vetted and not concerns:
+            concerns["changed"] = "It needed approval."
         if concerns.keys() - covered:
-            _ask(call, concerns, covered, asking)
+            _ask(call, concerns, covered, asking, changes)
         elif key is None or await once.claim(call, key):
             if key and call.tool.takes_turns and not vetted:  # Another call may have had its whole turn meanwhile.
                 await check_guards(call)
             return None
 
 
-def _covered(history: History) -> set[str]:
-    """An approval is of the arguments shown, so another reviewer's edit voids it."""
-    covered: set[str] = set()
-    for review, verdict in history.verdicts:
-        changed = verdict.decision == "edit" and verdict.value != review.args
-        covered = {*(() if changed else covered), *review.concerns}
-    return covered
+def _covered(approvals: list[ReviewOpened], concerns: dict[str, str]) -> set[str]:
+    covered = {concern for review in approvals for concern in review.concerns}
+    # Format 0.1 names a hook by its place in the list, which a deploy may change. Its reason says which was meant.
+    numbered = [review for review in approvals if any(map(_NUMBERED.fullmatch, review.concerns))]
+    return covered | {
+        name
+        for name, why in concerns.items()
+        if name.startswith("approval ") and any(why in review.reason for review in numbered)
+    }
 
 
-def _ask(call: Call, concerns: dict[str, str], covered: set[str], asking: dict[str, Approval]) -> None:
+def _ask(
+    call: Call, concerns: dict[str, str], covered: set[str], asking: dict[str, Approval], changes: list[str]
+) -> None:
     """One role at a time: the user, and then the highest. Its review also covers the roles that it includes."""
     settings = call.task.settings
     needs = {name: asking[name].role if name in asking else REVIEWER for name in concerns}
@@ -88,7 +89,7 @@ def _ask(call: Call, concerns: dict[str, str], covered: set[str], asking: dict[s
         call.tool.name,
         "approval",
         args=plain(call.arguments),
-        reason=" ".join(shown.values()),
+        reason=" ".join([*shown.values(), *([in_words(changes)] if changes else [])]),
         answer_schema=call.tool.signature.input_schema,
         concerns=list(shown),
         expiry=_expiry(hooks, shown),
@@ -104,19 +105,27 @@ async def check_guards(call: Call) -> None:
             raise ToolError("refused", reason if isinstance(reason, str) else "A guard refused it.")
 
 
-def _follow_verdicts(call: Call) -> Decided | None:
-    """Apply what people have decided. Return the decision of one who answered in the tool's place."""
+def _follow_verdicts(call: Call) -> tuple[Decided | None, list[ReviewOpened], list[str]]:
+    """Apply what people have decided.
+
+    Return the decision of one who answered in the tool's place, the approvals that hold, and what has changed since
+    the last one if that does not. An approval is of the arguments shown, so another reviewer's edit voids it too.
+    """
     for review in call.history.open_reviews:
         await_decision(call.task, review)
+    approvals: list[ReviewOpened] = []
+    changes: list[str] = []
     for review, verdict in call.history.verdicts:
         if verdict.decision == "reject":
             raise rejection(verdict)
         if verdict.decision == "respond":
-            return verdict
-        if verdict.decision == "edit":
+            return verdict, [], []
+        changes = list(differences(review.args, plain(call.arguments)))
+        if verdict.decision == "edit" and verdict.value != review.args:
             edited, shown = call.tool.signature.check_arguments(verdict.value), review.args or {}
-            call.arguments = _after_edit(call.arguments, shown, verdict.value, edited)
-    return None
+            call.arguments, approvals = _after_edit(call.arguments, shown, verdict.value, edited), []
+        approvals = [] if changes else [*approvals, review]
+    return None, approvals, changes
 
 
 def _after_edit(original: Any, shown: Any, typed: Any, checked: Any) -> Any:
@@ -136,9 +145,24 @@ def _after_edit(original: Any, shown: Any, typed: Any, checked: Any) -> Any:
     return Decimal(checked) if is_an_amount else checked
 
 
-async def _approvals(call: Call) -> list[tuple[Approval, str]]:
-    answers = [(approval, await call.hook("approval", approval.hook)) for approval in call.tool.approvals]
-    return [(each, answer if isinstance(answer, str) else "It needs approval.") for each, answer in answers if answer]
+async def _approvals(call: Call) -> dict[str, tuple[Approval, str]]:
+    """Each hook that asks for a person, by a name that is its own whatever a deploy adds around it."""
+    asking, names = {}, Counter[str]()
+    for approval in call.tool.approvals:
+        names[name := _name_of(approval)] += 1
+        if answer := await call.hook("approval", approval.hook):
+            reason = answer if isinstance(answer, str) else "It needs approval."
+            asking[name if names[name] == 1 else f"{name} {names[name]}"] = approval, reason
+    return asking
+
+
+def _name_of(approval: Approval) -> str:
+    hook = getattr(approval.hook, "func", approval.hook)
+    name, code = getattr(hook, "__name__", type(hook).__name__), getattr(hook, "__code__", None)
+    if code and (name in ("<lambda>", "_") or code.co_freevars):  # Its name does not tell it from others.
+        values = [*code.co_consts, *(hook.__defaults__ or ())]
+        name += " " + fingerprint([code.co_names, [each for each in values if isinstance(each, str | int | float)]])[:8]
+    return f"approval {name} by {approval.role}" + " and not the starter" * approval.not_starter
 
 
 def _expiry(asking: list[Approval], concerns: dict[str, str]) -> Expiry | None:
@@ -152,39 +176,3 @@ def _expiry(asking: list[Approval], concerns: dict[str, str]) -> Expiry | None:
     if len(moments["approve"]) == len(concerns):
         return Expiry(at=max(moments["approve"]), decision="approve")
     return None
-
-
-async def _unmatched_writes(call: Call) -> dict[str, str]:
-    """A node that executes again and asks for a different write may be paying twice for one thing."""
-    if call.tool.effect == "read":
-        return {}
-    give_up = time.monotonic() + _MATCHING_SECONDS
-    while (unmatched := _not_asked_again(call)) and time.monotonic() < give_up:
-        await asyncio.sleep(0.02)
-    return {
-        f"unmatched {earlier.call}": (
-            f"An earlier execution of this step sent {earlier.intents[-1].tool} with "
-            f"{to_json(earlier.intents[-1].args)}, and this one asks instead for {call.tool.name} with "
-            f"{to_json(plain(call.arguments))}. Approve only if both should happen."
-        )
-        for earlier in unmatched
-    }
-
-
-def _not_asked_again(call: Call) -> list[History]:
-    earlier = call.recorder.writes_by_task.get(call.task.key.partition("/")[0], ())
-    return [each for each in earlier if (each.took_effect or each.unresolved) and _was_passed_over(each, call.task)]
-
-
-def _was_passed_over(write: History, task: Task) -> bool:
-    sender = write.intents[0].task
-    if sender == task.key:
-        return write.asked < task.tick
-    for outer in task.lineage:
-        if write.asked < outer.tick and sender.startswith(f"{outer.key}/") and task.key.startswith(outer.key):
-            # A retried node repeats its subgraphs. After a wait or a crash their finished nodes are rightly
-            # skipped, but the subgraph itself must be entered again, under the name that it had.
-            subgraph, is_node, _ = sender.removeprefix(f"{outer.key}/").partition("/")[0].partition(":")
-            if outer.retried or (is_node and subgraph not in outer.subgraphs.values()):
-                return True
-    return False

@@ -78,7 +78,7 @@ async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
         queued = (tool.rate or tool.gate.concurrency) and time.monotonic() - arrived > 0.001
         if queued and not call.history.intents and not call.undoes:  # The calls ahead may have changed things.
             await check_guards(call)
-        if await call.recorder.shared.await_hold(tool.name):
+        if await call.is_held():
             _wait_for_release(call)
         if route.effect == "read":
             return await _send(call, route, time.time() + tool.timeout, degraded)
@@ -113,7 +113,7 @@ async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result
         _note_miss(call, route, "The run was asked to stop.", did_nothing=True)
         call.recorder.add(Held(**call.place, args=plain(call.arguments)))
         park({"type": "stopping"})
-    if await call.recorder.shared.await_hold(call.tool.name):
+    if await call.is_held():
         _note_miss(call, route, "It was put on hold.", did_nothing=True)
         _wait_for_release(call)
     try:

@@ -45,6 +45,15 @@ class Call:
         return self.history.request
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """The tool's name, after any that it had before."""
+        return self.task.settings.names_of(self.tool.name)
+
+    async def is_held(self) -> bool:
+        """If so, its run is woken at the release."""
+        return any([await self.recorder.shared.await_hold(name) for name in self.names])
+
+    @property
     def cache_key(self) -> str:
         """A read may answer differently for each tenant and user."""
         return f"{self.recorder.scope} {self.request}"
@@ -60,7 +69,7 @@ class Call:
     @property
     def inner_writes(self) -> list[History]:
         """The other tools' calls that its own function has sent."""
-        return self.recorder.writes_by_task.get(f"{self.id}:send", [])
+        return self.recorder.holders.under(f"{self.id}:send")
 
     @property
     def codec(self) -> Codec:

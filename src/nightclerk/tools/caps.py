@@ -19,7 +19,7 @@ async def spend(call: Call, approved: set[str], *, only_look: bool) -> dict[str,
         # Not by its limits or its place in the list: changing those must not reset what was spent.
         shape = [getattr(part, "__name__", part) for part in (cap.of, cap.per)]
         shapes.append(shape)
-        bucket = call.recorder.blind(f"cap {call.tool.name} {fingerprint([shape, shapes.count(shape), owner])}")
+        bucket = call.recorder.blind(f"cap {call.names[0]} {fingerprint([shape, shapes.count(shape), owner])}")
         concern = f"cap {number}"
         spends.append(Spend(bucket, amount) if concern in approved else Spend(bucket, amount, cap.count, cap.total))
         described[concern] = spends[-1], "" if cap.per is None else f" for {to_json(plain(owner))}"

@@ -27,6 +27,8 @@ class Route:
     function: Hook
     effect: Effect
     delegates: bool = False
+    # Of a fallback that is a plain function.
+    undo: "Route | None" = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,15 @@ class Definition:
     @property
     def effect(self) -> Effect:
         return self.own.effect
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether the database remembers its calls under its name."""
+        return bool(self.caps) or (self.business_key is not None and not self.takes_turns)
+
+    def undo_of(self, route: str) -> Route | None:
+        """What another provider did, the tool's own undo cannot take back."""
+        return next((each.undo for each in self.fallbacks if each.name == route), None) if route else self.undo
 
     def route(self, name: str) -> Route | None:
         routes = (self.own, self.undo, *self.fallbacks)

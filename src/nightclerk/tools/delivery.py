@@ -84,7 +84,7 @@ async def _pass_breaker(call: Call, route: Route) -> None:
         trial = min(tool.timeout * tool.retry.attempts, tool.breaker.cooldown)
         shared = call.recorder.shared
         # A call of a held tool goes on, to wait for its release rather than fail.
-        if not await shared.await_hold(tool.name) and (seconds := await shared.breaker_wait(tool.name, trial)):
+        if not await call.is_held() and (seconds := await shared.breaker_wait(tool.name, trial)):
             raise ToolError(
                 "unavailable",
                 f"Its breaker is open for another {seconds:.0f} s, after {tool.breaker.failures} failures in "

@@ -27,7 +27,7 @@ async def business_key(call: Call) -> BusinessKey | None:
     key = await call.hook("once_per", call.tool.business_key)
     if key is None:
         return None
-    shared, blinded = call.recorder.shared, call.recorder.blind(f"{call.tool.name} {fingerprint(key)}")
+    shared, blinded = call.recorder.shared, call.recorder.blind(f"{call.names[0]} {fingerprint(key)}")
     pause = 0.01
     while True:
         holders = [claim for claim in await shared.claims(blinded) if claim.call != call.id]

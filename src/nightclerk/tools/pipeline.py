@@ -12,11 +12,11 @@ from nightclerk._upstream.traffic import unwatched
 from nightclerk.errors import ToolError
 from nightclerk.flow.reviews import collect_answers
 from nightclerk.journal.entries import Result
-from nightclerk.journal.recorder import new_id
+from nightclerk.journal.recorder import current_recorder, new_id
 from nightclerk.journal.strays import refuse_a_stray
-from nightclerk.journal.tasks import Task, current_task
-from nightclerk.journal.values import fingerprint
-from nightclerk.tools import caps, once
+from nightclerk.journal.tasks import Task, current_task, live_task
+from nightclerk.journal.values import fingerprint, plain
+from nightclerk.tools import caps, once, outside
 from nightclerk.tools.admission import admit
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Definition
@@ -33,6 +33,10 @@ class NotBegunError(Exception):
 async def call_tool(
     tool: Definition, given: Arguments, *, for_model: bool = False, asks: str | None = None, only_finish: bool = False
 ) -> Result:
+    if tool.effect != "read" and not (live_task() or current_recorder.get()) and (project := outside.project_for(tool)):
+        refuse_a_stray(tool.name, writes=True)
+        with unwatched():
+            return await project.call(tool, given)
     task = await current_task()
     home = task.recorder.event_loop
     if home and home is not asyncio.get_running_loop():  # A `def` node called it through asyncio.run().
@@ -50,6 +54,8 @@ async def _call(
     history, call.asks = call.history, asks
     if only_finish and not (history.result or history.failure or history.unresolved):
         raise NotBegunError
+    if tool.effect != "read" and not history.result and task.was_misled():
+        task.start_over()
     if tool.effect != "read" and task.parked and not history.result:
         raise task.parked
     async with task.calling(call.id):
@@ -66,6 +72,10 @@ async def _call(
             return (_repeated_request(call) if for_model else None) or await _perform(call)
         except ToolError as error:
             raise (history.failure or call.fail(error)).as_error() from error.__cause__
+        except asyncio.CancelledError:
+            if tool.effect != "read":
+                task.stop_waiting(history)
+            raise
         finally:
             if not invalid:
                 once.let_go(call)
@@ -80,8 +90,10 @@ def _identify(tool: Definition, task: Task, given: Arguments) -> tuple[Call, Too
         arguments, invalid, request = given, error, fingerprint(given)
     if task.owner and tool.effect == "read":  # A guard or a lookup must see the world as it is now.
         history = task.history(new_id("c"), request)
-    else:
+    elif tool.effect == "read":
         history = task.identify(tool.name, request)
+    else:
+        history = task.identify_write(tool.name, request, lambda: plain(arguments))
     return Call(tool, task, history, arguments), invalid
 
 
@@ -92,14 +104,17 @@ async def _perform(call: Call) -> Result:
     if not recorder.durable:
         refuse_a_stray(tool.name, writes=tool.effect != "read")
     if tool.effect != "read":
-        _prepare_write(call)
+        await _prepare_write(call)
     if result := await recorder.world.answer(call):
         return result
     if call.history.unresolved:
         sent = call.history.intents[-1]
         call.arguments = tool.signature.arguments.load(sent.args, sent.exact)
-    elif result := await admit(call):
-        return result
+    else:
+        if recorder.check_name:
+            await recorder.check_name(tool.name)
+        if result := await admit(call):
+            return result
     cacheable = tool.effect == "read" and not call.history.verdicts and recorder.world.uses_caches
     if cacheable and not call.task.owner and (kept := tool.cache.get(call.cache_key, within=tool.cache.fresh)):
         return call.record(kept[0].value, kept[0].exact, source="cache", age=kept[1])
@@ -110,12 +125,11 @@ async def _perform(call: Call) -> Result:
     return result
 
 
-def _prepare_write(call: Call) -> None:
+async def _prepare_write(call: Call) -> None:
     recorder = call.recorder
     recorder.called_tools[call.tool.name] = call.tool
     if not recorder.durable:
-        if call.task.settings.production:
-            raise ToolError("refused", "With production = true, a write needs a durable journal: use a Clerk.")
+        await outside.check_write(call)
         recorder.on_refusal = partial(roll_back, recorder, {})
 
 

@@ -34,22 +34,56 @@ async def roll_back(recorder: Recorder, tools: Tools) -> RunError | None:
     if not await settle_open_intents(recorder, tools):
         return RunError(kind="in_doubt", message="A write is in doubt, so nothing was undone yet.")
     for history in reversed(_writes(recorder)):
-        if not history.took_effect or _left_to_parent(recorder, tools, history):
-            continue
-        call = _revive(recorder, tools, history, recorder.history(history.call + UNDO))
-        call.undoes = history.result
-        if call.tool.undo is None or _undo_is_over(call.history):
-            continue
-        with call.task.entered():
-            try:
-                if await _may_undo(call, history):
-                    await _finish(call, only_settle=False)
-            except (GraphInterrupt, RefusedError):
-                kind = "in_doubt" if call.history.unresolved else "waiting"
-                return RunError(kind=kind, message=f"The undo of {call.tool.name} needs a person.")
-        if (failure := call.history.failure) and not _undo_is_over(call.history):
-            return RunError(kind=failure.error, message=f"The undo of {call.tool.name} failed: {failure.message}")
+        is_due = history.took_effect and not _left_to_parent(recorder, tools, history)
+        if is_due and (error := await _undo(recorder, tools, history)):
+            return error
     return None
+
+
+async def _undo(recorder: Recorder, tools: Tools, history: History) -> RunError | None:
+    call = _revive(recorder, tools, history, recorder.history(history.call + UNDO))
+    call.undoes = history.result
+    if not _has_undo(recorder, tools, history) or _undo_is_over(call.history):
+        return None
+    with call.task.entered():
+        try:
+            if not await _may_undo(call, history):
+                return None
+            if delegated := _delegated(recorder, tools, history):
+                return await _undo_delegated(call, tools, delegated)
+            await _finish(call, only_settle=False)
+        except (GraphInterrupt, RefusedError):
+            kind = "in_doubt" if call.history.unresolved else "waiting"
+            return RunError(kind=kind, message=f"The undo of {call.tool.name} needs a person.")
+    if (failure := call.history.failure) and not _undo_is_over(call.history):
+        return RunError(kind=failure.error, message=f"The undo of {call.tool.name} failed: {failure.message}")
+    return None
+
+
+async def _undo_delegated(call: Call, tools: Tools, delegated: History) -> RunError | None:
+    """Another tool made the write as a fallback, so that tool's undo takes it back."""
+    try:
+        error = await _undo(call.recorder, tools, delegated)
+        if call.recorder.history(delegated.call + UNDO).result:
+            call.record(None, None, route="undo")
+            once.settle(call)
+        return error
+    finally:
+        once.let_go(call)
+
+
+def _delegated(recorder: Recorder, tools: Tools, history: History) -> History | None:
+    """The call of another tool that made this one's effect, as its fallback."""
+    name = history.result.route if history.result else ""
+    route = _definition(recorder, tools, history).route(name) if name else None
+    inner = recorder.holders.under(f"{history.call}:send") if route and route.delegates else []
+    return next((each for each in inner if each.took_effect), None)
+
+
+def _has_undo(recorder: Recorder, tools: Tools, history: History) -> bool:
+    if delegated := _delegated(recorder, tools, history):
+        return _has_undo(recorder, tools, delegated)
+    return history.result is not None and bool(_definition(recorder, tools, history).undo_of(history.result.route))
 
 
 def standing_writes(recorder: Recorder, tools: Tools, *, undoing: bool) -> list[Standing]:
@@ -64,12 +98,12 @@ def standing_writes(recorder: Recorder, tools: Tools, *, undoing: bool) -> list[
             continue
         if history.unresolved:
             why = "in doubt"
-        elif not history.took_effect:
+        elif not history.took_effect or (undoing and _delegated(recorder, tools, history)):
             continue
         elif not undoing:
             why = "made"
         else:
-            why = "not undone" if _definition(recorder, tools, history).undo else "has no undo"
+            why = "not undone" if _has_undo(recorder, tools, history) else "has no undo"
         standing.append(Standing(tool=sent.tool or "", args=sent.args, why=why))
     return standing
 
@@ -96,7 +130,7 @@ def _left_to_parent(recorder: Recorder, tools: Tools, history: History) -> bool:
     """A write inside another tool's body is that tool's to undo, if it can."""
     parents = (recorder.history(call) for call in _ancestry(recorder, history)[1:])
     inside_a_send = history.intents[0].task.endswith(":send")
-    return inside_a_send and any(p.took_effect and _definition(recorder, tools, p).undo for p in parents)
+    return inside_a_send and any(p.took_effect and _has_undo(recorder, tools, p) for p in parents)
 
 
 def _undone_with_parent(recorder: Recorder, history: History) -> bool:
@@ -136,7 +170,7 @@ async def _may_undo(call: Call, done: History) -> bool:
 
 
 async def _finish(call: Call, *, only_settle: bool) -> Result | None:
-    route = call.tool.undo if call.undoes else sent_route(call)
+    route = call.tool.undo_of(call.undoes.route) if call.undoes else sent_route(call)
     assert route is not None
     call.history.try_afresh()
     try:
@@ -158,6 +192,8 @@ def _revive(recorder: Recorder, tools: Tools, sent: History, history: History) -
 def _definition(recorder: Recorder, tools: Tools, history: History) -> Definition:
     name = history.intents[-1].tool or ""
     tool = recorder.called_tools.get(name) or tools.get(name) or BUILT_IN.get(name)
+    if tool is None and (settings := recorder.settings):
+        tool = next((each for each in tools.values() if name in settings.names_of(each.name)), None)
     if not isinstance(tool, Definition):
         raise RefusedError(f"This run used the tool {name}, which the project no longer has. Restore it.")
     return tool

@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Generic, Literal, ParamSpec, Protocol, TypeVar, get_args, overload
 
@@ -165,19 +165,25 @@ class Tool(Generic[P, R]):
     @overload
     def fallback(self, hook: H, /) -> H: ...
     @overload
-    def fallback(self, /, *, effect: Effect) -> Callable[[H], H]: ...
-    def fallback(self, hook: Hook | None = None, /, *, effect: Effect | None = None) -> Any:
+    def fallback(self, /, *, effect: Effect = ..., undo: Hook = ...) -> Callable[[H], H]: ...
+    def fallback(self, hook: Hook | None = None, /, *, effect: Effect | None = None, undo: Hook | None = None) -> Any:
         """Takes the tool's arguments; several are tried in order. Another tool can be one.
 
-        The fallback of a write is itself a `write`, unless `effect` says otherwise.
+        The fallback of a write is itself a `write`, unless `effect` says otherwise. `undo` takes its result and
+        compensates it. Another tool has its own.
         """
         if hook is None:
-            return functools.partial(self.fallback, effect=effect)
+            return functools.partial(self.fallback, effect=effect, undo=undo)
+        if undo and isinstance(hook, Tool):
+            raise UsageError(f"{hook.name} is a tool, so give it its own undo with @{hook.name}.undo.")
         fallbacks = self._definition.fallbacks
         name = getattr(hook, "__name__", "_")
         if name in ("_", "<lambda>", "undo", STALE, *(route.name for route in fallbacks)):
             name = f"fallback_{len(fallbacks) + 1}"
-        fallbacks.append(_route(name, hook, effect or ("read" if self.effect == "read" else "write")))
+        route, own = _route(name, hook, effect or ("read" if self.effect == "read" else "write")), self._definition.undo
+        if undo:
+            route = replace(route, undo=own if own and own.function is undo else _route("undo", undo, "write"))
+        fallbacks.append(route)
         return hook
 
     @overload

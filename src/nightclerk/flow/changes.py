@@ -1,0 +1,61 @@
+"""Says how something that is asked now differs from what a person was shown before."""
+
+from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from nightclerk.errors import shorten
+from nightclerk.journal.entries import ReviewOpened, to_json
+from nightclerk.journal.tasks import Task
+
+_ABSENT: Any = object()
+_MOST_SHOWN = 5
+
+
+def differences(shown: Any, now: Any, path: str = "") -> Iterator[str]:
+    """Both are JSON data."""
+    if isinstance(shown, dict) and isinstance(now, dict):
+        for name in shown | now:
+            yield from differences(shown.get(name, _ABSENT), now.get(name, _ABSENT), f"{path}.{name}".lstrip("."))
+    elif isinstance(shown, list) and isinstance(now, list) and len(shown) == len(now):
+        for index, pair in enumerate(zip(shown, now, strict=True)):
+            yield from differences(*pair, f"{path}.{index}".lstrip("."))
+    elif shown != now and not _same_amount(shown, now):
+        yield f"{path or 'it'} was {_brief(shown)} and is now {_brief(now)}"
+
+
+def in_words(changes: list[str]) -> str:
+    more = f"; and {len(changes) - _MOST_SHOWN} more" if len(changes) > _MOST_SHOWN else ""
+    return f"This has changed since it was decided: {'; '.join(changes[:_MOST_SHOWN])}{more}."
+
+
+def since_last_decision(task: Task, like: ReviewOpened) -> str:
+    """A sentence for a review whose node was given a decision on something else, and no longer asks for that."""
+    decided = (
+        review
+        for history in reversed(task.recorder.holders.free(task.key))
+        for review, _ in history.verdicts[-1:]
+        if (review.review, review.tool, review.step) == (like.review, like.tool, like.step) and not history.intents
+    )
+    changes = min(([*differences(_subject(each), _subject(like))] for each in decided), key=len, default=None)
+    if not changes:
+        return ""
+    return f" {in_words(changes)} If it changes each time, an engineer must compute it in an earlier step."
+
+
+def _subject(review: ReviewOpened) -> Any:
+    return {"the question": review.asks or review.reason} if review.args is None else review.args
+
+
+def _same_amount(shown: Any, now: Any) -> bool:
+    """Only trailing zeros may differ: "007" is not "7"."""
+    if not (isinstance(shown, str) and isinstance(now, str) and "." in shown + now):
+        return False
+    try:
+        return Decimal(shown) == Decimal(now) and shown.partition(".")[0] == now.partition(".")[0]
+    except InvalidOperation:
+        return False
+
+
+def _brief(value: Any) -> str:
+    return "absent" if value is _ABSENT else shorten(to_json(value), 300)
