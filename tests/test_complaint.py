@@ -157,7 +157,9 @@ async def test_a_passing_fault_in_payments_still_pays_once(desk, kind):
     assert ((await desk.complain(*LOST)).status, desk.paid) == ("completed", ["1: 34.50 USD"])
 
 
-async def test_the_graph_runs_with_plain_ainvoke(desk):
+async def test_the_graph_runs_with_plain_ainvoke_where_there_is_no_database(desk, monkeypatch):
+    monkeypatch.delenv("NIGHTCLERK_DATABASE_URL")
+    monkeypatch.setattr("nightclerk.tools.outside._open", [])
     result = await sys.modules["graphs.complaint"].graph.ainvoke({"customer_id": LOST[0], "message": LOST[1]})
     assert (result["paid"], desk.paid) == (Decimal("34.50"), ["1: 34.50 USD"])
 

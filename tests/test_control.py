@@ -130,7 +130,7 @@ async def test_a_cap_holds_across_processes_and_past_it_a_person_approves(open_c
 
 
 @pytest.mark.parametrize("durable", [True, False])
-async def test_a_cap_per_customer_counts_only_calls_that_did_something(open_clerk, target, durable):
+async def test_a_cap_per_customer_counts_only_calls_that_did_something(open_clerk, target, durable, monkeypatch):
     @tool(retry=None)
     async def pay(customer: str, amount: Decimal) -> dict:
         return await target.post("pay", amount=amount)
@@ -143,7 +143,7 @@ async def test_a_cap_per_customer_counts_only_calls_that_did_something(open_cler
 
     pay.cap(count=1, per="customer")
     graph = in_turn(settle)
-    clerk = await open_clerk(graph)
+    clerk = await open_clerk(graph) if durable else monkeypatch.delenv("NIGHTCLERK_DATABASE_URL")
     target.script("pay", 404)
     for amount, customer in enumerate("aaab", 1):
         given = {"order": customer, "amount": amount}

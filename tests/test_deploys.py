@@ -193,7 +193,7 @@ async def test_a_subgraph_under_another_name_does_not_send_its_writes_again(open
 
     run = await (await open_clerk(graph("a"), *tools)).run("p", {})
     run = await (await open_clerk(graph("b"), *tools)).decide(run.reviews[0].id, "approve", by="ops")
-    assert ("An earlier execution" in run.reviews[0].reason, amounts(target, "fee")) == (True, [1])
+    assert (run.status, amounts(target, "fee")) == ("completed", [1])
 
 
 async def test_a_subgraph_renamed_with_its_node_keeps_its_writes(open_clerk, target, tools, settle):

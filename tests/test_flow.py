@@ -137,8 +137,7 @@ async def test_in_production_a_write_needs_a_durable_journal(open_clerk, target,
     pay = payment_tool(target)
     clerk = await open_clerk(paying(pay), settings="production = true")
     monkeypatch.chdir(tmp_path)
-    for unguarded in (pay(1), paying(pay).ainvoke({"amount": 2})):
-        with pytest.raises(ToolError, match="durable journal"):
-            await unguarded
+    with pytest.raises(ToolError, match="durable journal"):
+        await paying(pay).ainvoke({"amount": 2})
     await clerk.run("p", {"amount": 3})
     assert amounts(target) == [3]

@@ -41,7 +41,7 @@ async def test_a_payload_can_be_erased_without_breaking_the_chain(open_clerk, ta
     await clerk.run("p", {})
     sql(database, "UPDATE nightclerk_journal SET payload = NULL WHERE tool = 'pay'")
     report = await audit(clerk._database, clerk._office.key, None)
-    assert (report.problems, report.erased) == ({}, 2)
+    assert (report.problems, report.erased) == ({}, 3)
 
 
 async def test_a_process_with_the_wrong_key_refuses_to_write(open_clerk, target, monkeypatch):

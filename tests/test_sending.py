@@ -193,7 +193,8 @@ async def test_a_lookup_that_fails_leaves_it_to_a_person(open_clerk, target):
     assert ([review.kind for review in run.reviews], amounts(target)) == (["in_doubt"], [10])
 
 
-async def test_a_def_tool_that_is_still_running_past_its_timeout_is_not_sent_again(open_clerk):
+async def test_a_def_tool_that_is_still_running_past_its_timeout_is_not_sent_again(open_clerk, monkeypatch):
+    monkeypatch.setattr("nightclerk.tools.doubt.THREAD_SECONDS", 0.2)
     release, started = threading.Event(), []
 
     @tool(timeout=0.2, retry=QUICK)

@@ -29,18 +29,24 @@ def in_words(changes: list[str]) -> str:
     return f"This has changed since it was decided: {'; '.join(changes[:_MOST_SHOWN])}{more}."
 
 
-def since_last_decision(task: Task, like: ReviewOpened) -> str:
-    """A sentence for a review whose node was given a decision on something else, and no longer asks for that."""
-    decided = (
-        review
-        for history in reversed(task.recorder.holders.free(task.key))
-        for review, _ in history.verdicts[-1:]
-        if (review.review, review.tool, review.step) == (like.review, like.tool, like.step) and not history.intents
-    )
-    changes = min(([*differences(_subject(each), _subject(like))] for each in decided), key=len, default=None)
-    if not changes:
-        return ""
-    return f" {in_words(changes)} If it changes each time, an engineer must compute it in an earlier step."
+def beside_last_decision(task: Task, review: ReviewOpened) -> ReviewOpened:
+    """With a remark, if its node was given a decision on something like it, and no longer asks for that."""
+    holders = task.recorder.holders
+    decided = [
+        earlier
+        for history in reversed(holders.free(task.key))
+        for earlier, _ in history.verdicts[-1:]
+        if not history.intents and earlier.id not in holders.replaced and _is_like(earlier, review)
+    ]
+    changes = {each.id: list(differences(_subject(each), _subject(review))) for each in decided}
+    if not (nearest := min(changes, key=lambda each: len(changes[each]), default=None)) or not changes[nearest]:
+        return review
+    remark = f"{in_words(changes[nearest])} If it changes each time, an engineer must compute it in an earlier step."
+    return review.model_copy(update={"reason": f"{review.reason} {remark}", "asks": review.reason, "replaces": nearest})
+
+
+def _is_like(one: ReviewOpened, other: ReviewOpened) -> bool:
+    return (one.review, one.tool, one.step) == (other.review, other.tool, other.step)
 
 
 def _subject(review: ReviewOpened) -> Any:

@@ -12,7 +12,7 @@ from jsonschema.exceptions import best_match
 from langgraph.types import interrupt
 
 from nightclerk.errors import RefusedError, UsageError, shorten
-from nightclerk.flow.changes import since_last_decision
+from nightclerk.flow.changes import beside_last_decision
 from nightclerk.flow.events import check_guards, event_in
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.entries import Decided, ReviewKind, ReviewOpened
@@ -36,8 +36,8 @@ def checked_role(role: str) -> str:
 
 def open_review(task: Task, history: History, tool: str | None, kind: ReviewKind, **details: Any) -> ReviewOpened:
     review = ReviewOpened(**task.place(history, tool), id=new_id("v"), task=task.key, review=kind, **details)
-    if kind != "in_doubt" and not history.reviews and (remark := since_last_decision(task, review)):
-        review = review.model_copy(update={"reason": review.reason + remark, "asks": review.reason})
+    if kind != "in_doubt" and not history.reviews:
+        review = beside_last_decision(task, review)
     task.recorder.add(review)
     return review
 

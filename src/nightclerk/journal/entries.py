@@ -397,7 +397,7 @@ class Events(_Record):
 class ReviewOpened(CallEntry):
     """`concerns` names what an approval would cover. With `not_starter`, whoever started the run cannot decide.
 
-    `asks` is the question alone, if the `reason` adds a remark to it.
+    If it `replaces` a review that was decided on something else, `reason` shows the difference and `asks` does not.
     """
 
     kind = "review"
@@ -407,6 +407,7 @@ class ReviewOpened(CallEntry):
     args: dict[str, Any] | None = None
     reason: str
     asks: str | None = None
+    replaces: str | None = None
     answer_schema: dict[str, Any] | None = None
     concerns: list[str] = Field(default_factory=list)
     expiry: Expiry | None = None

@@ -45,7 +45,9 @@ class Holders:
         self.passed_over: Calls = {}
         # Tasks and subgraphs whose stored work counts on a write that another task has taken since.
         self.robbed: set[str] = set()
-        # The build of the code that is executing, and the effects that other builds made.
+        # Reviews that were asked again in another form.
+        self.replaced: set[str | None] = set()
+        # The build of the code that is executing, and every write by what it asked for.
         self.code: str | None = None
         self._effects: dict[tuple[str | None, str], list[History]] = defaultdict(list)
         self._under: dict[str, Calls] = defaultdict(dict)
@@ -59,7 +61,9 @@ class Holders:
                 if entry.task and history.holder is None:
                     history.tool, history.execution = entry.tool, self.execution(entry.task)
                     self._move(history, entry.task)
-                if isinstance(entry, Intent) and not history.intents:
+                if isinstance(entry, ReviewOpened):
+                    self.replaced.add(entry.replaces)
+                elif not history.intents:
                     history.code = self.code
                     self._effects[entry.tool, entry.request].append(history)
             case Moved() if history:

@@ -185,8 +185,10 @@ def _conflicted(history: History) -> bool:
 
 
 def _is_in_progress(history: History) -> bool:
-    """A 409 to every request that was ever sent is no word about an earlier one."""
+    """A 409 to every request is no word about an earlier one. Nor is one that the tool calls a refusal."""
     misses = [miss for miss in history.unclear if not miss.did_nothing]
+    if history.unclear and history.unclear[-1].did_nothing and history.unclear[-1].status == 409:
+        return False
     statuses: set[object] = {each.status for miss in misses for each in _writes(miss)}
     statuses |= {miss.status for miss in misses if not _writes(miss)}
     return _conflicted(history) and (statuses != {409} or len(misses) < len(history.unresolved))

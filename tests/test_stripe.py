@@ -1,0 +1,73 @@
+"""The tool in the docs, with Stripe's SDK, against localstripe through a proxy that loses things."""
+
+import re
+import socket
+import socketserver
+import sys
+import threading
+from contextlib import contextmanager
+
+import pytest
+import requests
+import stripe
+
+from tests.building import REPOSITORY, in_turn
+from tests.systems import running
+from tests.target import closed_port
+
+# Its own command listens on every interface, and keeps its data in one file for the whole machine.
+_START = """
+import sys, aiohttp.web, localstripe.resources, localstripe.server
+localstripe.resources.Store.dump_to_disk = lambda self: None
+aiohttp.web.run_app(localstripe.server.app, host="127.0.0.1", port=int(sys.argv[1]))
+"""
+
+
+@pytest.fixture(scope="module")
+def localstripe():
+    with running([sys.executable, "-c", _START, str(port := closed_port())], port):
+        yield port
+
+
+@contextmanager
+def proxy(port, losses):
+    """Each POST takes the next of `losses`: its "request" or its "reply"."""
+
+    class Relay(socketserver.StreamRequestHandler):
+        def handle(self):
+            head = b"".join(iter(self.rfile.readline, b"\r\n")).replace(b"keep-alive", b"close")
+            length = re.search(rb"(?i)content-length: (\d+)", head)
+            body = self.rfile.read(int(length[1])) if length else b""
+            lost = losses.pop(0) if losses and head.startswith(b"POST") else None
+            if lost != "request":
+                with socket.create_connection(("127.0.0.1", port)) as onward:
+                    onward.sendall(head + b"\r\n" + body)
+                    reply = onward.makefile("rb").read()
+                self.wfile.write(b"" if lost else reply)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("losses", [["reply"], ["request", "reply"]])
+async def test_a_refund_is_made_once_whatever_is_lost(open_clerk, localstripe, monkeypatch, losses):
+    direct, names, losses = f"http://127.0.0.1:{localstripe}", {}, list(losses)
+    card = {"card[number]": "4242424242424242", "card[exp_month]": 12, "card[exp_year]": 2099, "card[cvc]": "123"}
+    token = requests.post(f"{direct}/v1/tokens", data=card, auth=("sk_test_local", "")).json()["id"]
+    account = stripe.StripeClient("sk_test_local", base_addresses={"api": direct}).v1
+    customer = account.customers.create({"source": token})
+    charge = account.charges.create({"amount": 1000, "currency": "usd", "customer": customer.id})
+    page = (REPOSITORY / "docs" / "stripe.md").read_text()
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1].replace("timeout=30", "timeout=1.5"), names)
+
+    async def settle(state):
+        return {"result": await names["refund"](charge.id, 300)}
+
+    with proxy(localstripe, losses) as url:
+        monkeypatch.setenv("STRIPE_URL", url)
+        monkeypatch.setenv("STRIPE_KEY", "sk_test_local")
+        run = await (await open_clerk(in_turn(settle))).run("p", {})
+    made = [(each.id, each.amount) for each in account.refunds.list({"charge": charge.id})]
+    assert (made, losses) == ([(run.output["result"], 300)], [])
