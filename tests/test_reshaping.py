@@ -250,3 +250,43 @@ async def test_a_fallbacks_write_is_undone_where_it_was_made(open_clerk, target,
 
     await clerk.run("p", {})  # Its business key is free only if the effect is gone.
     assert len(amounts(target, "backup")) == 1 + len(undone)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize("ends", ["waits", "fails"])
+@pytest.mark.parametrize("late", ["tool", "task", "subgraph", "subgraph under way"])
+async def test_a_branch_that_outlives_its_node_pays_once(open_clerk, target, late, ends, nested):
+    pay, executions = payment_tool(target), count()
+
+    async def settle(state):
+        return {"result": await pay(5)}
+
+    async def dawdle(state):
+        await asyncio.sleep(0.15)
+
+    async def slow_branch():
+        if late == "subgraph under way":
+            return (await in_turn(dawdle, settle).ainvoke({}))["result"]
+        await asyncio.sleep(0.15)
+        start = {"tool": settle, "task": task(settle), "subgraph": in_turn(settle).ainvoke}[late]
+        return (await start({}))["result"]
+
+    async def quick_branch():
+        if ends == "waits":
+            await ask("Go on?")
+        elif next(executions) == 0:
+            raise ConnectionError("the first time only")
+
+    async def both(state):
+        return {"result": (await asyncio.gather(slow_branch(), quick_branch()))[0]}
+
+    async def keep_the_run_going(state):
+        await asyncio.sleep(0.3)
+
+    retry = RetryPolicy(initial_interval=0.01, jitter=False)
+    node = in_turn(both, retry_policy=retry) if nested else both
+    builder = StateGraph(State).add_node("both", node, retry_policy=retry).add_node(keep_the_run_going)
+    clerk = await open_clerk(builder.add_edge(START, "both").add_edge(START, "keep_the_run_going").compile(), pay)
+    run, asked = await approve_all(clerk, await clerk.run("p", {}))
+    assert (run.status, asked) == ("completed", ["Go on?"] * (ends == "waits"))
+    assert (amounts(target), run.output["result"]["id"]) == ([5], 1)

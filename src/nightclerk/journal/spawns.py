@@ -39,6 +39,7 @@ class Placer:
     def task(self, name: str, arguments: Any, position: int) -> Placed | None:
         if (parent := live_task()) is None:
             return None
+        parent.check_alive()
         with _placing:
             key = f"{parent.key}/{name}({parent.ordinals['@task']})"
             parent.ordinals["@task"] += 1
@@ -49,6 +50,7 @@ class Placer:
     def subgraph(self, run: UUID, nodes: Collection[str], given: Any, position: int) -> Placed | None:
         if (parent := live_task()) is None or run not in parent.subgraphs:
             return None
+        parent.check_alive()
         key = parent.subgraphs[run]
         name = key.removeprefix(f"{parent.key}/").rpartition("#")[0]
         # The node's own state is the same at each execution, unless a person or a migration meant to change it.

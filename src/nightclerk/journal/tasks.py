@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _SIBLING_MOMENT = 0.03
 # Marks the interrupts that Nightclerk raises, as against a graph's own.
 MARK = "nightclerk"
+_TOO_LATE = "A tool, model, task or subgraph was called after its node had returned. Await it in the node."
 
 
 def interrupt_for(payload: dict[str, Any]) -> GraphInterrupt:
@@ -92,6 +94,11 @@ class Task:
     def node(self) -> "Task":
         """A hook shares the positions of the node that it runs in."""
         return [each for each in self.lineage if each.namespace == self.namespace][-1]
+
+    def check_alive(self) -> None:
+        """A branch that outlives its node starts nothing new: the node's next execution does that work."""
+        if self.ended:
+            raise self.parked or UsageError(_TOO_LATE)
 
     def identify(self, name: str, request: str = "") -> History:
         """Name a call by its run, its task, what it asks for, and its ordinal among equal calls."""
@@ -214,11 +221,19 @@ executing: ContextVar[Task | None] = ContextVar("nightclerk_task", default=None)
 
 
 def live_task() -> Task | None:
-    """LangGraph runs a lone node in its loop's own context, so the variable may name one that has ended."""
+    """The task whose code is executing. It may have ended: when one branch of a `gather` raises, the others go on.
+
+    LangGraph runs a lone node in its loop's own context, so the variable may also name a task that this code outlives.
+    """
     task = executing.get()
-    while task and task.ended:
+    while task and task.ended and not _is_left_running(task):
         task = task.parent
     return task
+
+
+def _is_left_running(task: Task) -> bool:
+    metadata = (var_child_runnable_config.get() or {}).get("metadata", {})
+    return task.namespace is not None and task.namespace == metadata.get("langgraph_checkpoint_ns") and task is task.node
 
 
 async def current_task() -> Task:
@@ -226,8 +241,9 @@ async def current_task() -> Task:
     task = live_task()
     if task is None:
         if current_recorder.get():
-            raise UsageError("A tool or model was called after its node had returned. Await it in the node.")
+            raise UsageError(_TOO_LATE)
         task = Task(Recorder(), "call", "", can_wait=False)
+    task.check_alive()
     if task.recorder.settings is None:  # In a thread, since Studio refuses blocking calls in a node.
         task.recorder.settings = await asyncio.to_thread(lambda: load_settings(Path.cwd()))
     return task
