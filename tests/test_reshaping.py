@@ -290,3 +290,28 @@ async def test_a_branch_that_outlives_its_node_pays_once(open_clerk, target, lat
     run, asked = await approve_all(clerk, await clerk.run("p", {}))
     assert (run.status, asked) == ("completed", ["Go on?"] * (ends == "waits"))
     assert (amounts(target), run.output["result"]["id"]) == ([5], 1)
+
+
+async def test_a_task_that_takes_the_place_of_an_unfinished_one_keeps_its_result_to_itself(open_clerk, target):
+    pay, orders = payment_tool(target), iter([[1], [2, 1], [3, 2, 1]])
+
+    @task
+    async def settle(amount):
+        if amount == 2:
+            await ask("Pay 2?")
+        return (await pay(amount))["amount"]
+
+    async def after(turn, amount):
+        await asyncio.sleep(0.2 * turn)
+        return await settle(amount)
+
+    async def process(state):
+        order = next(orders, [1, 2, 3])
+        receipts = await asyncio.gather(*(after(*each) for each in enumerate(order)), return_exceptions=True)
+        await ask("Go on?")
+        return {"result": dict(zip(order, receipts, strict=True))}
+
+    clerk = await open_clerk(in_turn(process), pay)
+    run, _ = await approve_all(clerk, await clerk.run("p", {}), most=10)
+    assert sorted(amounts(target)) == [1, 2, 3]
+    assert run.output["result"] == {"1": "1", "2": "2", "3": "3"}

@@ -21,8 +21,8 @@ class Placed(Protocol):
     @property
     def position(self) -> int: ...
 
-    def restored(self) -> None:
-        """LangGraph had stored work at that position, and will not do it again."""
+    def began(self, *, restored: bool) -> None:
+        """If `restored`, LangGraph had stored work at that position, and will not do it again."""
 
 
 class Placer(Protocol):
@@ -45,8 +45,8 @@ def place_with(placer: Placer) -> None:
             arguments = call.input
         placed = placer.task(runnable.name, arguments, write_idx)
         pushed = original(loop, task, placed.position if placed else write_idx, call)
-        if placed and pushed and pushed.writes:
-            placed.restored()
+        if placed and pushed:
+            placed.began(restored=bool(pushed.writes))
         return pushed
 
     @wraps("langgraph.pregel._loop:PregelLoop.__init__")
@@ -64,8 +64,8 @@ def place_with(placer: Placer) -> None:
     def first(original: Original, loop: Any, **options: Any) -> Any:
         step = loop.step
         updated = original(loop, **options)
-        if (placed := getattr(loop, "_nightclerk_placed", None)) and loop.step == step:  # Input is a step of its own.
-            placed.restored()
+        if placed := getattr(loop, "_nightclerk_placed", None):
+            placed.began(restored=loop.step == step)  # Input is a step of its own.
         return updated
 
 

@@ -28,11 +28,19 @@ class Placed:
     parent: Task
     key: str
     position: int
+    # If it was given the place of an earlier one with another input: that one, and the entry that would replace it.
+    borrowed: tuple[Spawned, Spawned] | None = None
 
-    def restored(self) -> None:
-        holders = self.parent.recorder.holders
-        for history in holders.under(self.key):
-            holders.claim(history)
+    def began(self, *, restored: bool) -> None:
+        recorder, earlier = self.parent.recorder, self.parent.earlier
+        if restored:
+            for history in recorder.holders.under(self.key):
+                recorder.holders.claim(history)
+        elif self.borrowed and isinstance(earlier, Earlier):  # What is stored there from now on is the borrower's.
+            lender, own = self.borrowed
+            with _placing:
+                earlier.lent.pop((own.name, lender.input), None)
+                recorder.add(own.model_copy(update={"strict": own.name in earlier.strict}))
 
 
 class Placer:
@@ -108,7 +116,9 @@ def _place(parent: Task, key: str, name: str, nodes: list[str], given: Any, posi
         earlier = parent.earlier = Earlier(recorder.spawned[parent.key].values())
     known, varies = _recognise(parent, earlier, asked)
     if known and not retried and known.task not in recorder.holders.robbed:
-        return Placed(parent, known.task, known.at_position)
+        place = {"task": known.task, "position": known.at_position, "varies": varies, "kept": True}
+        borrowed = None if known.input == asked.input else (known, asked.model_copy(update=place))
+        return Placed(parent, known.task, known.at_position, borrowed)
     key = known.task if known else _unused(key, earlier.keys)
     earlier.keys.add(key)
     used = recorder.positions[node.key, bool(nodes)]

@@ -233,7 +233,9 @@ def live_task() -> Task | None:
 
 def _is_left_running(task: Task) -> bool:
     metadata = (var_child_runnable_config.get() or {}).get("metadata", {})
-    return task.namespace is not None and task.namespace == metadata.get("langgraph_checkpoint_ns") and task is task.node
+    return (
+        task.namespace is not None and task.namespace == metadata.get("langgraph_checkpoint_ns") and task is task.node
+    )
 
 
 async def current_task() -> Task:
