@@ -46,7 +46,7 @@ def nested(depth):
         ({"amount": 1, "note": "\ud800"}, "input.note holds a lone surrogate"),
         ({"amount": 1, "note": nested(100)}, "nested more than 64"),
         ({"amount": 1, "note": "x" * 2**23}, "over 8 MB"),
-        ({"amount": 1, "note": object()}, "not msgpack serializable"),
+        ({"amount": 1, "note": object()}, "note cannot be stored"),
     ],
 )
 async def test_bad_input_is_refused_and_nothing_is_stored(open_clerk, given, complaint):

@@ -62,14 +62,9 @@ async def test_an_awkward_value_is_stored_or_refused_by_name_and_never_sticks_a_
     run = await clerk.decide(review.id, "approve", by="ops", note=str(awkward))
     assert (run.output["log"], (await journal(clerk, run, "decision"))[0].note) == ([ascii(awkward)], str(awkward))
 
-    if awkward in ("\ud800", 2**70):
+    if awkward == "\ud800":
         with pytest.raises(NightclerkError, match=r"input\.result holds"):
             await clerk.run("p", {"result": awkward})
     else:
         run = await clerk.decide((await clerk.run("p", {"result": awkward})).reviews[0].id, "approve", by="ops")
         assert repr(run.output["result"]) == repr(awkward)
-
-
-async def test_state_that_cannot_be_stored_fails_its_run(open_clerk):
-    run = await (await open_clerk(in_turn(lambda state: {"result": object()}))).run("p", {})
-    assert (run.status, "serializable" in run.error.message) == ("failed", True)

@@ -9,7 +9,7 @@ from typing import Any
 from nightclerk.engine import interrupts
 from nightclerk.engine.inputs import check_storable
 from nightclerk.errors import NotFoundError, RefusedError, ToolError, UsageError, shorten
-from nightclerk.flow.reviews import checked_decision
+from nightclerk.flow.reviews import answer_in, checked_decision
 from nightclerk.journal.callers import current_caller
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.entries import Decided, ReviewOpened, Started
@@ -78,9 +78,9 @@ async def vet(
     if tool and "undo" not in review.concerns and not interrupts.is_own(review):
         try:
             if decision == "respond":
-                tool.signature.check_result(decided.value)
+                tool.signature.check_result(answer_in(decided))
             elif decision == "edit":
-                await _check_edit(tool, tool.signature.check_arguments(decided.value), settings)
+                await _check_edit(tool, tool.signature.check_arguments(answer_in(decided)), settings)
         except ToolError as error:
             raise UsageError(f"That value does not fit {tool.name}. {error.message}") from None
     return decided.model_copy(update={"caller": current_caller()})
@@ -112,7 +112,7 @@ async def expire_reviews(database: Database, key: JournalKey, recorder: Recorder
     for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
         if review.expiry and review.expiry.at <= now:
             decided = checked_decision(review, "reject", None, "expiry", "Nobody decided in time.")
-            outcome = {"decision": review.expiry.decision, "value": review.expiry.value}
+            outcome = review.expiry.model_dump(exclude={"at"})
             with suppress(RefusedError):  # A person was just in time.
                 await record(database, key, recorder.run_id, decided.model_copy(update=outcome))
                 found = True

@@ -12,6 +12,7 @@ from nightclerk.journal.entries import RunError, StepEnded, Undoing
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.redaction import describe
 from nightclerk.statuses import Status
+from nightclerk.store.serde import UnstorableError
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ def failure(error: BaseException, recorder: Recorder, root: Path) -> Ending:
         return Ending("failed", RunError(kind="step_limit", message=describe(error)))
     if isinstance(error, ToolError):
         return failed(recorder, error.kind, describe(error))
+    if isinstance(error, UnstorableError) and error.task in recorder.steps:
+        return failed(recorder, "exception", f"{recorder.steps[error.task]}: {error}")
     steps = (entry for entry in reversed(recorder.entries) if isinstance(entry, StepEnded))
     step = next((f"{entry.step}: " for entry in steps if entry.error == describe(error)), "")
     return failed(recorder, "exception", f"{step}{describe(error)}{location(error, root)}")

@@ -107,7 +107,7 @@ class Inheritance(World):
         if earlier is None or not earlier.history.verdicts:
             return None
         _, decided = earlier.history.verdicts[-1]
-        return decision_on(review, decided.decision, value=decided.value, by=decided.by, note=decided.note)
+        return decision_on(review, **decided.model_dump(include={"decision", "value", "exact", "by", "note"}))
 
     def answer_for_model(self, task: Task, place: dict[str, Any]) -> bool:
         self._catch_up(task.recorder)

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 
 from nightclerk.errors import UsageError, describe_invalid, unknown
 from nightclerk.limits import DEEPEST_NESTING, LARGEST_INPUT_BYTES
-from nightclerk.store.serde import SERDE
+from nightclerk.store.serde import pack
 
 
 class UnknownFieldWarning(UserWarning):
@@ -69,7 +69,7 @@ class InputShape:
         try:
             check_storable(given, "input")
             checked = given if self.fields is None else self._check_fields(self.fields, given)
-            if len(SERDE.dumps_typed(checked)[1]) > LARGEST_INPUT_BYTES:
+            if len(pack(checked)[1]) > LARGEST_INPUT_BYTES:
                 raise UsageError(f"it is over {LARGEST_INPUT_BYTES // 2**20} MB. Pass a reference to large data")
         except ValidationError as error:
             raise UsageError(f"Wrong input for {self._process}: {describe_invalid(error)}.") from None
@@ -89,9 +89,11 @@ class InputShape:
         for name in update.keys() - (self.fields or ()):
             raise UsageError(unknown("field", name, self.fields or ()))
         try:
-            return {name: self._check_field(name, value) for name, value in update.items()}
+            checked = {name: self._check_field(name, value) for name, value in update.items()}
         except ValidationError as error:
             raise UsageError(f"Wrong change for {self._process}: {describe_invalid(error)}.") from None
+        pack(checked)
+        return checked
 
     def _check_fields(self, fields: list[str], given: Any) -> dict[str, Any]:
         if isinstance(given, BaseModel):
@@ -119,7 +121,7 @@ class InputShape:
 
 
 def check_storable(value: Any, where: str, depth: int = 0) -> None:
-    """Refuse, by name, what the checkpointer would change or could not hold."""
+    """Refuse, by name, text that is broken and nesting past the limit."""
     if depth > DEEPEST_NESTING:
         raise UsageError(f"{where.partition('.')[0]} is nested more than {DEEPEST_NESTING} levels deep.")
     if isinstance(value, str):
@@ -127,8 +129,6 @@ def check_storable(value: Any, where: str, depth: int = 0) -> None:
             value.encode()
         except UnicodeEncodeError:
             raise UsageError(f"{ascii(where)[1:-1]} holds a lone surrogate, which is not text.") from None
-    elif isinstance(value, int) and not -(2**63) <= value < 2**64:
-        raise UsageError(f"{where} holds a number of over 64 bits. Pass it as text.")
     elif isinstance(value, Mapping):
         for name, item in value.items():
             check_storable(name, f"a name in {where}")

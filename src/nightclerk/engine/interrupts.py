@@ -13,7 +13,7 @@ from langgraph.types import Interrupt
 from pydantic import TypeAdapter
 
 from nightclerk._upstream.langgraph_calls import answer_interrupts_with, checked_answer, next_interrupt_id
-from nightclerk.flow.reviews import open_review
+from nightclerk.flow.reviews import answer_in, open_review
 from nightclerk.journal.entries import Decided, ReviewOpened, StepEnded, to_json
 from nightclerk.journal.history import History
 from nightclerk.journal.inputs import stable
@@ -127,10 +127,10 @@ def _described(interrupt: Interrupt[Any]) -> dict[str, Any]:
 def _resume_value(asked: Any, decided: Decided) -> Any:
     actions = _actions(asked)
     if not actions or (len(actions) > 1 and decided.decision == "respond"):
-        return False if decided.decision == "reject" else decided.value
+        return False if decided.decision == "reject" else answer_in(decided)
     answer: dict[str, Any] = {"type": decided.decision}
     if decided.decision == "edit":
-        answer["edited_action"] = {"name": actions[0].get("name"), "args": decided.value}
+        answer["edited_action"] = {"name": actions[0].get("name"), "args": answer_in(decided)}
     elif decided.decision == "respond":
         answer["message"] = decided.value if isinstance(decided.value, str) else to_json(decided.value)
     elif decided.decision == "reject" and decided.note:

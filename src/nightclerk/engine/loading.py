@@ -27,6 +27,7 @@ from nightclerk.errors import UsageError, unknown
 from nightclerk.flow.versions import Versions, versions_of
 from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.journal.redaction import describe
+from nightclerk.store.serde import note_loaded_classes
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.delivery import STALE
 from nightclerk.tools.permissions import is_granted
@@ -96,6 +97,7 @@ def load_code(project: Project) -> Code:
         raise UsageError(f"Cannot load {what}: {describe(error)}{location(error, root)}.") from error
     finally:
         loading_project.reset(token)
+    note_loaded_classes()
     built_in = {SINGLE_CALL: _process(project, SINGLE_CALL, single_call(tools))}
     code = Code(processes, tools, sorted({Path(_file(module)) for module in own}), built_in)
     _check_settings(project, code)

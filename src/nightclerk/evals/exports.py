@@ -2,34 +2,27 @@
 
 import dataclasses
 import json
-import re
 import sys
-from base64 import b64decode
 from datetime import UTC, datetime
-from enum import Enum
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import ormsgpack
-from langgraph.checkpoint.serde import jsonplus
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from nightclerk.errors import RefusedError, UsageError
 from nightclerk.journal.entries import decode, encode, to_json
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.redaction import masked, secrets_in, secrets_of_environment, without_secret_fields
-from nightclerk.journal.values import MODEL_MARK, plain
+from nightclerk.journal.values import load_exact, plain
 from nightclerk.limits import check_size
 from nightclerk.settings import Settings
+from nightclerk.store.serde import StoredTypeError
+from nightclerk.store.serde.forms import is_plain
 
 FORMAT = "nightclerk-run"
 VERSION = 1
-
-_PLAIN_TYPES = re.compile(
-    r"datetime\.(date|time|datetime|timedelta|timezone)|decimal\.Decimal|uuid\.UUID|builtins\.(set|frozenset)|"
-    r"collections\.deque|zoneinfo\.ZoneInfo|ipaddress\.IPv[46]\w+|pathlib(\._local)?\.(Pure)?(Posix)?Path"
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,14 +85,13 @@ def read_export(file: Path, root: Path | None) -> Export:
             decode(each["kind"], json.dumps(each["payload"]), datetime.fromisoformat(each["at"]).astimezone(UTC))
             for each in document["journal"]
         ]
-        for exact in filter(None, (getattr(entry, "exact", None) for entry in entries)):
-            if root and (name := next(iter(_foreign_classes(exact, root)), None)):
-                raise UsageError(
-                    f"{file} holds a {name}, which is not a data class of this project. It was not loaded."
-                )
+        for exact in filter(None, (getattr(entry, "exact", None) for entry in entries)) if root else ():
+            load_exact(exact, partial(_check_class, root=root))
         return Export(Recording(str(document["run"]), entries, document["output"]), dict(document["build"]))
     except UsageError:
         raise
+    except StoredTypeError as error:
+        raise UsageError(f"{file} holds a value that is not data of this project. It was not loaded. {error}") from None
     except (KeyError, TypeError, ValueError, ValidationError, RefusedError, RecursionError):
         raise UsageError(f"{file} is not a whole export. Export the run again.") from None
 
@@ -108,45 +100,10 @@ def _digest(document: dict[str, Any]) -> str:
     return sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
 
 
-def _foreign_classes(exact: str, root: Path) -> list[str]:
-    """LangGraph's serialiser imports and calls whatever a value names. This reads the names, and calls nothing."""
-    named: list[tuple[str, str]] = []
-
-    def unpack(raw: bytes) -> Any:
-        return ormsgpack.unpackb(raw, ext_hook=note, option=ormsgpack.OPT_NON_STR_KEYS)
-
-    def note(code: int, raw: bytes) -> Any:
-        module, name, fields, *rest = unpack(raw) if code <= jsonplus.EXT_PYDANTIC_V2 else ("", f"extension {code}", 0)
-        calls_a_method = code == jsonplus.EXT_METHOD_SINGLE_ARG and rest != ["fromisoformat"]
-        named.append((module, f"{name}.{rest}()" if calls_a_method else name))
-        models_in(fields)
-        return object()
-
-    def models_in(value: Any) -> None:
-        if isinstance(value, dict) and MODEL_MARK in value:
-            module, _, name = str(value[MODEL_MARK]).partition(":")
-            named.append((module, name))
-        for part in value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ():
-            models_in(part)
-
-    kind, _, data = exact.partition(":")
-    if kind not in ("msgpack", "null", "bytes", "bytearray"):
-        return [f"value of kind {kind}"]
-    if kind == "msgpack":
-        models_in(unpack(b64decode(data)))
-    return [f"{module}.{name}" for module, name in named if not _is_data(module, name, root)]
-
-
-def _is_data(module: str, name: str, root: Path) -> bool:
-    if _PLAIN_TYPES.fullmatch(f"{module}.{name}") and module in sys.modules:
-        return True
-    found: Any = sys.modules.get(module)
-    for part in name.split("."):
-        found = getattr(found, "__dict__", {}).get(part)
-    if not isinstance(found, type):
-        return False
-    home = Path(getattr(sys.modules.get(found.__module__), "__file__", None) or "/")
-    is_own = home.is_relative_to(root) and "site-packages" not in home.parts
-    is_known = found.__module__.startswith(("langchain_core.messages", "langchain_core.documents", "nightclerk.models"))
-    is_record = issubclass(found, BaseModel | Enum | tuple) or dataclasses.is_dataclass(found)
-    return is_record and (is_own or is_known)
+def _check_class(cls: type, root: Path | None) -> None:
+    """A file may come from anywhere, so a library's classes are left alone, but for those of plain values."""
+    home = Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "/")
+    is_own = root is not None and home.is_relative_to(root) and "site-packages" not in home.parts
+    is_known = cls.__module__.startswith(("langchain_core.messages", "langchain_core.documents", "nightclerk.models"))
+    if not (is_own or is_known or is_plain(cls)):
+        raise StoredTypeError(f"It names the class {cls.__module__}.{cls.__qualname__}.")

@@ -36,7 +36,7 @@ from nightclerk.journal.values import plain
 from nightclerk.journal.world import World
 from nightclerk.statuses import ENDED, WENT_BADLY
 from nightclerk.store import scope
-from nightclerk.store.serde import SERDE
+from nightclerk.store.serde import SERDE, naming_fields, with_errors_as_text
 from nightclerk.store.shared_in_memory import SharedInMemory
 from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
 
@@ -236,12 +236,14 @@ class _Recorder(Recorder):
 class _Saver(InMemorySaver):
     def __init__(self, rehearsal: Rehearsal) -> None:
         super().__init__(serde=SERDE)
+        self._unstorable: dict[str, str] = {}
         self._rehearsal = rehearsal
 
     def put(self, config: RunnableConfig, checkpoint: Any, metadata: Any, new_versions: Any) -> RunnableConfig:
         if not self._commits():
             return config
-        saved = super().put(config, checkpoint, metadata, new_versions)
+        with naming_fields(checkpoint["channel_values"].items(), None, self._unstorable):
+            saved = super().put(config, checkpoint, metadata, new_versions)
         if not config["configurable"]["checkpoint_ns"]:
             self._rehearsal.world.saving(metadata["step"])
         return saved
@@ -250,7 +252,8 @@ class _Saver(InMemorySaver):
         if self._commits():
             self._rehearsal.world.saving(None)
         if self._commits():
-            super().put_writes(config, writes, task_id, task_path)
+            with naming_fields(writes := with_errors_as_text(writes), task_id, self._unstorable):
+                super().put_writes(config, writes, task_id, task_path)
 
     def replace_updates(self, config: RunnableConfig, writes: list[tuple[str, Any]]) -> None:
         stored = self.writes[config["configurable"]["thread_id"], "", config["configurable"]["checkpoint_id"]]

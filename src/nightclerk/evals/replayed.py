@@ -172,7 +172,7 @@ class Replayed(Stage):
             verdicts = recorded.history.verdicts[len(own.verdicts) :]
             decided = verdicts[0][1] if verdicts else None
         return decided and decision_on(
-            review, decided.decision, **decided.model_dump(include={"value", "by", "note"}), at=decided.at
+            review, decided.decision, **decided.model_dump(include={"value", "exact", "by", "note"}), at=decided.at
         )
 
     def _timer_was_passed(self, waits_too: bool) -> bool:

@@ -1,15 +1,16 @@
 """A question for a person."""
 
+from copy import deepcopy
 from typing import Any, TypeVar, overload
 
 from pydantic import TypeAdapter, ValidationError
 
 from nightclerk.errors import ToolError, UsageError, describe_invalid
-from nightclerk.flow.reviews import await_decision, checked_role, collect_answers, open_review
+from nightclerk.flow.reviews import answer_in, await_decision, checked_role, collect_answers, open_review
 from nightclerk.flow.wait import Duration, moment_after
 from nightclerk.journal.entries import REVIEWER, Decided, Expiry
 from nightclerk.journal.tasks import current_task
-from nightclerk.journal.values import fingerprint, plain
+from nightclerk.journal.values import ANY, fingerprint
 
 T = TypeVar("T")
 
@@ -44,10 +45,12 @@ async def ask(
         expiry = Expiry(at=moment_after(expires), decision="reject")
     elif expires is not None:
         try:
-            value = plain(adapter.validate_python(default) if adapter else default)
+            if adapter:  # What is kept is the default itself, since every answer is validated once it is given.
+                adapter.validate_python(deepcopy(default))
         except ValidationError as error:
             raise UsageError(f"The default does not fit the question: {describe_invalid(error)}.") from None
-        expiry = Expiry(at=moment_after(expires), decision="respond", value=value)
+        value, exact = ANY.dump(default)
+        expiry = Expiry(at=moment_after(expires), decision="respond", value=value, exact=exact)
     task = await current_task()
     history = task.identify("ask", fingerprint(question))
     async with task.calling(history.call):
@@ -71,7 +74,7 @@ async def ask(
             if decided.decision == "withdrawn":
                 continue
             try:
-                return adapter.validate_python(decided.value) if adapter else plain(decided.value)
+                return adapter.validate_python(answer_in(decided)) if adapter else answer_in(decided)
             except ValidationError as error:  # A rule of the type's that its JSON Schema cannot express.
                 reason = f"{question} (The last answer was not valid: {describe_invalid(error)}.)"
 

@@ -5,11 +5,13 @@ as LangGraph's positional resume value, and is copied into the journal from ther
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from langgraph.types import interrupt
+from pydantic import BaseModel
 
 from nightclerk.errors import RefusedError, UsageError, shorten
 from nightclerk.flow.changes import beside_last_decision
@@ -19,7 +21,8 @@ from nightclerk.journal.entries import Decided, ReviewKind, ReviewOpened
 from nightclerk.journal.history import History
 from nightclerk.journal.recorder import Recorder, new_id
 from nightclerk.journal.tasks import MARK, Task, interrupt_for
-from nightclerk.journal.values import plain
+from nightclerk.journal.values import ANY, plain
+from nightclerk.store.serde import StoredTypeError
 
 _ALLOWED: dict[ReviewKind, tuple[str, ...]] = {
     "approval": ("approve", "reject", "edit", "respond"),
@@ -124,8 +127,8 @@ def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | 
     allowed = allowed_decisions(review)
     if decision not in allowed:
         raise UsageError(f"This review of kind {review.review} takes {', '.join(allowed)}; not {decision!r}.")
-    value = plain(value)
     if decision == "edit":
+        value = dict(value) if isinstance(value, BaseModel | Mapping) else plain(value)
         if not isinstance(value, dict) or not value:
             raise UsageError('An edit needs the changed arguments as its value, such as {"amount": "50"}.')
         value = {**(review.args or {}), **value}
@@ -135,8 +138,17 @@ def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | 
         if decision == "respond" and value is None:
             raise UsageError("respond needs the answer as its value.")
         value = True if decision == "approve" else value
-        _check_answer(review.answer_schema or {}, value)
-    return decision_on(review, decision, value=value, by=by, note=note)
+        _check_answer(review.answer_schema or {}, plain(value))
+    shown, exact = ANY.dump(value)
+    return decision_on(review, decision, value=shown, exact=exact, by=by, note=note)
+
+
+def answer_in(decided: Decided) -> Any:
+    """The decision's value as it was given. Of a class that only the caller has, there is the JSON form."""
+    try:
+        return ANY.load(decided.value, decided.exact)
+    except StoredTypeError:
+        return plain(decided.value)
 
 
 def _check_answer(schema: dict[str, Any], value: Any) -> None:

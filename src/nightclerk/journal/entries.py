@@ -382,6 +382,7 @@ class Expiry(_Record):
     at: datetime
     decision: Verdict
     value: Any = None
+    exact: str | None = None
 
 
 class Events(_Record):
@@ -435,6 +436,7 @@ class Decided(CallEntry):
     review: str
     decision: Verdict | Literal["withdrawn"]
     value: Any = None
+    exact: str | None = None
     by: str | None = None
     note: str | None = None
     caller: Caller | None = None

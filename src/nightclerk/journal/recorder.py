@@ -107,6 +107,8 @@ class Recorder:
         self.called_tools: dict[str, object] = {}
         self.step_limit: int | None = None
         self.executing: dict[str, Task] = {}
+        # The step of each task, by LangGraph's id.
+        self.steps: dict[str, str] = {}
         self.stopping = False
         # A node was told something that turned out wrong, and is to execute again at once.
         self.starts_over = False

@@ -95,6 +95,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             if not branch and key not in recorder.root_keys:
                 key = recorder.former_keys.get(f"{node}@{step}", key)
             task = Task(recorder, key, node, None, namespace, number=step, branch=branch)
+        recorder.steps[namespace.rpartition(":")[2]] = task.step
         task.input, recorder.executing[key] = inputs, task
         if replies := recorder.replies.get(root_of(key), {}).get(key):
             task.replies = list(replies)

@@ -4,22 +4,20 @@ import dataclasses
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
 from hashlib import sha256
-from pkgutil import resolve_name
 from typing import Any
-from weakref import WeakValueDictionary
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from nightclerk.store.serde import SERDE, StoredTypeError
+from nightclerk.store.serde import pack, unpack
+from nightclerk.store.serde.unpacking import Vet
 
 _SCALARS = (str, int, float, bool, type(None))
-MODEL_MARK = 0x6E63  # A number, which no key from JSON can be.
-_models_seen: WeakValueDictionary[str, type[BaseModel]] = WeakValueDictionary()
 
 
 def plain(value: Any) -> Any:
@@ -39,51 +37,30 @@ class Codec:
     def __init__(self, adapter: TypeAdapter[Any]) -> None:
         self.adapter = adapter
 
-    def dump(self, value: Any) -> tuple[Any, str | None]:
-        """Return the JSON form, and an exact form if the declared type cannot rebuild the value from it."""
+    def dump(self, value: Any, *, simplify: bool = False) -> tuple[Any, str | None]:
+        """Return the JSON form, and an exact form if the declared type cannot rebuild the value from it.
+
+        Raises UnstorableError. With `simplify`, a library's own dict, list or time zone becomes a plain one.
+        """
+        kind, data = pack(value, in_a_call=True, simplify=simplify)
         shown = plain(value)
-        try:
-            if _same(self.load(shown, None), value):
+        with suppress(Exception):  # A validator may raise anything at what it made itself.
+            # JSON joins two lone surrogates that stand side by side.
+            if b"surrogatepass" not in data and pack(self.load(shown, None), in_a_call=True) == (kind, data):
                 return shown, None
-        except ValidationError:
-            pass
-        kind, data = SERDE.dumps_typed(_frozen(value))
         return shown, f"{kind}:{b64encode(data).decode()}"
 
     def load(self, shown: Any, exact: str | None) -> Any:
         """A fresh value each time, so that no caller can change what another is given."""
-        if exact is None:
-            return self.adapter.validate_python(plain(shown), by_name=True)
-        kind, _, data = exact.partition(":")
-        return _thawed(SERDE.loads_typed((kind, b64decode(data))))
+        return self.adapter.validate_python(plain(shown), by_name=True) if exact is None else load_exact(exact)
 
 
 ANY = Codec(TypeAdapter(Any))
 
 
-def _frozen(value: Any) -> Any:
-    """Pydantic models field by field. The serialiser would rebuild one through validators that may convert."""
-    if isinstance(value, BaseModel):
-        name = f"{type(value).__module__}:{type(value).__qualname__}"
-        _models_seen[name] = type(value)
-        return {MODEL_MARK: name, "fields": _frozen(dict(value))}
-    if type(value) is dict:
-        return {key: _frozen(item) for key, item in value.items()}
-    return [_frozen(item) for item in value] if type(value) in (list, tuple) else value
-
-
-def _thawed(value: Any) -> Any:
-    if type(value) is list:
-        return [_thawed(item) for item in value]
-    if type(value) is not dict:
-        return value
-    if MODEL_MARK not in value:
-        return {key: _thawed(item) for key, item in value.items()}
-    try:
-        model = _models_seen.get(value[MODEL_MARK]) or resolve_name(value[MODEL_MARK])
-        return model.model_construct(**_thawed(value["fields"]))
-    except (ImportError, AttributeError, ValueError):
-        raise StoredTypeError(f"A recorded value's class, {value[MODEL_MARK]}, is gone. Restore it.") from None
+def load_exact(exact: str, vet: Vet | None = None) -> Any:
+    kind, _, data = exact.partition(":")
+    return unpack(kind, b64decode(data), from_journal=True, vet=vet)
 
 
 def _walk(value: Any, leaf: Callable[[Any], Any]) -> Any:
@@ -96,15 +73,19 @@ def _walk(value: Any, leaf: Callable[[Any], Any]) -> Any:
     if isinstance(value, set | frozenset):
         return sorted((_walk(item, leaf) for item in value), key=repr)
     if isinstance(value, BaseModel):
-        return _walk(value.model_dump(warnings=False), leaf)
+        return _walk(value.model_dump(warnings=False, polymorphic_serialization=True), leaf)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: _walk(getattr(value, field.name), leaf) for field in dataclasses.fields(value)}
+    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+        return _walk(value.tolist(), leaf)
     return _walk(value.value, leaf) if isinstance(value, Enum) else leaf(value)
 
 
 def _plain_leaf(value: Any) -> Any:
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, str):  # Pydantic refuses a lone surrogate.
+        return str.__str__(value)
     return to_jsonable_python(value, bytes_mode="base64", fallback=repr)
 
 
@@ -113,14 +94,3 @@ def _canonical_leaf(value: Any) -> Any:
         digits = f"{value:f}" if abs(value.adjusted()) < 1000 else str(value)
         return digits.rstrip("0").removesuffix(".") if "." in digits and "E" not in digits else digits
     return _plain_leaf(value)
-
-
-def _same(one: Any, other: Any) -> bool:
-    """Equal and of the same types: a string enum equals its text, but is not it."""
-    if type(one) is not type(other):
-        return False
-    if isinstance(one, dict):
-        return one.keys() == other.keys() and all(_same(item, other[key]) for key, item in one.items())
-    if isinstance(one, list | tuple):
-        return len(one) == len(other) and all(map(_same, one, other))
-    return (one == other) is True

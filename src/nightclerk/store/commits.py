@@ -56,6 +56,7 @@ class Lease:
         self.statements_in_flight = False
         self.expects_no_checkpoint = False
         self.broken: StorageError | None = None
+        self.unstorable: dict[str, str] = {}
         self.status = "running"
         self.updated_at: datetime | None = None
         self.on_letters: Callable[[list[str]], None] = lambda letters: None

@@ -24,7 +24,7 @@ from nightclerk.errors import UsageError
 from nightclerk.limits import LARGEST_STATE_BYTES
 from nightclerk.store.commits import Committer, Lease
 from nightclerk.store.database import storage_errors
-from nightclerk.store.serde import SERDE
+from nightclerk.store.serde import SERDE, naming_fields, with_errors_as_text
 
 current_lease: ContextVar[Lease | None] = ContextVar("nightclerk_lease", default=None)
 
@@ -73,7 +73,8 @@ class Saver(AsyncPostgresSaver):
         inline: dict[str, Any] = {name: value for name, value in values.items() if value is None}
         changed = {name: version for name, version in new_versions.items() if name in values and name not in inline}
         inline |= {name: True for name, value in values.items() if isinstance(value, _DeltaSnapshot)}
-        blobs = self._dump_blobs(thread, ns, values, changed)
+        with naming_fields(((name, values[name]) for name in changed), None, lease.unstorable):
+            blobs = self._dump_blobs(thread, ns, values, changed)
         _check_sizes((row[2], row[-1]) for row in blobs)
         # LangGraph would copy a config's own values into the metadata, which is never encrypted.
         told: RunnableConfig = {} if lease.run_id else config
@@ -92,16 +93,11 @@ class Saver(AsyncPostgresSaver):
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         place = config["configurable"]
-        rows = self._dump_writes(
-            str(place["thread_id"]),
-            place["checkpoint_ns"],
-            place["checkpoint_id"],
-            task_id,
-            task_path,
-            writes,
-        )
+        lease, at = self._lease(), (str(place["thread_id"]), place["checkpoint_ns"], place["checkpoint_id"])
+        writes = with_errors_as_text(writes)
+        with naming_fields(writes, task_id, lease.unstorable):
+            rows = self._dump_writes(*at, task_id, task_path, writes)
         _check_sizes((row[6], row[-1]) for row in rows)
-        lease = self._lease()
         for row in rows:
             key = (*row[:4], row[5])
             if row[5] < 0 or key not in lease.staged.writes:

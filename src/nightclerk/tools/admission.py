@@ -2,13 +2,11 @@
 
 import re
 from collections import Counter
-from decimal import Decimal
-from typing import Any
 
 from nightclerk.errors import ToolError
 from nightclerk.flow.ask import rejection
 from nightclerk.flow.changes import differences, in_words
-from nightclerk.flow.reviews import await_decision, open_review
+from nightclerk.flow.reviews import answer_in, await_decision, open_review
 from nightclerk.flow.wait import moment_after
 from nightclerk.journal.entries import REVIEWER, Decided, Expiry, Result, ReviewOpened
 from nightclerk.journal.values import fingerprint, plain
@@ -16,6 +14,7 @@ from nightclerk.settings import USER
 from nightclerk.tools import caps, once, unmatched
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Approval
+from nightclerk.tools.edits import edited
 
 _NUMBERED = re.compile(r"approval \d+")
 
@@ -29,7 +28,7 @@ async def admit(call: Call) -> Result | None:
         key = await once.business_key(call)
         if answer:  # A person did it in the tool's place, which uses up the business key all the same.
             if key is None or await once.claim(call, key):
-                return call.succeed(answer.value, source="person")
+                return call.succeed(answer_in(answer), source="person")
             continue
         if key and (adopted := await once.adopt(call, key)):
             return adopted
@@ -88,7 +87,7 @@ def _ask(
         call.history,
         call.tool.name,
         "approval",
-        args=plain(call.arguments),
+        args=call.stored_arguments()[0],
         reason=" ".join([*shown.values(), *([in_words(changes)] if changes else [])]),
         answer_schema=call.tool.signature.input_schema,
         concerns=list(shown),
@@ -122,27 +121,10 @@ def _follow_verdicts(call: Call) -> tuple[Decided | None, list[ReviewOpened], li
             return verdict, [], []
         changes = list(differences(review.args, plain(call.arguments)))
         if verdict.decision == "edit" and verdict.value != review.args:
-            edited, shown = call.tool.signature.check_arguments(verdict.value), review.args or {}
-            call.arguments, approvals = _after_edit(call.arguments, shown, verdict.value, edited), []
+            call.arguments, converted = edited(call, review.args or {}, verdict)
+            approvals, changes = [], changes + converted
         approvals = [] if changes else [*approvals, review]
     return None, approvals, changes
-
-
-def _after_edit(original: Any, shown: Any, typed: Any, checked: Any) -> Any:
-    """What was not edited stays as it is: a validator must not convert it twice, and JSON has no Decimal."""
-    if typed == shown:
-        return original
-    if all(isinstance(each, dict) for each in (original, shown, typed, checked)):
-        known = original.keys() & shown.keys() & typed.keys()
-        return {
-            n: _after_edit(original[n], shown[n], typed[n], each) if n in known else each for n, each in checked.items()
-        }
-    if all(isinstance(each, list) and len(each) == len(shown) for each in (shown, original, typed, checked)):
-        return list(map(_after_edit, original, shown, typed, checked))
-    is_an_amount = (
-        isinstance(original, Decimal) and isinstance(checked, str) and re.fullmatch(r"-?\d+(\.\d+)?", checked)
-    )
-    return Decimal(checked) if is_an_amount else checked
 
 
 async def _approvals(call: Call) -> dict[str, tuple[Approval, str]]:

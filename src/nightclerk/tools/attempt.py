@@ -91,7 +91,7 @@ async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
 
 async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result:
     deadline = time.time() + call.tool.timeout
-    args, exact = call.tool.signature.arguments.dump(call.arguments)
+    args, exact = call.stored_arguments()
     call.recorder.add(
         Intent(
             **call.place,

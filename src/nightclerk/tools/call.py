@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from nightclerk._upstream.traffic import current_watch, unwatched
-from nightclerk.errors import ToolError
+from nightclerk.errors import ToolError, shorten
 from nightclerk.journal.entries import Failure, Result
 from nightclerk.journal.history import History
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.redaction import redact
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.values import ANY, Codec, plain
+from nightclerk.store.serde import UnstorableError
 from nightclerk.tools.definition import Definition, Hook, is_async
 from nightclerk.tools.signature import Arguments
 
@@ -115,13 +116,20 @@ class Call:
         except TimeoutError:
             raise ToolError("unavailable", f"Its {role} gave no answer within {seconds:g} s.") from None
 
+    def stored_arguments(self) -> tuple[Any, str | None]:
+        try:
+            return self.tool.signature.arguments.dump(self.arguments)
+        except UnstorableError as error:
+            raise ToolError("input_invalid", f"In {self.task.step or 'the call'}, {error}") from None
+
     def succeed(self, reply: Any, **origin: Any) -> Result:
         """Check a reply against the tool's type, and journal it as the call's result."""
         value = plain(reply) if self.undoes else self.tool.signature.check_result(reply)
         try:
-            shown, exact = self.codec.dump(value)
-        except TypeError as error:
-            raise ToolError("output_invalid", f"The reply cannot be stored: {error}.", reply=reply) from None
+            shown, exact = self.codec.dump(value, simplify=True)
+        except UnstorableError as error:
+            error.path.insert(0, "The reply")
+            raise ToolError("output_invalid", str(error), reply=shorten(repr(reply), 2000)) from None
         return self.record(shown, exact, **origin)
 
     def record(self, value: Any, exact: str | None, **origin: Any) -> Result:

@@ -15,7 +15,7 @@ from langgraph.errors import GraphBubbleUp
 
 from nightclerk.errors import NightclerkError, ToolError
 from nightclerk.flow.ask import rejection
-from nightclerk.flow.reviews import await_decision, open_review, park
+from nightclerk.flow.reviews import answer_in, await_decision, open_review, park
 from nightclerk.journal.entries import REVIEWER, AttemptFailed, FoundAbsent, Request, Result, TimerSet
 from nightclerk.journal.history import History
 from nightclerk.journal.redaction import describe
@@ -74,7 +74,7 @@ async def resolve(call: Call, route: Route) -> Result | None:
         history.doubt, why = None, ""
         if decided.decision == "respond":
             try:
-                return call.succeed(decided.value, source="person", route=route.name)
+                return call.succeed(answer_in(decided), source="person", route=route.name)
             except ToolError as error:
                 why = f"The last answer was not valid. {error}"
 

@@ -132,7 +132,7 @@ def remarks_on(tool: Definition, given: dict[str, Any], result: Result) -> list[
     remarks = []
     signature = tool.signature
     asked, sent = signature.check_arguments(given), result.args
-    if fingerprint(signature.arguments.dump(asked)[0]) != fingerprint(sent):
+    if fingerprint(plain(asked)) != fingerprint(sent):
         remarks.append(f"(A reviewer changed the arguments to {to_json(signature.from_a_model(sent))}.)")
     if result.source in ("repeat", "adopted"):
         remarks.append("(This was already done, and was not done again.)")
