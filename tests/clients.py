@@ -43,14 +43,19 @@ class Provider(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_POST(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.posts.append(self.headers.get("Idempotency-Key"))
         fate, _, seconds = str(self.server.fates.popleft() if self.server.fates else "ok").partition(":")
         time.sleep(float(seconds or 0))
         self.server.booked += fate in ("ok", "drop", "303", "slow")
+        self.close_connection |= fate == "drop"
         if fate != "drop":
             self._reply(int(fate) if fate.isdigit() else 200)
+
+    do_PUT = do_POST
 
     def do_GET(self):
         self._reply(self.server.page)

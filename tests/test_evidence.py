@@ -11,7 +11,10 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from multiprocessing.pool import ThreadPool
 
+import aiohttp
 import h2.config
 import h2.connection
 import h2.events
@@ -19,6 +22,7 @@ import httpx
 import psycopg
 import pytest
 import requests
+import urllib3
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Sink
 from langchain_openai import ChatOpenAI
@@ -348,3 +352,56 @@ async def test_a_write_outside_any_tool_is_shown_as_unguarded_without_its_token(
     shown = " ".join((await cli("show", run.id)).out.split())
     assert f"unguarded write, outside any tool: POST {provider.host}/hooks/T012… was answered 200" in shown
     assert shown.count("unguarded") == 1
+
+
+async def put_by_aiohttp(url, headers):
+    async with aiohttp.ClientSession(headers=headers) as session:
+        await (await session.get(url)).read()  # It repeats a request only on a connection that was used before.
+        return await (await session.put(url)).text()
+
+
+def post_by_urllib3(url, headers):
+    return urllib3.request("POST", url, headers=headers, retries=urllib3.Retry(allowed_methods=None)).data.decode()
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+@pytest.mark.parametrize("client", [put_by_aiohttp, post_by_urllib3])
+async def test_a_clients_own_resend_is_stopped_unless_it_has_a_key(open_clerk, provider, client, keyed):
+    provider.fates.append("drop")
+    pay = through(partial(client, headers={"Idempotency-Key": "k"} if keyed else {}), provider.url)
+    run = await run_with(open_clerk, pay)
+    assert (len(provider.posts), kinds(run)) == ((2, []) if keyed else (1, ["in_doubt"]))
+
+
+async def test_a_write_through_a_pool_of_multiprocessing_is_seen(open_clerk, provider):
+    def by_pool(url):
+        pool.map(len, [])
+        pool.apply_async(requests.post, (url,)).get()
+        requests.post(f"{url}/receipt").raise_for_status()
+
+    provider.fates.extend(["ok", 429])
+    with ThreadPool(1) as pool:
+        run = await run_with(open_clerk, through(by_pool, provider.url))
+    assert (provider.booked, kinds(run)) == (1, ["in_doubt"])
+
+
+async def test_a_tool_that_calls_every_http_error_a_refusal_does_not_clear_a_500(open_clerk, provider):
+    def translated(url):
+        try:
+            requests.post(url).raise_for_status()
+        except requests.HTTPError as error:
+            raise ToolError("refused", str(error)) from None
+
+    provider.fates.extend([500, 402])
+    clerk = await open_clerk(paying(pay := through(translated, provider.url)), pay)
+    assert (kinds(await clerk.run("p", {})), (await clerk.run("p", {})).status) == (["in_doubt"], "rolled_back")
+
+
+async def test_a_resume_sends_a_new_key_after_a_refusal_that_a_lookup_bore_out(open_clerk, provider):
+    pay = through(lambda url: clients.by_requests(url), provider.url, effect="idempotent", timeout=0.3)
+    keys = []
+    pay.lookup(lambda: keys.append(idempotency_key()))
+    provider.fates.extend([503, 403, 503, 403])
+    clerk = await open_clerk(paying(pay), pay)
+    await clerk.resume((await clerk.run("p", {})).id)
+    assert len(set(keys)) == 2

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from langchain_core.messages import HumanMessage
 from langgraph.func import task
-from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import RetryPolicy
 
 from nightclerk import ToolError, ask, tool
@@ -86,6 +86,30 @@ async def test_a_write_that_a_deploy_moves_to_the_next_step_is_for_a_person(open
     run, _ = await approve_all(await open_clerk(in_turn(asking_after(lambda: asyncio.sleep(0)), close)), run, most=1)
     assert amounts(target) == [10]
     assert "The earlier step settle sent pay" in run.reviews[0].reason
+
+
+@pytest.mark.parametrize("in_a_loop", [False, True])
+async def test_a_node_that_a_deploy_puts_later_asks_before_it_pays_again(open_clerk, target, tmp_path, in_a_loop):
+    pay = payment_tool(target)
+
+    async def settle(state):
+        await pay(10)
+
+    async def confirm(state):
+        if len(amounts(target)) == 1 + in_a_loop:
+            await ask("Go on?")
+
+    def looping():
+        builder = StateGraph(State).add_sequence([settle, confirm]).add_edge(START, "settle")
+        return builder.add_conditional_edges(
+            "confirm", lambda _: END if len(amounts(target)) > 2 else "settle"
+        ).compile()
+
+    run = await (await open_clerk(looping() if in_a_loop else in_turn(settle, confirm))).run("p", {})
+    (tmp_path / "case.py").write_text("# Another build.")
+    run, _ = await approve_all(await open_clerk(looping() if in_a_loop else in_turn(confirm, settle)), run, most=1)
+    assert amounts(target) == [10] * (3 if in_a_loop else 1)
+    assert in_a_loop or "asks for the same again" in run.reviews[0].reason
 
 
 async def test_a_write_that_a_deploy_moves_out_of_a_finished_task_is_for_a_person(open_clerk, target, tmp_path):
@@ -315,3 +339,82 @@ async def test_a_task_that_takes_the_place_of_an_unfinished_one_keeps_its_result
     run, _ = await approve_all(clerk, await clerk.run("p", {}), most=10)
     assert sorted(amounts(target)) == [1, 2, 3]
     assert run.output["result"] == {"1": "1", "2": "2", "3": "3"}
+
+
+def slow_payment(target, seconds=0.4):
+    @tool(effect="write")
+    async def pay(amount: int) -> dict:
+        receipt = await target.post("pay", amount=amount)
+        await asyncio.sleep(seconds)
+        return receipt
+
+    return pay
+
+
+@pytest.mark.parametrize("through", ["tool", "task", "subgraph"])
+@pytest.mark.parametrize("then", ["asks again", "pays another way", "gives up"])
+async def test_a_node_that_cancels_a_write_and_does_not_wait_is_told_that_it_happened(
+    open_clerk, target, through, then
+):
+    pay, backup = slow_payment(target), payment_tool(target, "backup")
+
+    async def settle(state):
+        return {"result": await pay(5)}
+
+    start = {"tool": settle, "task": task(settle), "subgraph": in_turn(settle).ainvoke}[through]
+
+    async def hurry(state):
+        for _ in range(3 if then == "asks again" else 1):
+            done, _ = await asyncio.wait([paying := asyncio.ensure_future(start({}))], timeout=0.15)
+            if done:
+                return paying.result()
+            paying.cancel()
+        return {"result": await backup(5) if then == "pays another way" else "not paid"}
+
+    run = await (await open_clerk(in_turn(hurry), pay, backup)).run("p", {})
+    assert (run.status, amounts(target), amounts(target, "backup")) == ("completed", [5], [])
+    assert run.output["result"]["id"] == 1
+
+
+async def test_a_node_that_cancels_a_write_which_is_then_refused_does_not_start_over_for_ever(open_clerk):
+    sends = []
+
+    @tool(effect="write")
+    async def pay() -> None:
+        sends.append(1)
+        await asyncio.sleep(0.2)
+        raise ToolError("rate_limited", "Busy.")
+
+    async def hurry(state):
+        done, _ = await asyncio.wait([paying := asyncio.ensure_future(pay())], timeout=0.1)
+        paying.cancel()
+        return {"result": paying.exception().kind if done else "not paid"}
+
+    run = await (await open_clerk(in_turn(hurry), pay)).run("p", {})
+    assert (run.output["result"], sends) == ("rate_limited", [1])
+
+
+@pytest.mark.parametrize("through", ["task", "subgraph"])
+async def test_a_task_or_subgraph_that_failed_and_is_started_again_pays_once(open_clerk, target, through):
+    pay, tries = payment_tool(target), count()
+
+    async def settle(state):
+        receipt = await pay(5)
+        if next(tries) == 0:
+            raise ConnectionError("the first time only")
+        return {"result": receipt["id"]}
+
+    start = task(settle) if through == "task" else in_turn(settle).ainvoke
+
+    async def insist(state):
+        try:
+            first = await start({})
+        except ConnectionError:
+            first = await start({})
+        second = await start({})
+        await ask("Go on?")
+        return {"result": [first["result"], second["result"]]}
+
+    clerk = await open_clerk(in_turn(insist), pay)
+    run, asked = await approve_all(clerk, await clerk.run("p", {}))
+    assert (run.output["result"], amounts(target), asked) == ([1, 2], [5, 5], ["Go on?"])

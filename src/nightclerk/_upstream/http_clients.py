@@ -3,7 +3,8 @@
 `http.client` carries urllib, requests, boto3 and stripe. `httpcore` and `httpcore2` carry httpx and the SDKs on it.
 """
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ Original = Callable[..., Any]
 _CORES, _HTTPXES = ("httpcore", "httpcore2"), ("httpx", "httpx2")
 # The watch and the exchange, kept on the connection, request or response that carries them.
 _SEEN = "_nightclerk_exchange"
+_KEY_HEADER = re.compile(r"idempoten|(paypal|repeatability)-request-id", re.IGNORECASE)
 
 
 @contextmanager
@@ -34,10 +36,14 @@ def _answered(watch: Watch, exchange: Exchange, *, status: int, retry_after: str
     watch.end(exchange)
 
 
-def _exchange(method: str, host: str | None, port: int | None, target: str) -> Exchange:
+def _exchange(method: str, host: str | None, port: int | None, target: str, headers: Iterable[Any] = ()) -> Exchange:
     if not target.startswith("/") and (url := urlsplit(target)).hostname:  # Through a proxy.
         host, port, target = url.hostname, url.port, url.path
-    return Exchange(method.upper(), _address(host, port), target.partition("?")[0])
+    return Exchange(method.upper(), _address(host, port), target.partition("?")[0], keyed=any(map(_is_key, headers)))
+
+
+def _is_key(header: str | bytes) -> bool:
+    return bool(_KEY_HEADER.search(str(header)))
 
 
 def _address(host: str | None, port: int | None) -> str:
@@ -58,6 +64,13 @@ def _putrequest(original: Original, connection: Any, method: str, url: str, *arg
     if watch := current_watch():
         vars(connection)[_SEEN] = watch, watch.begin(_exchange(method, *_far_end(connection), url))
     return original(connection, method, url, *args, **kwargs)
+
+
+@wraps("http.client:HTTPConnection.putheader")
+def _putheader(original: Original, connection: Any, header: str | bytes, *values: Any) -> Any:
+    if (seen := vars(connection).get(_SEEN)) and _is_key(header):
+        seen[1].keyed = True
+    return original(connection, header, *values)
 
 
 @wraps(
@@ -107,8 +120,8 @@ def _getresponse(original: Original, connection: Any) -> Any:
 
 
 def _of_core(request: Any) -> Exchange:
-    url = request.url
-    return _exchange(request.method.decode(), url.host.decode(), url.port, url.target.decode(errors="replace"))
+    url, headers = request.url, (name for name, _ in request.headers)
+    return _exchange(request.method.decode(), url.host.decode(), url.port, url.target.decode(errors="replace"), headers)
 
 
 def _leaving(watch: Watch, exchange: Exchange) -> Callable[[str, dict[str, Any]], None]:
@@ -168,7 +181,7 @@ async def _ahandle(original: Original, pool: Any, request: Any) -> Any:
 
 
 def _of_httpx(request: Any) -> Exchange:
-    return _exchange(request.method, request.url.host, request.url.port, request.url.path)
+    return _exchange(request.method, request.url.host, request.url.port, request.url.path, request.headers)
 
 
 @wraps(*(f"{httpx}:{name}.handle_request" for httpx in _HTTPXES for name in ("WSGITransport", "MockTransport")))
@@ -197,7 +210,7 @@ async def _ahand_over(original: Original, transport: Any, request: Any) -> Any:
 
 
 def _of_aiohttp(request: Any) -> Exchange:
-    return _exchange(request.method, request.url.host, request.url.port, request.url.raw_path)
+    return _exchange(request.method, request.url.host, request.url.port, request.url.raw_path, request.headers)
 
 
 @wraps("aiohttp:BaseConnector.connect")

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from langgraph import types
 from langgraph._internal._config import patch_configurable
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINT_NS, CONFIG_KEY_SCRATCHPAD
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINT_NS, CONFIG_KEY_SCRATCHPAD, ERROR
 from langgraph.config import get_config
 from langgraph.pregel._call import get_runnable_for_task
 
@@ -21,7 +21,7 @@ class Placed(Protocol):
     @property
     def position(self) -> int: ...
 
-    def began(self, *, restored: bool) -> None:
+    def began(self, *, restored: bool, has_failed: Callable[[], bool] | None = None) -> None:
         """If `restored`, LangGraph had stored work at that position, and will not do it again."""
 
 
@@ -46,7 +46,8 @@ def place_with(placer: Placer) -> None:
         placed = placer.task(runnable.name, arguments, write_idx)
         pushed = original(loop, task, placed.position if placed else write_idx, call)
         if placed and pushed:
-            placed.began(restored=bool(pushed.writes))
+            writes = pushed.writes
+            placed.began(restored=bool(writes), has_failed=lambda: any(each[0] == ERROR for each in writes))
         return pushed
 
     @wraps("langgraph.pregel._loop:PregelLoop.__init__")

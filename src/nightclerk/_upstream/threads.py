@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from nightclerk._upstream.patching import wraps
-from nightclerk._upstream.traffic import current_watch, is_fenced, unwatched, watching
+from nightclerk._upstream.traffic import Exchange, Watch, current_watch, is_fenced, unwatched, watching
 
 Original = Callable[..., Any]
 
@@ -15,24 +15,59 @@ Original = Callable[..., Any]
 def _submit(original: Original, pool: Any, function: Original, /, *args: Any, **kwargs: Any) -> Any:
     if (watch := current_watch()) is None or watch.over:
         return original(pool, function, *args, **kwargs)
+    work, done = _carried(watch, function)
+    try:
+        with unwatched():  # The pool's own thread outlives this job.
+            future: Future[Any] = original(pool, work, *args, **kwargs)
+    except BaseException:
+        done()
+        raise
+    future.add_done_callback(lambda _: done())
+    return future
+
+
+def _carried(watch: Watch, function: Original) -> tuple[Original, Callable[[], None]]:
+    """The function under the watch, which is busy until that has run or the second function is called."""
     fenced, job = is_fenced(), object()
 
-    def work() -> Any:
+    def work(*args: Any, **kwargs: Any) -> Any:
+        watch.jobs.add(running := object())  # A `map` runs it many times.
+        watch.jobs.discard(job)
         try:
             with watching(watch, fenced=fenced):
                 return function(*args, **kwargs)
         finally:
-            watch.jobs.discard(job)  # Before the future is done, or its caller could still find it here.
+            watch.jobs.discard(running)  # Before the future is done, or its caller could still find it here.
 
     watch.jobs.add(job)
-    try:
-        with unwatched():  # The pool's own thread outlives this job.
-            future: Future[Any] = original(pool, work)
-    except BaseException:
-        watch.jobs.discard(job)
-        raise
-    future.add_done_callback(lambda _: watch.jobs.discard(job))
-    return future
+    return work, lambda: watch.jobs.discard(job)
+
+
+@wraps(*(f"multiprocessing.pool:Pool.{name}" for name in ("apply_async", "_map_async", "imap", "imap_unordered")))
+def _hand_to_pool(original: Original, pool: Any, func: Original, *args: Any, **kwargs: Any) -> Any:
+    if (watch := current_watch()) is None or watch.over:
+        return original(pool, func, *args, **kwargs)
+    if not any(each.__name__ == "ThreadPool" for each in type(pool).__mro__):
+        _leave_for_another_process(watch)
+        return original(pool, func, *args, **kwargs)
+    work, done = _carried(watch, func)
+    result = original(pool, work, *args, **kwargs)
+    if getattr(result, "_length", None) == 0:  # A map over nothing.
+        done()
+    return result
+
+
+@wraps("concurrent.futures.process:ProcessPoolExecutor.submit")
+def _submit_to_process(original: Original, pool: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if watch := current_watch():
+        _leave_for_another_process(watch)
+    with unwatched():
+        return original(pool, *args, **kwargs)
+
+
+def _leave_for_another_process(watch: Watch) -> None:
+    if watch.sees_other_writes and not watch.over:
+        watch.leave(watch.begin(Exchange("RUN", "a process pool", kind="change")))
 
 
 @wraps("threading:Thread.start")

@@ -39,6 +39,8 @@ class Exchange:
     void: bool = False
     # It began while the request before it had no answer yet.
     overlaps: bool = False
+    # It has a header by which its target knows it again.
+    keyed: bool = False
 
     @property
     def is_safe(self) -> bool:
@@ -56,6 +58,7 @@ class Watch:
     """
 
     sees_other_writes = True
+    stops_resends = False
 
     def __init__(
         self,
@@ -99,7 +102,8 @@ class Watch:
     def leave(self, exchange: Exchange, *, fenced: bool = True) -> None:
         """Call just before the first byte. Under the lock, so that nothing leaves unseen after `stop`."""
         with self._lock:
-            if fenced and _fenced.get() and not self.over and (reason := self._stopped or self._fence()):
+            reason = fenced and _fenced.get() and not self.over and (self._stopped or self._fence())
+            if reason := reason or self._is_a_resend(exchange):
                 exchange.error = FencedError(f"Nightclerk stopped this request, because {reason}")
                 raise exchange.error
             exchange.left = True
@@ -116,6 +120,17 @@ class Watch:
         other = Watch(lambda: None if self.over else self._stopped or self._fence())
         other.jobs = self.jobs
         return other
+
+    def _is_a_resend(self, exchange: Exchange) -> str | None:
+        """Some clients repeat a write by themselves when its answer is lost, which may make it twice."""
+        if not self.stops_resends or self.over or exchange.kind != "http" or exchange.is_safe or exchange.keyed:
+            return None
+        unclear = (each for each in self.exchanges[-20:] if each.left and (each.error or (each.status or 0) >= 500))
+        if any(
+            (each.method, each.host, each.path) == (exchange.method, exchange.host, exchange.path) for each in unclear
+        ):
+            return "it repeats one that may have taken effect, and has no idempotency key."
+        return None
 
     def _note(self, exchange: Exchange) -> Future[None] | None:
         if self.over or (self._stopped and not self.busy):  # A background task may keep its context for ever.

@@ -6,6 +6,9 @@ from typing import Any
 
 from nightclerk.errors import shorten
 from nightclerk.journal.entries import ReviewOpened, to_json
+from nightclerk.journal.history import History
+from nightclerk.journal.holders import scopes
+from nightclerk.journal.spawns import Earlier
 from nightclerk.journal.tasks import Task
 
 _ABSENT: Any = object()
@@ -36,6 +39,7 @@ def beside_last_decision(task: Task, review: ReviewOpened) -> ReviewOpened:
         earlier
         for history in reversed(holders.free(task.key))
         for earlier, _ in history.verdicts[-1:]
+        if not _is_a_siblings(task, history)
         if not history.intents and earlier.id not in holders.replaced and _is_like(earlier, review)
     ]
     changes = {each.id: list(differences(_subject(each), _subject(review))) for each in decided}
@@ -43,6 +47,15 @@ def beside_last_decision(task: Task, review: ReviewOpened) -> ReviewOpened:
         return review
     remark = f"{in_words(changes[nearest])} If it changes each time, an engineer must compute it in an earlier step."
     return review.model_copy(update={"reason": f"{review.reason} {remark}", "asks": review.reason, "replaces": nearest})
+
+
+def _is_a_siblings(task: Task, history: History) -> bool:
+    """Its subgraph or task may yet start in this execution, and ask for it again."""
+    for outer in task.lineage:
+        if isinstance(earlier := outer.earlier, Earlier) and earlier.left.keys() & set(scopes(history.holder or "")):
+            started = task.recorder.spawned[outer.key]
+            return not any(started[key].varies for key in scopes(task.key) if key in started)
+    return False
 
 
 def _is_like(one: ReviewOpened, other: ReviewOpened) -> bool:

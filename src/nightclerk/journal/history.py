@@ -58,6 +58,8 @@ class History:
     asked: int = 0
     # The node stopped waiting for it, as `asyncio.wait_for` does, and has not been told what came of it.
     unheard: bool = False
+    # The node gave up on it and returned, while it was still being sent.
+    outlived: bool = False
     watches: list[Watch] = field(default_factory=list)
     thread: Future[Any] | None = None
 
@@ -90,7 +92,7 @@ class History:
             case Failure():
                 self.failure = entry
                 self.failures += 1
-                if self.every_send_missed and entry.error not in ("unavailable", "rate_limited", "rejected"):
+                if not self.unresolved and entry.error not in ("unavailable", "rate_limited", "rejected"):
                     self.refused_keys.update(intent.key for intent in self.intents)
             case ReviewOpened():
                 self.reviews.append(entry)

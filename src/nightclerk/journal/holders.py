@@ -105,8 +105,8 @@ class Holders:
             calls = [each for each in self.free(key) if each.tool in names and _was_sent_with(each, args)]
         return next((each for each in calls if each.holder == key), None) or next(iter(calls), None)
 
-    def made_by_other_code(self, tool: str, request: str) -> list[History]:
-        return [each for each in self._effects.get((tool, request), ()) if each.code != self.code]
+    def effects(self, tool: str, request: str) -> list[History]:
+        return self._effects.get((tool, request), [])
 
     def is_free(self, history: History) -> bool:
         return history.call in self._free.get(root_of(history.holder or ""), {}).get(_asks(history), {})

@@ -102,6 +102,8 @@ class Recorder:
         # The rest describes the stretch under way, and is not journalled.
         self.clock = count(1)
         self.flights: dict[str, tuple[asyncio.Task[object] | None, asyncio.Future[None]]] = {}
+        # Those of them that are in the middle of a send, which no cancellation stops.
+        self.sending: set[str] = set()
         self.awaited_reviews: set[str] = set()
         self.interrupt_order: dict[str, list[ReviewOpened]] = defaultdict(list)
         self.called_tools: dict[str, object] = {}

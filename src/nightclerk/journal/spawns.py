@@ -7,7 +7,7 @@ more, as a time would, it is taken for the earlier one.
 
 import threading
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import Any
@@ -31,12 +31,15 @@ class Placed:
     # If it was given the place of an earlier one with another input: that one, and the entry that would replace it.
     borrowed: tuple[Spawned, Spawned] | None = None
 
-    def began(self, *, restored: bool) -> None:
+    def began(self, *, restored: bool, has_failed: Callable[[], bool] | None = None) -> None:
         recorder, earlier = self.parent.recorder, self.parent.earlier
+        if has_failed:
+            self.parent.failures[self.key] = has_failed
         if restored:
-            for history in recorder.holders.under(self.key):
-                recorder.holders.claim(history)
-        elif self.borrowed and isinstance(earlier, Earlier):  # What is stored there from now on is the borrower's.
+            return
+        for history in recorder.holders.under(self.key):
+            recorder.holders.let_go(history)
+        if self.borrowed and isinstance(earlier, Earlier):  # What is stored there from now on is the borrower's.
             lender, own = self.borrowed
             with _placing:
                 earlier.lent.pop((own.name, lender.input), None)
@@ -77,6 +80,7 @@ class Earlier:
         self.keys = set(self.left)
         self.strict = {entry.name for entry in entries if entry.strict}
         self.lent: dict[tuple[str, str], Spawned] = {}
+        self.started: dict[tuple[str, str], list[Spawned]] = defaultdict(list)
         self._by_input: dict[tuple[str, str], list[Spawned]] = defaultdict(list)
         for entry in entries:
             self._by_input[_name_of(entry), entry.input].append(entry)
@@ -87,6 +91,14 @@ class Earlier:
             alike.remove(found)
             del self.left[found.task]
         return found
+
+    def take_failed(self, asked: Spawned, failures: dict[str, Callable[[], bool]]) -> Spawned | None:
+        """The same one, if this execution has started it already and it has failed."""
+        for each in self.started[asked.name, asked.input][-_MOST_COMPARED:]:
+            if each.nodes == asked.nodes and each.task in failures and failures[each.task]():
+                del failures[each.task]
+                return each
+        return None
 
     def nearest(self, asked: Spawned) -> Spawned | None:
         others = islice(self.left.values(), _MOST_COMPARED)
@@ -114,8 +126,16 @@ def _place(parent: Task, key: str, name: str, nodes: list[str], given: Any, posi
     asked = Spawned(task=key, name=name, input=fingerprint(data), parts=parts(data), **about)
     if not isinstance(earlier := parent.earlier, Earlier):
         earlier = parent.earlier = Earlier(recorder.spawned[parent.key].values())
-    known, varies = _recognise(parent, earlier, asked)
+    if known := earlier.take_failed(asked, parent.failures):  # The node tries it again, as `with_retry` does.
+        varies, retried = known.varies, True
+        for history in recorder.holders.under(known.task):
+            recorder.holders.let_go(history)
+    else:
+        known, varies = _recognise(parent, earlier, asked)
     if known and not retried and known.task not in recorder.holders.robbed:
+        earlier.started[name, asked.input].append(known)
+        for history in recorder.holders.under(known.task):  # At once: its stored work may count on them.
+            recorder.holders.claim(history)
         place = {"task": known.task, "position": known.at_position, "varies": varies, "kept": True}
         borrowed = None if known.input == asked.input else (known, asked.model_copy(update=place))
         return Placed(parent, known.task, known.at_position, borrowed)
@@ -124,7 +144,8 @@ def _place(parent: Task, key: str, name: str, nodes: list[str], given: Any, posi
     used = recorder.positions[node.key, bool(nodes)]
     position = position if position not in used else max(used) + 1
     changes = {"task": key, "position": position, "varies": varies, "strict": name in earlier.strict}
-    recorder.add(asked.model_copy(update=changes))
+    recorder.add(entry := asked.model_copy(update=changes))
+    earlier.started[name, asked.input].append(entry)
     return Placed(parent, key, position)
 
 

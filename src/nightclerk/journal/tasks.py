@@ -20,6 +20,7 @@ from langgraph.types import Interrupt
 from nightclerk.errors import UsageError
 from nightclerk.journal.entries import ModelCalled, Moved
 from nightclerk.journal.history import History
+from nightclerk.journal.holders import scopes
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.settings import Settings, load_settings
 
@@ -61,6 +62,8 @@ class Task:
     subgraphs: dict[UUID, str] = field(default_factory=dict)
     tasks: dict[tuple[str, int], str] = field(default_factory=dict)
     earlier: object = None
+    # Whether each of those has failed, by key.
+    failures: dict[str, Callable[[], bool]] = field(default_factory=dict)
     # What its model calls were told before a wait or a crash, and have not asked again.
     replies: list[ModelCalled] = field(default_factory=list)
     writes: set[History] = field(default_factory=set)
@@ -129,10 +132,24 @@ class Task:
         history.unheard = True
         self.recorder.holders.let_go(history)
 
+    def abandoned(self) -> list[History]:
+        """The writes that it has cancelled, in its whole tree, and whose sends go on all the same."""
+        recorder = self.recorder
+        cancelled = (recorder.calls[call] for call in list(recorder.sending) if _is_cancelled(recorder, call))
+        return [each for each in cancelled if recorder.durable and self.key in scopes(each.holder or "")]
+
+    async def land_abandoned(self) -> None:
+        """What the step asks for next may be one of them again, or stand in for one."""
+        root = list(self.lineage)[-1]
+        for _ in range(3):  # The cancellation of a `@task` call takes a few turns of the loop to arrive.
+            await asyncio.sleep(0)
+        while not self.owner and (writes := root.abandoned()):
+            await asyncio.wait([self.recorder.flights[each.call][1] for each in writes])
+
     def was_misled(self) -> bool:
         """Whether it goes on as if a write had timed out, which has happened all the same."""
         free = self.recorder.holders.free(self.key) if self.recorder.durable else ()
-        return any(each.unheard and each.result and each.holder == self.key for each in free)
+        return any(each.unheard and each.result and self.key in scopes(each.holder or "") for each in free)
 
     def start_over(self) -> GraphInterrupt:
         """Nothing more that this execution does will count."""
@@ -215,6 +232,11 @@ class Task:
             finally:
                 self.parked = self.parked or interrupt
             raise self.parked from None
+
+
+def _is_cancelled(recorder: Recorder, call: str) -> bool:
+    caller = recorder.flights.get(call, (None,))[0]
+    return caller is not None and caller.cancelling() > 0
 
 
 executing: ContextVar[Task | None] = ContextVar("nightclerk_task", default=None)

@@ -116,6 +116,9 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             if not task.parked and (mistake := task.never_awaited()):
                 self._end_with_error(task, mistake, kwargs.get("parent_run_id"))
                 raise mistake
+            for history in task.abandoned():
+                history.outlived = True
+                task.start_over()
             if task.was_misled():
                 task.start_over()
             _end(task, "waiting" if task.parked else "done")
@@ -129,6 +132,8 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         self._names.pop(run_id, None)
         if task := self._tasks.pop(run_id, None):
             self._end_with_error(task, error, kwargs.get("parent_run_id"))
+        elif (parent := live_task()) and run_id in parent.subgraphs:
+            parent.failures[parent.subgraphs[run_id]] = lambda: not isinstance(error, GraphBubbleUp)
         elif invocation := self._invocations.pop(run_id, None):
             await invocation.recorder.land_flights()
             if invocation.recorder.on_refusal and is_refusal(error):

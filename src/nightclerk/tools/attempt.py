@@ -86,7 +86,11 @@ async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
             raise UsageError(f"{tool.name} was not sent, because its node had ended. Await it in the node.")
         if call.recorder.stopping:
             park({"type": "stopping"})
-        return await _shielded(_announce_and_send(call, route, degraded))
+        call.recorder.sending.add(call.id)
+        try:
+            return await _shielded(_announce_and_send(call, route, degraded))
+        finally:
+            call.recorder.sending.discard(call.id)
 
 
 async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result:

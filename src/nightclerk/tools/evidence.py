@@ -27,7 +27,7 @@ def did_nothing(watch: Watch, error: BaseException) -> bool:
         return False
     last = watch.last
     says_no = isinstance(error, ToolError) and not isinstance(error, UnsentError) and error.kind in REFUSING_KINDS
-    if not _changed_nothing(watch, but=last if says_no and last and _can_be_spoken_for(last) else None):
+    if not _changed_nothing(watch, but=last if says_no and last and _can_be_spoken_for(last, error) else None):
         return False
     return says_no or isinstance(error, UnsentError) or (last is not None and _explains(last, error))
 
@@ -39,8 +39,13 @@ def _changed_nothing(watch: Watch, but: Exchange | None = None) -> bool:
     )
 
 
-def _can_be_spoken_for(last: Exchange) -> bool:
-    """A tool may read a refusal in any answer, such as a 200 that says "declined". It must have had an answer."""
+def _can_be_spoken_for(last: Exchange, error: BaseException) -> bool:
+    """A tool may read a refusal in any answer, such as a 200 that says "declined". It must have had an answer.
+
+    One that turns its client's error for a 5xx into a refusal has most likely read nothing.
+    """
+    if (last.status or 0) >= 500 and any(_carries(each, last.status) for each in _chain(error) if each is not error):
+        return False
     return not last.overlaps and (last.kind == "message" or last.status is not None)
 
 

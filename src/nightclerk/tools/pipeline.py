@@ -50,6 +50,8 @@ async def call_tool(
 async def _call(
     tool: Definition, task: Task, given: Arguments, for_model: bool, asks: str | None, only_finish: bool
 ) -> Result:
+    if tool.effect != "read" and task.recorder.sending:
+        await task.land_abandoned()
     call, invalid = _identify(tool, task, given)
     history, call.asks = call.history, asks
     if only_finish and not (history.result or history.failure or history.unresolved):
@@ -73,7 +75,9 @@ async def _call(
         except ToolError as error:
             raise (history.failure or call.fail(error)).as_error() from error.__cause__
         except asyncio.CancelledError:
-            if tool.effect != "read":
+            if history.outlived and history.every_send_missed and (miss := history.last_miss):
+                call.fail(ToolError(miss.error, miss.message))  # Or its node would start over without end.
+            elif tool.effect != "read":
                 task.stop_waiting(history)
             raise
         finally:

@@ -5,7 +5,7 @@ import time
 
 from nightclerk.journal.entries import to_json
 from nightclerk.journal.history import History
-from nightclerk.journal.holders import UNMATCHED, scopes
+from nightclerk.journal.holders import UNMATCHED, root_of, scopes
 from nightclerk.journal.values import plain
 from nightclerk.tools.call import Call
 
@@ -21,20 +21,33 @@ async def concerns(call: Call) -> dict[str, str]:
     found = dict.fromkeys(await _not_asked_again(call), "An earlier execution of this step")
     if not task.owner:
         dropped = (each for each in holders.passed_over.values() if each.tool == call.tool.name)
-        moved = (
-            each
-            for each in holders.made_by_other_code(call.tool.name, call.request)
-            if each.intents[0].step != task.step and not each.asked and not each.intents[0].parent
-        )
+        moved = _made_before_a_deploy(call)
         found |= {each: f"The earlier step {each.intents[0].step}" for each in (*dropped, *moved) if each not in found}
     return {
-        f"{UNMATCHED}{earlier.call}": (
-            f"{sender} sent {earlier.intents[-1].tool} with {to_json(earlier.intents[-1].args)}, and this one asks "
-            f"instead for {call.tool.name} with {to_json(plain(call.arguments))}. Approve only if both should happen."
-        )
+        f"{UNMATCHED}{earlier.call}": f"{sender} sent {_in_words(earlier, call)}. Approve only if both should happen."
         for earlier, sender in found.items()
         if earlier.may_stand and earlier is not call.history
     }
+
+
+def _made_before_a_deploy(call: Call) -> list[History]:
+    """The very same write. A step that is known to repeat it, as in a loop, may go on doing so."""
+    holders, step = call.recorder.holders, call.task.step
+    same = holders.effects(call.tool.name, call.request)
+    repeats = sum(each.may_stand and each.intents[0].step == step for each in same[-20:]) > 1
+    return [
+        each
+        for each in same
+        if each.code != holders.code and not each.asked and not each.intents[0].parent
+        if each.intents[0].step != step or (not repeats and root_of(each.holder or "") != root_of(call.task.key))
+    ]
+
+
+def _in_words(earlier: History, call: Call) -> str:
+    sent, asked = earlier.intents[-1], plain(call.arguments)
+    instead = f"instead for {call.tool.name} with {to_json(asked)}"
+    again = (sent.tool, sent.args) == (call.tool.name, asked)
+    return f"{sent.tool} with {to_json(sent.args)}, and this one asks {'for the same again' if again else instead}"
 
 
 async def _not_asked_again(call: Call) -> list[History]:

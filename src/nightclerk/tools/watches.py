@@ -41,6 +41,7 @@ def watch_for(call: Call, route: Route, deadline: float) -> Watch:
         return asyncio.run_coroutine_threadsafe(recorder.commit(), loop)
 
     watch = Watch(fence, announce)
+    watch.stops_resends = route.effect == "write"
     call.history.watches.append(watch)
     call.history.thread = None
     return watch
