@@ -200,6 +200,7 @@ class Settings(_Section):
     model_timeout: PositiveFloat = 60
     embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     embedding_url: str | None = None
+    embedding_key_env: str | None = Field(default=None, exclude=True)
     processes: dict[str, ProcessSettings] = Field(default_factory=dict)
     tools: dict[str, ToolSettings] = Field(default_factory=dict)
     retired_tools: tuple[str, ...] = ()
@@ -272,7 +273,7 @@ def expanded(setting: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, setting)
 
 
-_FROM_ENVIRONMENT = ("lease_seconds", "model", "model_timeout", "embedding_model", "embedding_url")
+_FROM_ENVIRONMENT = ("lease_seconds", "model", "model_timeout", "embedding_model", "embedding_url", "embedding_key_env")
 
 
 def load_settings(root: Path) -> Settings:

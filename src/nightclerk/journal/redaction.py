@@ -1,16 +1,14 @@
 """Keeps secrets, the environment's and those that were fetched, out of what is journalled or logged."""
 
-import json
 import os
 import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from html import escape
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from nightclerk.errors import NightclerkError, ToolError, shorten
+from nightclerk.journal.encoded_secrets import patterns_of, replace_secret
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.IGNORECASE)
 _SECRET_FIELD = re.compile(r"((api|access|private|secret).?key|token|secret|passw(or)?d|authorization)$", re.IGNORECASE)
@@ -18,31 +16,25 @@ _URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}:)[^/\s@]{1,200}@")
 _SHORTEST_SECRET = 8
 _UNLIKE_A_WORD = 12
 HELD_SECONDS = 300
-# Each secret that was fetched, in each form that it is sent in, and when that last happened.
+# Each secret that was fetched, and when that last happened.
 _fetched: dict[str, float] = {}
 
 
 def conceal(secret: str) -> str:
     """Mask it from now on, until it has gone unfetched for five minutes."""
-    for form in {
-        secret,
-        quote(secret, safe=""),
-        quote_plus(secret),
-        json.dumps(secret)[1:-1],
-        escape(secret, quote=False),
-    }:
-        if len(form) >= _SHORTEST_SECRET // 2:
-            is_new, _fetched[form] = form not in _fetched, time.monotonic()
-            if is_new:
-                _keep_while_in_use(form)
+    if len(bare := secret.strip()) >= _SHORTEST_SECRET // 2:
+        is_new, _fetched[bare] = bare not in _fetched, time.monotonic()
+        if is_new:
+            _keep_while_in_use(bare)
     return secret
 
 
-def _keep_while_in_use(form: str) -> None:
-    if (left := _fetched[form] + HELD_SECONDS - time.monotonic()) > 0:
-        forget_after(left, lambda: _keep_while_in_use(form))
+def _keep_while_in_use(secret: str) -> None:
+    if (left := _fetched[secret] + HELD_SECONDS - time.monotonic()) > 0:
+        forget_after(left, lambda: _keep_while_in_use(secret))
     else:
-        del _fetched[form]
+        del _fetched[secret]
+        patterns_of.cache_clear()
 
 
 def forget_after(seconds: float, forget: Callable[[], object]) -> None:
@@ -67,8 +59,8 @@ def redact(value: Any) -> Any:
 
 
 def secrets_of_environment() -> list[str]:
-    secrets = [os.environ[name] for name in os.environ if _SECRET_NAME.search(name)]
-    return _longest_first(_fetched) + [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+    secrets = [os.environ[name].strip() for name in os.environ if _SECRET_NAME.search(name)]
+    return _longest_first([*_longest_first(_fetched), *(each for each in secrets if len(each) >= _SHORTEST_SECRET)])
 
 
 def is_named_like_a_secret(name: str) -> bool:
@@ -97,17 +89,17 @@ def without_secret_fields(value: Any) -> Any:
 
 def describe(error: BaseException) -> str:
     """An exception as one line that is safe to store."""
-    text = " ".join(str(error).split())
+    text = " ".join(redact(str(error)).split())
     if not isinstance(error, ToolError | NightclerkError):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
-    return shorten(redact(text), 2000)
+    return shorten(text, 2000)
 
 
 def masked(value: Any, secrets: list[str], *, urls: bool = True) -> Any:
     match value:
         case str():
             for secret in secrets:
-                value = value.replace(secret, "[secret]")
+                value = replace_secret(value, secret, "[secret]")
             return _URL_PASSWORD.sub(r"\1[secret]@", value) if urls else value
         case dict():
             # A weak password may also be a field's name, and masking that would change the value's shape.

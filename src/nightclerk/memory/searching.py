@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
+from langchain_core.embeddings import Embeddings
 from psycopg.rows import DictRow
 
 from nightclerk.errors import ToolError, UsageError
@@ -23,8 +24,12 @@ _CANDIDATES = 20
 _PART_BYTES = 500
 
 
+def model_of(settings: Settings) -> Embeddings:
+    return embeddings(settings.embedding_model, settings.embedding_url, settings.embedding_key_env)
+
+
 def embedded(settings: Settings, texts: list[str]) -> list[Vector]:
-    return [unit(each) for each in embeddings(settings.embedding_model, settings.embedding_url).embed_documents(texts)]
+    return [unit(each) for each in model_of(settings).embed_documents(texts)]
 
 
 def embedded_in_parts(settings: Settings, entries: list[KnowledgeEntry]) -> list[Vector]:
@@ -53,12 +58,12 @@ def _unpacked(stored: bytes) -> Vector:
 
 
 def remembered_vector(settings: Settings, text: str) -> Vector:
-    return _vector(settings.embedding_model, settings.embedding_url, text)
+    return _vector(model_of(settings), text)
 
 
 @lru_cache(maxsize=2000)
-def _vector(model: str, url: str | None, text: str) -> Vector:
-    return embedded(Settings(embedding_model=model, embedding_url=url), [text])[0]
+def _vector(model: Embeddings, text: str) -> Vector:
+    return unit(model.embed_query(text))
 
 
 def checked_query(query: str, k: int) -> str:

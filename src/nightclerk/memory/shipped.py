@@ -5,14 +5,15 @@ from pathlib import Path
 from threading import Lock
 
 import numpy as np
+from langchain_core.embeddings import Embeddings
 
 from nightclerk.files.documents import read_document
 from nightclerk.memory.entries import Hit, KnowledgeEntry
 from nightclerk.memory.imports import SHIPPED
-from nightclerk.memory.index import Vector
+from nightclerk.memory.index import Vector, unit
 from nightclerk.memory.keywords import Keywords
 from nightclerk.memory.pieces import documents_under, pieces_of
-from nightclerk.memory.searching import checked_query, embedded
+from nightclerk.memory.searching import checked_query, embedded, model_of
 from nightclerk.settings import Settings
 
 _loading = Lock()
@@ -24,7 +25,7 @@ def search_shipped(root: Path, settings: Settings, query: str, k: int, source: s
     if not (files and (query := checked_query(query, k))):
         return []
     with _loading:
-        entries, vectors, keywords = _loaded(root, files, settings.embedding_model, settings.embedding_url)
+        entries, vectors, keywords = _loaded(root, files, model_of(settings))
     by_words, by_meaning = keywords.search(query, len(entries), None), vectors @ embedded(settings, [query])[0]
     hits = (
         each._as_hit(float(near) + by_words.get(each.id, 0)) for each, near in zip(entries, by_meaning, strict=True)
@@ -35,7 +36,7 @@ def search_shipped(root: Path, settings: Settings, query: str, k: int, source: s
 
 @lru_cache(maxsize=2)
 def _loaded(
-    root: Path, files: tuple[tuple[Path, int], ...], model: str, url: str | None
+    root: Path, files: tuple[tuple[Path, int], ...], model: Embeddings
 ) -> tuple[list[KnowledgeEntry], Vector, Keywords]:
     pieces = [
         (file.relative_to(root).as_posix(), piece) for file, _ in files for piece in pieces_of(read_document(file))
@@ -46,5 +47,5 @@ def _loaded(
     ]
     keywords = Keywords(":memory:", "")
     keywords.apply(((each.id, each._searched_text) for each in entries), (), 1)
-    vectors = embedded(Settings(embedding_model=model, embedding_url=url), [each._searched_text for each in entries])
+    vectors = [unit(each) for each in model.embed_documents([each._searched_text for each in entries])]
     return entries, np.stack(vectors), keywords

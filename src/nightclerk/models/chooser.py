@@ -109,7 +109,10 @@ class Chooser:
                 if model not in self._classifiers:
                     described = [(about or label, label) for label, about in self._options.items()]
                     self._classifiers[model] = Classifier(
-                        embeddings(*model), described + self._examples, Tuning(), repr(model)
+                        embeddings(*model, settings.embedding_key_env),
+                        described + self._examples,
+                        Tuning(),
+                        repr(model),
                     )
             return self._classifiers[model].probabilities([text.encode(errors="replace").decode()])[0]
         except ToolError:

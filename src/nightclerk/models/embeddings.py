@@ -1,6 +1,5 @@
 """The embedding model: local by default, or behind an OpenAI-compatible endpoint."""
 
-import os
 import subprocess
 import sys
 import weakref
@@ -12,6 +11,8 @@ from threading import Lock
 from langchain_core.embeddings import Embeddings
 
 from nightclerk.errors import ToolError
+from nightclerk.journal.redaction import describe
+from nightclerk.models.keys import key_for
 
 _BATCH = 32
 _loading = Lock()
@@ -84,19 +85,39 @@ class LocalEmbeddings(Embeddings):
         return self.embed_documents([text])[0]
 
 
-def embeddings(name: str, url: str | None) -> Embeddings:
+class EndpointEmbeddings(Embeddings):
+    """A model behind an OpenAI-compatible endpoint."""
+
+    def __init__(self, name: str, url: str, key: str | None) -> None:
+        from langchain_openai import OpenAIEmbeddings
+        from pydantic import SecretStr
+
+        # Checking lengths would send token ids, which only OpenAI itself accepts.
+        self._client = OpenAIEmbeddings(
+            model=name, base_url=url, api_key=SecretStr(key or "none"), check_embedding_ctx_length=False
+        )
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        from openai import OpenAIError
+
+        try:
+            return self._client.embed_documents(texts)
+        except OpenAIError as error:
+            if (status := getattr(error, "status_code", None)) in (401, 403):
+                advice = "Set embedding_key_env to the name of the variable that holds its key."
+                raise ToolError("permission_denied", f"The embedding model answered {status}. {advice}") from None
+            raise ToolError("unavailable", f"The embedding model failed. {describe(error)}") from error
+
+    def embed_query(self, text: str) -> list[float]:
+        return self.embed_documents([text])[0]
+
+
+def embeddings(name: str, url: str | None, key_env: str | None = None) -> Embeddings:
     """Slow the first time, so call it in a thread."""
     with _loading:
-        return _load(name, url)
+        return _load(name, url, url and key_for(url, key_env, name))
 
 
 @lru_cache(maxsize=4)
-def _load(name: str, url: str | None) -> Embeddings:
-    if url is None:
-        return LocalEmbeddings(name)
-    from langchain_openai import OpenAIEmbeddings
-    from pydantic import SecretStr
-
-    key = SecretStr(os.environ.get("OPENAI_API_KEY") or "none")
-    # Checking lengths would send token ids, which only OpenAI itself accepts.
-    return OpenAIEmbeddings(model=name, base_url=url, api_key=key, check_embedding_ctx_length=False)
+def _load(name: str, url: str | None, key: str | None) -> Embeddings:
+    return LocalEmbeddings(name) if url is None else EndpointEmbeddings(name, url, key)

@@ -13,7 +13,8 @@ from pydantic import SecretStr
 
 from nightclerk.errors import ToolError
 from nightclerk.journal.entries import to_json
-from nightclerk.journal.redaction import conceal, describe
+from nightclerk.journal.redaction import describe
+from nightclerk.models.keys import USUAL_VARIABLE, key_for
 from nightclerk.settings import ChatModel
 
 REASONING = "reasoning_content"
@@ -49,13 +50,13 @@ class Endpoint(ChatOpenAI):
 def chat_model(terms: ChatModel, timeout: float, *, streamed: bool) -> BaseChatModel:
     """Slow the first time, so call it in a thread."""
     url = terms.base_url or os.environ.get("OPENAI_BASE_URL")
-    # A section with its own address must not be sent the key of another provider.
-    key = os.environ.get(terms.key_env or ("" if terms.base_url or terms.use else "OPENAI_API_KEY"))
-    if not key and (terms.key_env or not (url or terms.use)):
-        variable = terms.key_env or "OPENAI_API_KEY"
-        raise ToolError("permission_denied", f"The model is set to {terms.model}, but {variable} is not set.")
-    if key and terms.key_env:
-        conceal(key)
+    own_url = terms.options.get("base_url") or terms.options.get("openai_api_base") or terms.base_url
+    takes_the_usual_key = not terms.use or terms.use.endswith(":ChatOpenAI")
+    key = key_for(own_url, terms.key_env, terms.model) if terms.key_env or takes_the_usual_key else None
+    if not (key or url or own_url or terms.use):
+        raise ToolError("permission_denied", f"The model is set to {terms.model}, but {USUAL_VARIABLE} is not set.")
+    if takes_the_usual_key and own_url:
+        key = key or "none"  # Given no key, ChatOpenAI would take the usual one from the environment itself.
     return _made(to_json({**dict(terms), "base_url": terms.base_url if terms.use else url}), key, timeout, streamed)
 
 
