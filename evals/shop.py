@@ -24,7 +24,7 @@ from openai import OpenAIError
 from pydantic import BaseModel, SecretStr, TypeAdapter, ValidationError
 
 from backoffice.launch import launched
-from nightclerk import Clerk, NightclerkError, on_behalf_of
+from nightclerk import Clerk, NightclerkError
 from nightclerk.testing import scratch_database
 
 _ROUTES = {
@@ -77,8 +77,8 @@ def wanted_state(shop: Path, task: Task) -> Any:
 
 
 async def converse(clerk: Clerk, customer: ChatOpenAI, task: Task, turns: int) -> None:
-    with on_behalf_of(task.user_id):
-        conversation = clerk.conversation("support", str(uuid.uuid4()))
+    # Nobody is signed in, since identifying the customer is part of each task.
+    conversation = clerk.conversation("support", str(uuid.uuid4()))
     seen: list[BaseMessage] = [SystemMessage(_PART + task.instruction), HumanMessage("Hello. How can I help you?")]
     review = None
     for _ in range(turns):

@@ -26,7 +26,8 @@ STAFF = EVERYONE - {"viewer"}
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    with prepared(tmp_path_factory.mktemp("api"), "[server]\nrequests_per_minute = 1000000") as server:
+    settings = 'server.requests_per_minute = 1000000\nroles.finance.includes = ["reviewer"]'
+    with prepared(tmp_path_factory.mktemp("api"), settings) as server:
         yield server.start()
 
 
@@ -259,7 +260,8 @@ API = {
     },
     ("POST", "/v1/runs/{id}/flag"): STAFF,
     ("GET", "/v1/runs/{id}/export"): OPERATORS,
-    ("POST", "/v1/reviews/{id}"): STAFF,
+    ("DELETE", "/v1/runs/{id}/links"): OPERATORS,
+    ("POST", "/v1/reviews/{id}"): EVERYONE,
     ("POST", "/v1/tools/{name}/{action}"): OPERATORS,
     **{("GET", path): EVERYONE for path in ("/v1/incidents", "/v1/incidents/{id}", "/metrics")},
     ("POST", "/v1/incidents/{id}/resolve"): OPERATORS,
@@ -288,7 +290,9 @@ PAGES = {
     **{
         ("GET", path): EVERYONE for path in ("/reviews/{id}", "/tools/{name}", "/incidents/{id}", "/experiments/{name}")
     },
-    **{("POST", path): STAFF for path in ("/reviews/{id}", "/runs/{id}/flag")},
+    ("POST", "/reviews/{id}"): EVERYONE,
+    ("POST", "/runs/{id}/flag"): STAFF,
+    ("POST", "/runs/{id}/revoke-links"): OPERATORS,
     ("GET", "/runs/{id}/export"): OPERATORS,
     **{("POST", path): OPERATORS for path in ("/runs/{id}/link", "/runs/{id}/{action}", "/tools/{name}/{action}")},
     ("POST", "/incidents/{id}/resolve"): OPERATORS,

@@ -128,8 +128,9 @@ def test_the_run_page_marks_retries_and_undos_and_has_each_steps_state(served):
 
 
 def test_a_photo_comes_only_from_the_photo_folder(served):
-    pages = served.console("viewer")
+    pages = served.console("reviewer")
     inside, outside = (served.run("pay", amount=900, photo=name) for name in ("dent.png", "../secret.png"))
+    assert served.console("viewer").get(f"/runs/{inside['id']}/photos/0").status_code == 403
     assert (
         pages.get(
             re.search(r'class="photo" src="(.+?)"', pages.get(f"/reviews/{inside['reviews'][0]['id']}").text)[1]

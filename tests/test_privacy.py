@@ -16,9 +16,11 @@ from langgraph.config import get_store
 from langgraph.graph import START, StateGraph
 
 from nightclerk import NightclerkError, ToolError, mask, on_behalf_of, tool
+from nightclerk.engine.selection import Selection
 from nightclerk.masking import extend_masks
 from nightclerk.people import note_use
 from nightclerk.watch.logs import JsonLines, PlainLines
+from nightclerk.watch.search import Search
 from tests.building import State, amounts, in_turn, paying, payment_tool, sql
 from tests.served import Receiver, eventually, prepared
 
@@ -78,7 +80,7 @@ def shop(open_clerk, target):
 async def visit(clerk, amount, *, start=False, user=PLANTED[2]):
     with on_behalf_of(user):
         given = {"order": " ".join(PLANTED), "amount": amount}
-        return await (clerk.start if start else clerk.run)("p", given, key=f"{PLANTED[0]} {amount}")
+        return await (clerk.start if start else clerk.run)("p", given, key=f"{PLANTED[0]} {amount}", tags=PLANTED)
 
 
 async def fill(clerk):
@@ -114,6 +116,31 @@ async def test_keys_rotate_from_none_to_one_to_another(shop, database, monkeypat
     await clerk.resume(paused.id)
     assert amounts(target) == [10, 60, 70]
     assert PLANTED[1] in (await cli("facts", PLANTED[2])).out
+
+
+async def test_tags_and_knowledge_are_encrypted_and_found_under_any_key(shop, database, monkeypatch, cli, tmp_path):
+    longest = "".join(chr(0x20000 + n * 37) for n in range(500))
+    (folder := tmp_path / PLANTED[0]).mkdir()
+    (folder / "notes.md").write_text(f"# {PLANTED[1]}\n\n{PLANTED[0]} takes goods back.")
+    runs, entries = [], []
+    for keys in ("", OLD, f"{NEW},{OLD}", NEW):
+        monkeypatch.setenv(KEY, keys)
+        clerk = await shop()
+        runs.insert(0, await clerk.start("p", {}, tags=[PLANTED[2], longest]))
+        entry = await clerk.knowledge.propose(PLANTED[0], source=PLANTED[2], tags=[*PLANTED, longest], by="one")
+        entries.append((await clerk.knowledge.approve(entry.id, by="other")).id)
+        assert (await cli("knowledge", "import", folder, "--by", "one")).code == 0
+        assert [each.heading for each in await clerk.knowledge.entries()] == [PLANTED[1]]
+
+        assert [(run.id, run.tags) for run in await clerk.runs(tag=PLANTED[2])] == [(it.id, it.tags) for it in runs]
+        assert len((await Search(tag=longest).page(clerk._office, None, 10))[0]) == len(runs)
+        assert len(await Selection(tag=longest).run_ids(clerk._database)) == len(runs)
+        hits = await clerk.knowledge.search(PLANTED[0], source=PLANTED[2], tags=PLANTED[:2])
+        assert {(hit.id, hit.source) for hit in hits} == {(each, PLANTED[2]) for each in entries}
+        assert await clerk.knowledge.search(PLANTED[0], tags=[PLANTED[0], "another"]) == []
+        if keys in (OLD, f"{NEW},{OLD}"):
+            await cli("rekey")
+        assert planted_in(dump(database)) == ([] if keys else PLANTED)
 
 
 @pytest.mark.parametrize(("key", "words"), [("", "is not set"), (NEW, "holds only"), ("hunter2", "32 bytes")])

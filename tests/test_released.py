@@ -70,6 +70,16 @@ async def test_a_released_database_opens_and_each_run_finishes(project, url, tar
 
 
 @pytest.mark.parametrize("release", RELEASES)
+async def test_rekey_encrypts_the_knowledge_that_a_release_left_plain(project, url, release):
+    sql(url, (HERE / release / "database.sql").read_text())
+    async with Clerk.open(project) as clerk:
+        before = await clerk.knowledge.entries("approved"), await clerk.runs()
+        assert (await command(project, "rekey")).code == 0
+        assert (await clerk.knowledge.entries("approved"), await clerk.runs()) == before
+    assert "退款" not in str(sql(url, "SELECT * FROM nightclerk_knowledge"))
+
+
+@pytest.mark.parametrize("release", RELEASES)
 async def test_a_released_export_replays_and_its_suite_passes(project, release):
     shutil.copytree(HERE / release / "evals", project / "evals")
     assert (await command(project, "replay", HERE / release / "export.json", "--json")).json["same"]

@@ -25,7 +25,8 @@ async def roles_asked(clerk, run, edits=()):
 
 async def test_a_role_that_includes_the_others_is_the_only_one_asked(open_clerk, target):
     pay = with_roles(target, ("reviewer", 10), ("finance", 100), ("director", 1000))
-    clerk = await open_clerk(paying(pay), pay, settings='[roles.finance]\n[roles.director]\nincludes = ["finance"]')
+    settings = 'roles.finance.includes = ["reviewer"]\nroles.director.includes = ["finance"]'
+    clerk = await open_clerk(paying(pay), pay, settings=settings)
     assert await roles_asked(clerk, await clerk.run("p", {"amount": 5000})) == ["director"]
     assert amounts(target) == [5000]
 
@@ -39,12 +40,31 @@ async def test_unrelated_roles_each_approve_and_again_after_the_others_edit(open
     assert amounts(target) == [200, Decimal(90000)]
 
 
-async def test_sending_a_doubtful_write_again_takes_the_role_that_approved_it(open_clerk, target):
-    pay = with_roles(target, ("finance", 100))
+@pytest.mark.parametrize(
+    ("approvers", "role"),
+    [
+        (["finance"], "finance"),
+        (["finance", "reviewer"], "director"),
+        (["warehouse", "reviewer"], "admin"),
+        (["user"], "reviewer"),
+    ],
+)
+async def test_sending_a_doubtful_write_again_takes_every_role_that_approved_it(open_clerk, target, approvers, role):
+    pay = with_roles(target, *((each, 100) for each in approvers))
     target.script("pay", 503)
-    clerk = await open_clerk(paying(pay), pay)
-    run = await clerk.decide((await clerk.run("p", {"amount": 200})).reviews[0].id, "approve", by="someone")
-    assert [(review.kind, review.role) for review in run.reviews] == [("in_doubt", "finance")]
+    clerk = await open_clerk(paying(pay), pay, settings='roles.director.includes = ["finance", "reviewer"]')
+    run = await clerk.run("p", {"amount": 200})
+    for _ in approvers:
+        run = await clerk.decide(run.reviews[0].id, "approve", by="someone")
+    assert [(review.kind, review.role) for review in run.reviews] == [("in_doubt", role)]
+
+
+async def test_an_open_review_does_not_cover_a_role_that_its_own_no_longer_includes(open_clerk, target):
+    pay = with_roles(target, ("reviewer", 10), ("warehouse", 10))
+    before = await open_clerk(paying(pay), pay, settings='roles.warehouse.includes = ["reviewer"]')
+    run = await before.run("p", {"amount": 10_000})
+    assert await roles_asked(await open_clerk(paying(pay), pay), run) == ["warehouse", "reviewer"]
+    assert amounts(target) == [10_000]
 
 
 async def test_a_question_can_be_for_a_role(open_clerk, target):

@@ -89,7 +89,7 @@ class Batch:
             (self.project / f"program_{seed}.py").write_text(IMPORTS + source_of(self.ledgers[seed].program))
         graphs = {f"program_{seed}": f"program_{seed}:graph" for seed in seeds}
         (self.project / "langgraph.json").write_text(json.dumps({"graphs": graphs}))
-        (self.project / "nightclerk.toml").write_text("[roles.compliance]\n")
+        (self.project / "nightclerk.toml").write_text('[roles.compliance]\nincludes = ["reviewer"]\n')
 
     async def _run_driver(self, seeds: list[int]) -> None:
         environment = os.environ | {"RECEIVER_URL": self._url, "NIGHTCLERK_LEASE_SECONDS": str(LEASE_SECONDS)}

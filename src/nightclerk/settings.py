@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -186,7 +186,9 @@ class Playbooks(_Section):
 
 # The role of the person that a run is for. It includes no other, so their yes is never a reviewer's.
 USER = "user"
-_BUILT_IN_ROLES = {USER: (), "viewer": (), "operator": ("viewer",), "reviewer": ("viewer",), "admin": ()}
+# The right to what all tenants share: incidents, figures, tools and playbooks.
+MONITOR = "monitor"
+_BUILT_IN_ROLES = (USER, "viewer", "operator", "reviewer", MONITOR, "admin")
 
 
 class Settings(_Section):
@@ -244,22 +246,28 @@ class Settings(_Section):
 
     @property
     def role_names(self) -> list[str]:
-        return list({**_BUILT_IN_ROLES, **self.roles})
+        return list(dict.fromkeys([*_BUILT_IN_ROLES, *self.roles]))
 
     def role(self, name: str) -> Role:
         return self.roles.get(name) or Role()
 
     def roles_within(self, held: Iterable[str]) -> set[str]:
-        """These roles and all that they include. A project's own role includes `reviewer`."""
+        """These roles and all that they include. Each but `user` includes `viewer`."""
         found, pending = set(), list(held)
         while pending:
             if (name := pending.pop()) not in found:
                 found.add(name)
-                pending += [*_BUILT_IN_ROLES.get(name, ("reviewer",)), *self.role(name).includes]
+                pending += [*(() if name == USER else ("viewer",)), *self.role(name).includes]
         return found
 
     def allows(self, held: Iterable[str], wanted: str) -> bool:
         return not self.roles_within(held).isdisjoint(("admin", wanted))
+
+    def role_including(self, roles: Sequence[str]) -> str:
+        """The least role that includes all of these. That is `admin`, if no other does."""
+        able = [each for each in (*roles, *self.roles) if all(self.allows([each], role) for role in roles)]
+        lesser = [each for each in able if each in roles or not self.allows([each], "admin")]
+        return min(lesser, key=lambda each: len(self.roles_within([each])), default="admin")
 
 
 def expanded(setting: str) -> str:

@@ -14,7 +14,7 @@ from nightclerk.agent.constraints import Constraint
 from nightclerk.agent.design import Bounds, Design, read_examples
 from nightclerk.agent.state import Input, Mind, Output, State
 from nightclerk.agent.toolbox import Toolbox
-from nightclerk.errors import UsageError
+from nightclerk.errors import UsageError, unknown
 from nightclerk.flow.loop import BOUNDED_EDGE
 from nightclerk.tools.tool import Tool
 
@@ -31,6 +31,7 @@ def agent(
     risky: Collection[Tool[..., Any]] | None = None,
     summed_apart: Collection[Tool[..., Any]] = (),
     learns: Mapping[Tool[..., Any], str] | None = None,
+    signed_in: str | None = None,
     recalls: Collection[Literal["knowledge", "facts", "lessons"]] = ("knowledge", "facts", "lessons"),
     one_at_a_time: bool = False,
     bounds: Bounds = _USUAL_BOUNDS,
@@ -40,20 +41,23 @@ def agent(
 
     Before a call of a `risky` tool (by default, any write), the user confirms in a conversation, and a reviewer
     approves otherwise. A tool under `learns` settles a value, such as the customer's id, which from then on fills
-    every argument of that name. So does each value in the input's `context`. A bound is on the sum of all writes,
+    every argument of that name. So does each value in the input's `context`. The value named by `signed_in` is
+    the run's user, if it has one, and no tool can settle it otherwise. A bound is on the sum of all writes,
     but for those `summed_apart`, such as a claim that a refund then pays.
     """
     worked = read_examples(examples) if examples else []
     shown = {task.tool: task.args for each in reversed(worked) for task in each.plan.tasks}
     risks = [each for each in tools if each.effect != "read"] if risky is None else risky
     toolbox = Toolbox(tools, learns or {}, shown)
+    if signed_in is not None and signed_in not in (names := toolbox.value_names):
+        raise UsageError(unknown("argument under signed_in,", signed_in, names))
     asked, apart = ({each.name for each in some} for some in (risks, summed_apart))
-    design = Design(toolbox, instructions, worked, asked, apart, bounds, one_at_a_time, recalls)
+    design = Design(toolbox, instructions, worked, asked, apart, bounds, one_at_a_time, recalls, signed_in)
     if (taken := size(f"{instructions} {prompts.RULES} {prompts.PLAN}")) > design.budget.instructions * 2 // 3:
         raise UsageError(f"The instructions take {taken} tokens. Shorten them, or pass Bounds(context={taken * 9}).")
 
     builder = StateGraph(State, input_schema=Input, output_schema=Output)
-    builder.add_node("begin", recalling.begin, input_schema=State)
+    builder.add_node("begin", partial(recalling.begin, design), input_schema=State)
     builder.add_node("recall", partial(recalling.recall, design), input_schema=State)
     builder.add_node("plan", partial(deciding.decide, design), input_schema=State)
     builder.add_node("act", partial(acting.act, design), input_schema=State)

@@ -54,6 +54,7 @@ class Design:
     bounds: Bounds
     one_at_a_time: bool
     recalls: Collection[str]
+    signed_in: str | None
 
     def purse(self, tool: str) -> str:
         return tool if tool in self.summed_apart else "all"

@@ -26,6 +26,12 @@ async def is_in_a_conversation() -> bool:
     return isinstance(first, Started) and bool(first.conversation)
 
 
+async def _signed_in_user() -> str | None:
+    recorder = (await current_task()).recorder
+    first = next(iter(recorder.entries), None)
+    return None if isinstance(first, Started) and first.staff else recorder.scope.user
+
+
 @tool(effect="read", timeout=60, breaker=None)
 async def recall_conversation() -> Memory:
     """What the turn before this one left, once it is over."""
@@ -65,13 +71,15 @@ def close_open_calls(memory: Memory, why: str) -> None:
         memory.history.append({"role": "tool", "tool_call_id": call["id"], "content": f"No result. {why}"})
 
 
-async def begin(state: State) -> dict[str, Any]:
+async def begin(design: Design, state: State) -> dict[str, Any]:
     """It starts afresh, also as a node that its process comes to a second time."""
     task = await current_task()
     if not task.settings.models_for("plan") and task.recorder.world.uses_caches:
         raise ToolError("unavailable", NO_MODEL)
     memory = await recall_conversation() if await is_in_a_conversation() else Memory()
     memory.known = {**state.get("context", {}), **memory.known}
+    if design.signed_in and (user := await _signed_in_user()):
+        memory.known[design.signed_in] = user
     mind = Mind.model_validate({"message": state["message"], "memory": memory})
     mind.memory.hear(state["message"])
     given = Memory.model_validate({"constraints": state.get("constraints", [])}).constraints

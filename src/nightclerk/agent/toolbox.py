@@ -44,6 +44,11 @@ class Toolbox:
             raise UsageError(f"An agent's tools need different names, and none may be named {LOOK}.")
         self._examples = examples
 
+    @property
+    def value_names(self) -> set[str]:
+        """Of every value that could fill an argument."""
+        return {name for tool in self.tools.values() for pair in _sources(tool, ()).items() for name in pair}
+
     def usable(self, task: Task, mind: Mind) -> dict[str, Definition]:
         return {name: tool for name, tool in self.tools.items() if not self.why_not(name, task, mind)}
 

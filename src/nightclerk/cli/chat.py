@@ -29,19 +29,20 @@ def chat(
 ) -> None:
     """Talk with an agent, a line at a time, until the input ends. With --json, each event is a line."""
     from nightclerk.engine.clerk import Clerk
+    from nightclerk.engine.conversations import Conversation
     from nightclerk.journal.recorder import new_id
     from nightclerk.models.chat import NO_MODEL
 
     async def talk() -> "Event | None":
         async with Clerk.open(project) as clerk:
-            conversation = clerk.conversation(graph, chosen)
+            conversation = Conversation(clerk, clerk._runner, graph, chosen, staff=user is None)
             if not clerk._office.project.settings.models_for("plan"):
                 raise UsageError(NO_MODEL)
             complain(f"To come back to this: nightclerk chat {graph} --conversation {chosen}")
             return await _talk(conversation, as_json)
 
-    chosen = name or new_id("c")
-    with on_behalf_of(current_scope().user or system_user()):
+    chosen, user = name or new_id("c"), current_scope().user
+    with on_behalf_of(user or system_user()):
         last = asyncio.run(talk())
     raise typer.Exit(1 if last and last.kind == "failed" else 0)
 

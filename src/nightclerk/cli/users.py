@@ -21,7 +21,7 @@ users = typer.Typer(help="The users of the API and the console.", no_args_is_hel
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Roles = Annotated[
-    list[str], typer.Option("--role", help="viewer, operator, reviewer, admin or the project's own. Repeatable.")
+    list[str], typer.Option("--role", help="viewer, operator, reviewer, monitor, admin or your own. Repeatable.")
 ]
 
 

@@ -55,21 +55,24 @@ def can_converse(process: "Process") -> bool:
 
 
 class Conversation:
-    """It belongs to the tenant and user in scope. The same name is another conversation for anyone else."""
+    """It belongs to the tenant and user in scope. The same name is another conversation for anyone else.
 
-    def __init__(self, clerk: "Clerk", runner: Runner, graph: str, name: str) -> None:
+    With `staff`, that user is no signed-in customer, and may say whom the conversation is about.
+    """
+
+    def __init__(self, clerk: "Clerk", runner: Runner, graph: str, name: str, *, staff: bool = False) -> None:
         self._clerk, self._runner, self._database, self._graph = clerk, runner, runner.database, graph
         if not can_converse(runner.office.code.process(graph)):
             raise UsageError(f"{graph} is no agent, so it cannot converse. To start it: nightclerk run {graph}")
         if not is_label(name, 200):
             raise UsageError("A conversation's name must be printable text of 1 to 200 characters.")
-        self._scope = current_scope()
+        self._scope, self._staff = current_scope(), staff
         self._id = runner.office.key.sign("conversation", f"{self._scope} {graph} {name}").hex()[:32]
 
     async def say(self, message: str, *, key: str | None = None) -> AsyncIterator[Event]:
         """Store a message, which is answered after any before it. It drops a turn that awaits their confirmation."""
         with within(self._scope):
-            terms = Terms(key and f"{self._id[:8]} {key}", conversation=self._id)
+            terms = Terms(key and f"{self._id[:8]} {key}", conversation=self._id, staff=self._staff)
             created = await self._runner.create(self._graph, {"message": message}, terms, hold=False)
         return self._follow(created.run_id, -1, None)
 

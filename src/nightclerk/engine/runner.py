@@ -58,6 +58,7 @@ class Terms:
     shadow: bool = False
     rerun: Rerun | None = None
     conversation: str | None = None
+    staff: bool = False
 
     def __post_init__(self) -> None:
         for label in [*self.tags, *([] if self.key is None else [self.key])]:
@@ -160,6 +161,7 @@ class Runner:
             tenant=scope.tenant,
             user=scope.user,
             conversation=terms.conversation,
+            staff=terms.staff,
         )
         chain = Chain(office.key, new_id("r"))
         run_id, _, at, kind, _, payload, digest, mac = chain.append(started)
@@ -180,7 +182,7 @@ class Runner:
             status="running" if hold else "queued",
             seconds=self.database.lease_seconds if hold else None,
             priority=int(terms.priority),
-            tags=tags or None,
+            tags=self.database.cipher.seal_labels(tags) or None,
             seal=chain.seal,
             at=at,
             kind=kind,

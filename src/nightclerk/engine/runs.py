@@ -101,9 +101,8 @@ async def list_runs(
     tag: str | None = None,
     limit: int,
 ) -> list[Run]:
-    return await with_reviews(
-        database, await database.all("runs", graph=graph, status=status, key_digest=key_digest, tag=tag, limit=limit)
-    )
+    filters = {"graph": graph, "status": status, "key_digest": key_digest, "tag": database.cipher.label_forms(tag)}
+    return await with_reviews(database, await database.all("runs", **filters, limit=limit))
 
 
 async def list_reviews(database: Database, *, runs: list[str] | None = None, limit: int | None = None) -> list[Review]:

@@ -37,7 +37,8 @@ class Selection:
         """All but `error` are applied here, since that one is known only from the journal."""
         for run_id in among or ():
             await get_run(database, run_id)
-        filters = {name: getattr(self, name) for name in ("graph", "status", "tag", "tool", "active_since")}
+        filters = {name: getattr(self, name) for name in ("graph", "status", "tool", "active_since")}
+        filters["tag"] = database.cipher.label_forms(self.tag)
         after = {"after": self.since or datetime.fromtimestamp(0, UTC), "after_id": ""}
         until, ids = self.until or datetime.max.replace(tzinfo=UTC), []
         while rows := await database.all("selected_runs", until=until, among=among or None, **after, **filters):

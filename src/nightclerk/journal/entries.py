@@ -88,7 +88,10 @@ class Entry(_Record):
 
 
 class Started(Entry):
-    """`variant` is the process that an experiment runs in the graph's place. `trace` is a traceparent."""
+    """`variant` is the process that an experiment runs in the graph's place. `trace` is a traceparent.
+
+    `staff` says that the `user` is a member of staff who speaks as themselves, and no customer.
+    """
 
     kind = "started"
     graph: str
@@ -106,6 +109,7 @@ class Started(Entry):
     tenant: str = DEFAULT_TENANT
     user: str | None = None
     conversation: str | None = None
+    staff: bool = False
 
     @property
     def scope(self) -> Scope:

@@ -58,11 +58,10 @@ async def import_documents(
                 report.problems.append(str(error))
             report.files += 1
             progress(report.files)
-        for row in (
-            await knowledge._database.all("imported_sources", folder=f"{_source(root, path)}/") if path.is_dir() else ()
-        ):
-            if row["source"] not in files:
-                await _bring_in_line(knowledge, row["source"], [], by, approved, {}, report, [])
+        known = await knowledge._database.all("imported_sources") if path.is_dir() else []
+        for gone in sorted({row["source"] for row in known} - files.keys()):
+            if gone.startswith(f"{_source(root, path)}/"):
+                await _bring_in_line(knowledge, gone, [], by, approved, {}, report, [])
     return report
 
 
@@ -83,7 +82,8 @@ async def _bring_in_line(
     async with knowledge._database.transaction() as session:
         await session.all("lock_knowledge")
         # Each piece's latest imported version. One that people retired or edited since is not proposed again.
-        stored = [KnowledgeEntry(**row) for row in await session.all("imported_pieces", source=source)]
+        rows = await session.all("imported_pieces", source=session.cipher.label_forms(source))
+        stored = [KnowledgeEntry(**row) for row in rows]
         left = {(each.heading, each.text): each for each in stored if each.text}
         wanted = {(mask(piece.heading), mask(piece.text)): piece for piece in pieces}
         versions: list[KnowledgeEntry] = []

@@ -14,6 +14,7 @@ from nightclerk.labels import could_be_an_id, folded, is_label
 from nightclerk.masking import mask
 from nightclerk.memory.entries import Hit, KnowledgeEntry, Standing
 from nightclerk.settings import Settings
+from nightclerk.store.cipher import is_sealed
 from nightclerk.store.database import Database, Session
 from nightclerk.store.scope import current_scope
 
@@ -175,7 +176,8 @@ async def add_version(
     terms |= {"imported": False, "person": None, "edits": old and old.id} | kept | changes
     terms |= {name: mask(terms[name]) for name in ("text", "heading")}
     _check_labels(terms["source"], terms["tags"], terms["valid_from"], terms["valid_until"])
-    [row] = await session.all("propose_knowledge", **terms | {"tags": list(terms["tags"])}, id=entry_id, by=by.strip())
+    terms |= {"source": session.cipher.seal_label(terms["source"]), "tags": session.cipher.seal_labels(terms["tags"])}
+    [row] = await session.all("propose_knowledge", **terms, id=entry_id, by=by.strip())
     return KnowledgeEntry(**row)
 
 
@@ -212,6 +214,8 @@ def _text(text: str) -> str:
         raise UsageError(
             f"Expected text of 1 to {LONGEST_TEXT:,} characters. For a document: nightclerk knowledge import"
         )
+    if is_sealed(text.strip()):
+        raise UsageError("The text begins with a control character.")
     if "\0" in text or text.encode(errors="replace").decode() != text:
         raise UsageError("The text holds a NUL or a lone surrogate.")
     return text.strip()

@@ -92,7 +92,9 @@ class Searcher:
             return []
         if vector is None:
             [vector] = await asyncio.to_thread(embedded, self._settings, [query])
-        filters: dict[str, object] = {"source": source, "tags": list(tags), "at": at or datetime.now(UTC)}
+        forms = self._database.cipher.label_forms
+        filters: dict[str, object] = {"source": forms(source), "at": at or datetime.now(UTC)}
+        filters |= {"tags": [each for tag in tags for each in forms(tag) or ()], "wanted_tags": len(set(tags))}
         try:
             scored = await self._scored(query, vector, max(k * 2, _CANDIDATES), filters)
         except ToolError:  # A server may have lost the collection. Opening it again rebuilds it.

@@ -11,7 +11,7 @@ from nightclerk.engine import builds, decisions
 from nightclerk.engine.clerk import Clerk
 from nightclerk.engine.grants import Grant, Office
 from nightclerk.engine.runner import Runner
-from nightclerk.engine.runs import Run
+from nightclerk.engine.runs import PLAYBOOK, Run
 from nightclerk.engine.selection import read_recording
 from nightclerk.engine.worker import Worker
 from nightclerk.errors import ForbiddenError, NotFoundError, unknown
@@ -19,10 +19,14 @@ from nightclerk.evals.exports import export
 from nightclerk.journal.actions import record_action
 from nightclerk.journal.entries import Verdict
 from nightclerk.journal.recording import Recording
+from nightclerk.labels import could_be_an_id
 from nightclerk.server.rates import Rates
 from nightclerk.server.users import Bearer, Users
+from nightclerk.settings import MONITOR, USER
 from nightclerk.statuses import RUNNABLE
+from nightclerk.store.scope import DEFAULT_TENANT
 from nightclerk.watch.metrics import Metrics
+from nightclerk.watch.search import Search
 
 
 class Handover(Runner):
@@ -72,27 +76,51 @@ class Desk:
             raise NotFoundError(unknown("tool", name, self.office.code.tools))
         return name
 
-    def able(self, bearer: Bearer | None) -> dict[str, Any]:
-        """Narrows a query to the reviews that they can decide."""
-        roles = (
-            None
-            if bearer is None or self.settings.allows(bearer.roles, "admin")
-            else list(self.settings.roles_within(bearer.roles))
-        )
-        return {"roles": roles, "name": bearer.name.casefold() if bearer else None}
+    def sees_installation(self, bearer: Bearer) -> bool:
+        """With one tenant, the installation holds nothing that is not that tenant's."""
+        has_the_right = self.settings.allows(bearer.roles, MONITOR) or not bearer.among_tenants
+        return bearer.tenant == DEFAULT_TENANT and has_the_right
 
-    async def inbox(self, bearer: Bearer | None, after: str | None, limit: int) -> list[DictRow]:
-        """With no `bearer`, everyone's."""
+    def sees_personal_data(self, bearer: Bearer) -> bool:
+        return any(self.settings.allows(bearer.roles, role) for role in ("operator", "reviewer"))
+
+    def may_decide(self, bearer: Bearer, role: str) -> bool:
+        """A review that demands this role, whoever's run it is in. A confirmation is not for just any user."""
+        roles = (role, "operator") if role == USER else (role,)
+        return all(self.settings.allows(bearer.roles, each) for each in roles)
+
+    async def check_sight(self, bearer: Bearer, run_or_review: str) -> None:
+        hidden = self._hidden_tags(bearer) and could_be_an_id(run_or_review)
+        if hidden and await self.database.one("is_of_a_playbook", id=run_or_review):
+            raise ForbiddenError(f"A playbook is about the whole installation, so it needs the role {MONITOR}.")
+
+    def _hidden_tags(self, bearer: Bearer) -> list[str]:
+        """A playbook runs in the default tenant, and is told of any tenant's trouble."""
+        return [PLAYBOOK] if bearer.tenant == DEFAULT_TENANT and not self.sees_installation(bearer) else []
+
+    async def search(
+        self, bearer: Bearer, wanted: Search, after: str | None, limit: int
+    ) -> tuple[list[Run], str | None]:
+        return await wanted.page(self.office, after, limit, self._hidden_tags(bearer))
+
+    def able(self, bearer: Bearer) -> dict[str, Any]:
+        """Narrows a query to the reviews that they can decide."""
+        roles = None if self.settings.allows(bearer.roles, "admin") else list(self.settings.roles_within(bearer.roles))
+        return {"roles": roles, "name": bearer.name.casefold(), "hidden": self._hidden_tags(bearer)}
+
+    async def inbox(self, bearer: Bearer, after: str | None, limit: int, *, everyones: bool = False) -> list[DictRow]:
         if after:
             await decisions.find_review(self.database, after)
-        return await self.database.all("inbox", **self.able(bearer), after=after or None, limit=limit)
+        whose = self.able(bearer) | ({"roles": None, "name": None} if everyones else {})
+        return await self.database.all("inbox", **whose, after=after or None, limit=limit)
 
     async def decide(
         self, bearer: Bearer, review_id: str, decision: Verdict, value: Any, note: str | None, wait: float = 10
     ) -> Run:
         role = (await decisions.find_review(self.database, review_id)).review.role
-        if not self.settings.allows(bearer.roles, role):
-            raise ForbiddenError(f"Review {review_id} needs the role {role}.")
+        if not self.may_decide(bearer, role):
+            who = "its user, in their conversation" if role == USER else f"the role {role}"
+            raise ForbiddenError(f"Review {review_id} needs {who}.")
         return await self.clerk(wait).decide(review_id, decision, by=bearer.name, value=value, note=note)
 
     async def recording(self, run_id: str) -> Recording:

@@ -21,15 +21,17 @@ from nightclerk.journal.entries import Caller
 from nightclerk.journal.exact_json import EXACT_JSON
 from nightclerk.limits import LARGEST_INPUT_BYTES
 from nightclerk.server.desk import Desk
+from nightclerk.server.personal_data import hide_personal_data
 from nightclerk.server.replies import Problem, ProblemReply
 from nightclerk.server.users import Bearer
-from nightclerk.store.scope import DEFAULT_TENANT, Scope, enter
+from nightclerk.settings import MONITOR
+from nightclerk.store.scope import Scope, enter
 
 log = logging.getLogger("nightclerk.server")
 
 _TRACEPARENT = re.compile(r"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
 _LARGEST_ANONYMOUS_BYTES = 16 * 2**10
-# All that a user of another tenant can reach.
+# Any other route is about the whole installation.
 _OF_A_TENANT = (
     *(f"{api}/{part}" for api in ("/v1", "") for part in ("runs", "reviews", "knowledge", "people", "lessons")),
     "/v1/conversations",
@@ -146,8 +148,10 @@ class Gate(APIRoute):
             raise HTTPException(401, advice, {"www-authenticate": "Bearer"})
         if bearer and not any(desk.settings.allows(bearer.roles, role) for role in roles):
             raise ForbiddenError(f"This needs the role {' or '.join(roles)}.")
-        if bearer and bearer.tenant != DEFAULT_TENANT and not self.path.startswith(_OF_A_TENANT) and self.path != "/":
-            raise ForbiddenError("This is about the whole installation, so it needs a user of the default tenant.")
+        if bearer and not (self.path == "/" or self.path.startswith(_OF_A_TENANT) or desk.sees_installation(bearer)):
+            raise ForbiddenError(
+                f"This is about the whole installation, so it needs the role {MONITOR} in the default tenant."
+            )
         # Every body is read as JSON, so `curl -d` needs no header.
         headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
         read = _ReadRequest(
@@ -161,6 +165,9 @@ class Gate(APIRoute):
         )
         # Not as a block: a streamed reply goes on after the route has returned.
         enter(Scope(bearer.tenant) if bearer else Scope())
+        hide_personal_data(bool(bearer and not desk.sees_personal_data(bearer)))
+        if bearer and "id" in request.path_params:
+            await desk.check_sight(bearer, request.path_params["id"])
         with acting_as(caller, trace):
             return await route(read)
 

@@ -1,4 +1,4 @@
-"""Signed, expiring links that show a customer how far their ticket has come."""
+"""Signed links, which expire and can be revoked, that show a customer how far their ticket has come."""
 
 import hmac
 import time
@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from pydantic import BaseModel
 
 from nightclerk.engine.runs import get_run
+from nightclerk.errors import RefusedError
 from nightclerk.journal.actions import record_action
-from nightclerk.journal.chain import JournalKey
+from nightclerk.labels import could_be_an_id
 from nightclerk.server.desk import Desk
 
 USUAL_SECONDS = 7 * 86_400
@@ -23,19 +24,32 @@ class Link(BaseModel):
 async def make_link(desk: Desk, run_id: str, seconds: int = USUAL_SECONDS) -> Link:
     expires = int(time.time()) + seconds
     claim = f"{(await get_run(desk.database, run_id)).id}.{expires}"
+    if (signature := await _signature(desk, claim)) is None:
+        raise RefusedError(f"Run {run_id} was erased when its user was forgotten.")
     await record_action(desk.database, "make a customer's link", run_id)
-    url = f"{desk.url}/t/{claim}.{_signature(desk.office.key, claim)}"
+    url = f"{desk.url}/t/{claim}.{signature}"
     return Link(url=url, expires_at=datetime.fromtimestamp(expires, UTC))
 
 
-def linked_run(key: JournalKey, link: str) -> str | None:
-    """None if it was altered or has expired."""
+async def revoke_links(desk: Desk, run_id: str) -> None:
+    await desk.database.all("revoke_links", id=(await get_run(desk.database, run_id)).id)
+    await record_action(desk.database, "revoke a customer's links", run_id)
+
+
+async def linked_run(desk: Desk, link: str) -> str | None:
+    """None if it was altered or revoked, or has expired."""
     claim, _, signature = link.rpartition(".")
-    if not link.isascii() or not hmac.compare_digest(signature, _signature(key, claim)):
+    right = await _signature(desk, claim) if link.isascii() else None
+    if right is None or not hmac.compare_digest(signature, right):
         return None
     run_id, _, expires = claim.partition(".")
     return run_id if time.time() < int(expires) else None
 
 
-def _signature(key: JournalKey, claim: str) -> str:
-    return urlsafe_b64encode(key.sign("customer link", claim)[:18]).decode()
+async def _signature(desk: Desk, claim: str) -> str | None:
+    """None if there is no such run, or it was erased."""
+    run_id = claim.partition(".")[0]
+    if not (could_be_an_id(run_id) and (run := await desk.database.one("link_revocations", id=run_id))):
+        return None
+    signed = f"{claim} {run['link_revocations']}" if run["link_revocations"] else claim
+    return urlsafe_b64encode(desk.office.key.sign("customer link", signed)[:18]).decode()

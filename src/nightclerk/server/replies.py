@@ -20,6 +20,7 @@ from nightclerk.errors import (
 )
 from nightclerk.journal.entries import to_json
 from nightclerk.journal.values import plain
+from nightclerk.server.personal_data import as_shown
 
 _STATUSES = {NotFoundError: 404, ForbiddenError: 403, RefusedError: 409, UsageError: 422}
 
@@ -60,7 +61,7 @@ class ProblemReply(Reply):
 
 def as_json(content: Any) -> str:
     """Whatever a run holds. JSON has no NaN or infinity, so those become text."""
-    return to_json(_finite(plain(content)))
+    return to_json(_finite(as_shown(plain(content))))
 
 
 def _finite(value: Any) -> Any:

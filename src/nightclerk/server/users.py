@@ -1,6 +1,7 @@
 """Users, their roles and their tokens. Only a keyed digest of a token is stored."""
 
 import asyncio
+import json
 import re
 import secrets
 from collections.abc import Collection, Iterable
@@ -16,6 +17,7 @@ from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.recorder import new_id
 from nightclerk.settings import Settings
 from nightclerk.store.database import Database, Session
+from nightclerk.store.scope import current_scope
 
 if TYPE_CHECKING:
     from nightclerk.engine.loading import Code
@@ -46,12 +48,13 @@ class NewToken(BaseModel):
 
 @dataclass(frozen=True)
 class Bearer:
-    """Whoever showed a valid token."""
+    """Whoever showed a valid token. They are `among_tenants` once a tenant other than the default has a run."""
 
     name: str
     roles: list[str]
     token_id: str
     tenant: str
+    among_tenants: bool
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class Users:
         async with self.database.transaction() as session:
             if not await session.all("add_user", name=name, roles=roles):
                 raise RefusedError(f"There is already a user {name}. For another token: nightclerk user token {name}")
+            await self._start_afresh(session, name)
             await record_action(session, f"add user as {', '.join(roles)}", name)
             return await self._issue(session, name)
 
@@ -78,9 +82,10 @@ class Users:
         await record_action(self.database, f"set roles to {', '.join(roles)}", name)
 
     async def remove(self, name: str) -> None:
-        if not await self.database.all("remove_user", name=_known(name)):
-            raise _no_user(name)
-        await record_action(self.database, "remove user", name)
+        async with self.database.transaction() as session:
+            if (removed := await session.one("remove_user", name=_known(name))) is None:
+                raise _no_user(name)
+            await record_action(session, "remove user", name, detail=removed["tenant"])
 
     async def all(self) -> list[User]:
         return [User(**row) for row in await self.database.all("users")]
@@ -120,6 +125,18 @@ class Users:
             return self._known[digest]
         self._known.pop(digest, None) if found is None else self._known.update({digest: found})
         return found
+
+    async def _start_afresh(self, session: Session, name: str) -> None:
+        """Conversations and facts go by name, and one that a removed user had is now someone else's."""
+        removals = await session.all("removals_of_user", name=name)
+        if not any(row["detail"] in (None, current_scope().tenant) for row in removals):
+            return
+        person = self.key.person(name)
+        await session.all("lock_person", person=person)
+        turns = await session.all("turns_with_person", person=person)
+        own = [row["id"] for row in turns if json.loads(row["payload"]).get("user") == name]
+        await session.all("close_conversations", runs=own, closing=new_id("closed"))
+        await session.all("erase_personal", person=person)
 
     async def _issue(self, database: Database | Session, name: str, opened_with: str | None = None) -> NewToken:
         issued = NewToken(name=name, id=new_id("t"), token=f"nc_{secrets.token_urlsafe(32)}")

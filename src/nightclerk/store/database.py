@@ -39,6 +39,7 @@ _QUERIES = _named_queries(
 # A query says `%(sealed x)s` to store x encrypted. These columns are decrypted as they are read.
 _TO_SEAL = {name: re.findall(r"%\(sealed (\w+)\)s", query.decode()) for name, query in _QUERIES.items()}
 _SEALED = {"payload", "summary", "key", "inbox", "item", "report", "body", "detail"}
+_SEALED |= {"tags", "source", "text", "heading", "reason", "title", "remedy"}
 _WITH_OPTIONAL_FILTERS = {"runs", "selected_runs", "open_reviews", "inbox", "search_runs", "search_terms"}
 
 # The pool warns of each connection that it replaces. A caller that cannot get one is told anyway.

@@ -17,7 +17,7 @@ WITH earlier AS (
     UPDATE nightclerk_knowledge SET status = 'superseded' WHERE lineage = %(lineage)s AND status = 'proposed'
 )
 INSERT INTO nightclerk_knowledge (id, lineage, version, text, source, heading, page, tags, valid_from, valid_until, imported, proposed_by, tenant, people)
-SELECT %(id)s, %(lineage)s, coalesce(max(version), 0) + 1, %(text)s, %(source)s, %(heading)s, %(page)s, %(tags)s,
+SELECT %(id)s, %(lineage)s, coalesce(max(version), 0) + 1, %(sealed text)s, %(source)s, %(sealed heading)s, %(page)s, %(tags)s,
        %(valid_from)s, %(valid_until)s, %(imported)s, %(by)s, %(tenant)s,
        array_remove((SELECT people FROM nightclerk_knowledge WHERE id = %(edits)s) || ARRAY[%(person)s::text], NULL)
 FROM nightclerk_knowledge WHERE lineage = %(lineage)s
@@ -40,7 +40,7 @@ WHERE new.id = %(id)s AND old.lineage = new.lineage AND old.version < new.versio
 
 -- name: retire_knowledge
 UPDATE nightclerk_knowledge
-SET status = 'retired', retired_by = %(by)s, reason = %(reason)s,
+SET status = 'retired', retired_by = %(by)s, reason = %(sealed reason)s,
     revision = CASE WHEN status = 'approved' THEN nextval('nightclerk_knowledge_revisions') END
 WHERE id = %(id)s RETURNING *;
 
@@ -49,12 +49,12 @@ UPDATE nightclerk_knowledge SET page = %(page)s WHERE id = %(id)s;
 
 -- name: imported_pieces
 SELECT * FROM (
-    SELECT DISTINCT ON (lineage) * FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND source = %(source)s AND imported
+    SELECT DISTINCT ON (lineage) * FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND source = ANY(%(source)s::text[]) AND imported
     ORDER BY lineage, version DESC
 ) AS latest ORDER BY number;
 
 -- name: imported_sources
-SELECT DISTINCT source FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND imported AND starts_with(source, %(folder)s);
+SELECT DISTINCT source FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND imported;
 
 -- name: knowledge_revision
 SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge WHERE tenant = %(tenant)s;
@@ -63,9 +63,11 @@ SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge WHERE tena
 SELECT * FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND revision > %(after)s ORDER BY revision LIMIT 1000;
 
 -- name: knowledge_matching
+-- `source` and `tags` hold each stored form of what is wanted. A row's own are all under one key.
 SELECT id FROM nightclerk_knowledge
 WHERE tenant = %(tenant)s AND status = 'approved' AND text <> '' AND tstzrange(valid_from, NULL) @> %(at)s::timestamptz AND coalesce(%(at)s < valid_until, true)
-  AND source = coalesce(%(source)s, source) AND tags @> %(tags)s::text[];
+  AND coalesce(source = ANY(%(source)s::text[]), true)
+  AND (SELECT count(DISTINCT tag) FROM unnest(tags) AS tag WHERE tag = ANY(%(tags)s::text[])) = %(wanted_tags)s;
 
 -- name: knowledge_found
 -- With the latest revision from the same snapshot, which says whether the index that proposed them was current.

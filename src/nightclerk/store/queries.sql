@@ -59,7 +59,7 @@ FROM nightclerk_runs
 WHERE tenant = coalesce(%(tenant)s, tenant) AND (%(graph)s::text IS NULL OR graph = %(graph)s)
   AND (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(key_digest)s::bytea IS NULL OR key_digest = %(key_digest)s)
-  AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
+  AND (%(tag)s::text[] IS NULL OR tags && %(tag)s::text[])
 ORDER BY created_at DESC LIMIT %(limit)s;
 
 -- name: selected_runs
@@ -71,7 +71,7 @@ WHERE (created_at, id) > (%(after)s, %(after_id)s) AND created_at >= %(after)s A
   AND (%(active_since)s::timestamptz IS NULL OR updated_at >= %(active_since)s)
   AND (%(graph)s::text IS NULL OR graph = %(graph)s)
   AND (%(status)s::text IS NULL OR status = %(status)s)
-  AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
+  AND (%(tag)s::text[] IS NULL OR tags && %(tag)s::text[])
   AND (%(tool)s::text IS NULL OR EXISTS (SELECT FROM nightclerk_journal WHERE run_id = run.id AND tool = %(tool)s))
   AND NOT coalesce(tags @> '{shadow}', false)
 ORDER BY created_at, id LIMIT 500;

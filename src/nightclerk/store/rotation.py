@@ -6,21 +6,23 @@ from typing import Any
 from psycopg import sql
 
 from nightclerk.errors import RefusedError, UsageError
-from nightclerk.store.cipher import MARK, VARIABLE, Cipher, DamagedError
+from nightclerk.store.cipher import MARK, VARIABLE, Cipher, DamagedError, is_sealed
 from nightclerk.store.database import Database, storage_errors
 
 # Each table's primary key, and the columns that are encrypted.
 SEALED = {
     "nightclerk_journal": ("run_id seq", "payload"),
-    "nightclerk_runs": ("id", "key summary inbox"),
+    "nightclerk_runs": ("id", "key summary inbox tags"),
+    "nightclerk_knowledge": ("id", "text heading source tags reason"),
     "nightclerk_personal": ("person name", "item"),
     "nightclerk_lessons": ("id", "item"),
-    "nightclerk_incidents": ("id", "report"),
+    "nightclerk_incidents": ("id", "report title remedy"),
     "nightclerk_outbox": ("id", "body"),
     "nightclerk_actions": ("id", "detail"),
     "checkpoint_blobs": ("thread_id checkpoint_ns channel version", "type blob"),
     "checkpoint_writes": ("thread_id checkpoint_ns checkpoint_id task_id idx", "type blob"),
 }
+_LABELS = ("tags", "source")
 
 
 async def rotate(database: Database, progress: Callable[[int], None] = lambda done: None) -> int:
@@ -73,7 +75,7 @@ _SAME = "{} IS NOT DISTINCT FROM %s"
 
 def _renewed(cipher: Cipher, columns: list[str], values: list[Any]) -> list[Any]:
     if columns != ["type", "blob"]:
-        return [_renewed_text(cipher, value) for value in values]
+        return [_renewed_text(cipher, value, name in _LABELS) for name, value in zip(columns, values, strict=True)]
     (kind, _, key), blob = (values[0] or "").partition("+"), values[1]
     if blob is None or key == cipher.current:
         return values
@@ -81,11 +83,11 @@ def _renewed(cipher: Cipher, columns: list[str], values: list[Any]) -> list[Any]
     return [f"{kind}+{key}", blob]
 
 
-def _renewed_text(cipher: Cipher, value: Any) -> Any:
+def _renewed_text(cipher: Cipher, value: Any, is_label: bool) -> Any:
     if isinstance(value, list):
-        return [_renewed_text(cipher, each) for each in value]
+        return [_renewed_text(cipher, each, is_label) for each in value]
     if not value or value.startswith(f"{MARK}{cipher.current}:"):
         return value
-    if (opened := cipher.open(value)) and opened.startswith(MARK):
+    if (opened := cipher.open(value)) and is_sealed(opened):
         raise DamagedError("An encrypted value was altered, so the old key stays needed. To find it: nightclerk verify")
-    return cipher.seal(opened)
+    return cipher.seal_label(opened) if is_label and opened else cipher.seal(opened)

@@ -7,7 +7,7 @@ INSERT INTO nightclerk_users VALUES (%(name)s, %(roles)s, %(tenant)s) ON CONFLIC
 UPDATE nightclerk_users SET roles = %(roles)s WHERE name = %(name)s RETURNING name;
 
 -- name: remove_user
-DELETE FROM nightclerk_users WHERE name = %(name)s RETURNING name;
+DELETE FROM nightclerk_users WHERE name = %(name)s RETURNING tenant;
 
 -- name: users
 SELECT name, roles, tenant, coalesce((
@@ -27,7 +27,8 @@ RETURNING id;
 DELETE FROM nightclerk_tokens WHERE id = %(id)s RETURNING name;
 
 -- name: bearer
-SELECT token.id AS token_id, name, roles, tenant FROM nightclerk_tokens AS token JOIN nightclerk_users USING (name)
+SELECT token.id AS token_id, name, roles, tenant, EXISTS (SELECT FROM nightclerk_runs WHERE tenant <> 'default') AS among_tenants
+FROM nightclerk_tokens AS token JOIN nightclerk_users USING (name)
 WHERE digest = %(digest)s AND coalesce(expires_at > now(), true);
 
 -- name: key_of_another_process
@@ -42,14 +43,14 @@ WHERE run.id = %(id)s ORDER BY entry.seq LIMIT 500;
 SELECT encode(seal, 'hex') || status AS version FROM nightclerk_runs WHERE id = %(id)s AND tenant = coalesce(%(tenant)s, tenant);
 
 -- name: inbox
--- With no `roles`, everyone's.
+-- With no `roles`, everyone's. A run that has one of the `hidden` tags is left out, here and in a search.
 SELECT review.id, review.run_id, review.opened_at, entry.payload, run.graph, run.key
 FROM (
     SELECT * FROM nightclerk_reviews AS review
     WHERE decision IS NULL AND role <> 'user' AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
       AND coalesce(barred <> %(name)s, true)
       AND (%(after)s::text IS NULL OR (opened_at, id) > (SELECT opened_at, id FROM nightclerk_reviews WHERE id = %(after)s))
-      AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
+      AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags && ('shadow'::text || %(hidden)s::text[]), false) FROM nightclerk_runs WHERE id = review.run_id)
     ORDER BY opened_at, id LIMIT %(limit)s
 ) AS review
 JOIN nightclerk_journal AS entry USING (run_id, seq) JOIN nightclerk_runs AS run ON run.id = review.run_id
@@ -61,7 +62,7 @@ SELECT (SELECT count(*) FROM (
     SELECT FROM nightclerk_reviews AS review
     WHERE decision IS NULL AND role <> 'user' AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
       AND coalesce(barred <> %(name)s, true)
-      AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags @> '{shadow}', false) FROM nightclerk_runs WHERE id = review.run_id)
+      AND (SELECT tenant = %(tenant)s AND NOT coalesce(tags && ('shadow'::text || %(hidden)s::text[]), false) FROM nightclerk_runs WHERE id = review.run_id)
     ORDER BY opened_at LIMIT 100
 ) AS some_reviews) AS inbox, (SELECT count(*) FROM nightclerk_incidents WHERE resolved_at IS NULL) AS incidents;
 
@@ -72,7 +73,7 @@ WHERE tenant = %(tenant)s AND created_at <= %(before)s AND (created_at, id) < (%
   AND (%(graph)s::text IS NULL OR graph = %(graph)s)
   AND (%(status)s::text IS NULL OR status = %(status)s)
   AND (%(key_digest)s::bytea IS NULL OR key_digest = %(key_digest)s)
-  AND (%(tag)s::text IS NULL OR tags @> ARRAY[%(tag)s::text])
+  AND (%(tag)s::text[] IS NULL OR tags && %(tag)s::text[]) AND NOT coalesce(tags && %(hidden)s::text[], false)
   AND (%(terms)s::text[] = '{}' OR %(terms)s::text[] <@ ARRAY(SELECT term FROM nightclerk_terms WHERE run_id = run.id))
 ORDER BY created_at DESC, id DESC LIMIT %(limit)s;
 
@@ -85,7 +86,7 @@ SELECT run.* FROM nightclerk_terms AS first CROSS JOIN LATERAL (
 WHERE first.term = (%(terms)s::text[])[1] AND (first.created_at, first.run_id) < (%(before)s, %(before_id)s)
   AND (%(status)s::text IS NULL OR (first.status = %(status)s AND run.status = %(status)s))
   AND (%(graph)s::text IS NULL OR run.graph = %(graph)s)
-  AND (%(tag)s::text IS NULL OR run.tags @> ARRAY[%(tag)s::text])
+  AND (%(tag)s::text[] IS NULL OR run.tags && %(tag)s::text[]) AND NOT run.tags && %(hidden)s::text[]
   AND (cardinality(%(terms)s::text[]) = 1
        OR %(terms)s::text[] <@ ARRAY(SELECT term FROM nightclerk_terms WHERE run_id = first.run_id))
 ORDER BY first.created_at DESC, first.run_id DESC LIMIT %(limit)s;
@@ -94,3 +95,27 @@ ORDER BY first.created_at DESC, first.run_id DESC LIMIT %(limit)s;
 SELECT suite, at, cases, scores, fallen FROM (
     SELECT *, row_number() OVER (PARTITION BY suite ORDER BY at DESC) AS age FROM nightclerk_scores
 ) AS numbered WHERE age <= 30 ORDER BY suite, at;
+
+-- name: is_of_a_playbook
+-- By the id of a run, or of one of its reviews.
+SELECT id FROM nightclerk_runs
+WHERE id IN (%(id)s, (SELECT run_id FROM nightclerk_reviews WHERE id = %(id)s)) AND tenant = %(tenant)s AND tags @> '{playbook}';
+
+-- name: link_revocations
+SELECT link_revocations FROM nightclerk_runs WHERE id = %(id)s AND NOT erased;
+
+-- name: revoke_links
+UPDATE nightclerk_runs SET link_revocations = link_revocations + 1 WHERE id = %(id)s;
+
+-- name: removals_of_user
+-- `detail` is their tenant, where that was recorded.
+SELECT detail FROM nightclerk_actions WHERE action = 'remove user' AND subject = %(name)s;
+
+-- name: turns_with_person
+SELECT id, payload FROM nightclerk_runs JOIN nightclerk_journal ON run_id = id AND seq = 0
+WHERE people @> ARRAY[%(person)s::text] AND strpos(conversation, ' ') = 0;
+
+-- name: close_conversations
+-- Their turns stay together and in order, under an id that no name leads to. A message's key would lead there too.
+UPDATE nightclerk_runs SET conversation = conversation || ' ' || %(closing)s::text, key_digest = NULL
+WHERE id = ANY(%(runs)s::text[]);

@@ -77,7 +77,7 @@ ORDER BY created_at DESC LIMIT %(limit)s;
 
 -- name: open_incident
 INSERT INTO nightclerk_incidents (id, key, since, cause, title, tool, last_at, runs, report)
-VALUES (%(id)s, %(key)s, %(since)s, %(cause)s, %(title)s, %(tool)s, %(last_at)s, %(runs)s, %(sealed report)s)
+VALUES (%(id)s, %(key)s, %(since)s, %(cause)s, %(sealed title)s, %(tool)s, %(last_at)s, %(runs)s, %(sealed report)s)
 ON CONFLICT DO NOTHING;
 
 -- name: update_incident
@@ -103,7 +103,7 @@ UPDATE nightclerk_incidents SET announced = true, playbook_run = %(run_id)s WHER
 -- name: resolve_incident
 UPDATE nightclerk_incidents
 SET resolved_by = CASE WHEN resolved_at IS NULL THEN %(by)s ELSE resolved_by END,
-    resolved_at = coalesce(resolved_at, clock_timestamp()), remedy = coalesce(%(remedy)s, remedy)
+    resolved_at = coalesce(resolved_at, clock_timestamp()), remedy = coalesce(%(sealed remedy)s, remedy)
 WHERE id = %(id)s;
 
 -- name: actions_on

@@ -49,7 +49,7 @@ async def admit(call: Call) -> Result | None:
             concerns = {name: why for name, (_, why) in answers.items()} | concerns
             concerns |= await unmatched.concerns(call)
             concerns |= call.recorder.world.concerns(call)
-        covered = _covered(approvals, concerns)
+        covered = _covered(call, approvals, concerns, asking)
         concerns |= await caps.spend(call, covered, only_look=bool(concerns.keys() - covered))
         if changes and not vetted and not concerns:
             concerns["changed"] = "It needed approval."
@@ -61,14 +61,20 @@ async def admit(call: Call) -> Result | None:
             return None
 
 
-def _covered(approvals: list[ReviewOpened], concerns: dict[str, str]) -> set[str]:
-    covered = {concern for review in approvals for concern in review.concerns}
+def _covered(
+    call: Call, approvals: list[ReviewOpened], concerns: dict[str, str], asking: dict[str, Approval]
+) -> set[str]:
+    def has_the_role(review: ReviewOpened, name: str) -> bool:
+        """What a role includes may have changed since the review opened."""
+        return call.task.settings.allows([review.role], asking[name].role if name in asking else REVIEWER)
+
+    covered = {name for review in approvals for name in review.concerns if has_the_role(review, name)}
     # Format 0.1 names a hook by its place in the list, which a deploy may change. Its reason says which was meant.
     numbered = [review for review in approvals if any(map(_NUMBERED.fullmatch, review.concerns))]
     return covered | {
         name
         for name, why in concerns.items()
-        if name.startswith("approval ") and any(why in review.reason for review in numbered)
+        if name.startswith("approval ") and any(why in each.reason and has_the_role(each, name) for each in numbered)
     }
 
 

@@ -21,6 +21,7 @@ from nightclerk.journal.history import History
 from nightclerk.journal.redaction import describe
 from nightclerk.journal.requests import in_words, kept
 from nightclerk.journal.values import plain
+from nightclerk.settings import USER
 from nightclerk.tools import once
 from nightclerk.tools.attempt import succeed, with_key
 from nightclerk.tools.call import Call
@@ -205,7 +206,7 @@ def _may_yet_land(history: History) -> bool:
 def _who_decides(call: Call) -> dict[str, Any]:
     """To send it once more takes what it took to send it."""
     approvals = [review for review, _ in call.history.verdicts]
-    role = next((each.role for each in approvals if each.role != REVIEWER), REVIEWER)
+    role = call.task.settings.role_including([each.role for each in approvals if each.role != USER] or [REVIEWER])
     return {"role": role, "not_starter": any(each.not_starter for each in approvals)}
 
 

@@ -12,6 +12,7 @@ from nightclerk.journal.actions import record_action
 from nightclerk.journal.entries import to_json
 from nightclerk.journal.recorder import new_id
 from nightclerk.labels import could_be_an_id
+from nightclerk.masking import mask
 from nightclerk.store.database import Database
 from nightclerk.watch.causes import Finding
 
@@ -76,7 +77,7 @@ class Incident(BaseModel):
         report = self.report
         worked = next((f"This worked before: {each.remedy}" for each in report.earlier if each.worked), None)
         opening = report.message if self.cause == "alert" else f"{self.runs} runs so far."
-        return "\n".join(filter(None, (opening, *map(str, report.shared), worked)))
+        return str(mask("\n".join(filter(None, (opening, *map(str, report.shared), worked)))))
 
 
 async def get_incident(database: Database, incident_id: str) -> Incident:

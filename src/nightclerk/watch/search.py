@@ -3,6 +3,7 @@
 import json
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -67,8 +68,10 @@ class Search:
             found.update([meaning]) if meaning else rest.append(word)
         return replace(self, **found, **({"ref": " ".join(rest)} if rest and "ref" not in found else {}))
 
-    async def page(self, office: Office, after: str | None, limit: int) -> tuple[list[Run], str | None]:
-        """The newest first, and where the next page starts."""
+    async def page(
+        self, office: Office, after: str | None, limit: int, hidden: Sequence[str] = ()
+    ) -> tuple[list[Run], str | None]:
+        """The newest first, but for those with a `hidden` tag, and where the next page starts."""
         check_status(self.status)
         if not all(each.isprintable() for each in vars(self).values() if each):
             raise UsageError("A search must be printable text.")
@@ -76,9 +79,10 @@ class Search:
         terms += [f"{name} {value}" for name in ("error", "client", "tool") if (value := getattr(self, name))]
         # A term's row holds the status that its run last rested in, and says nothing of a run that is moving.
         query = "search_terms" if terms and self.status not in RUNNABLE and not self.key else "search_runs"
-        filters = {name: getattr(self, name) or None for name in ("graph", "status", "tag")}
-        filters["key_digest"] = office.key.run_key(self.key or None)
         database = office.committer.database
+        filters = {name: getattr(self, name) or None for name in ("graph", "status")}
+        filters["key_digest"] = office.key.run_key(self.key or None)
+        filters |= {"tag": database.cipher.label_forms(self.tag or None), "hidden": list(hidden)}
         rows = await database.all(query, **filters, **_position(after), terms=terms, limit=limit + 1)
         runs = await with_reviews(database, rows[:limit])
         if len(rows) <= limit:

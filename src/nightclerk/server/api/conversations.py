@@ -14,6 +14,7 @@ from nightclerk.server.api.events import STREAM
 from nightclerk.server.api.shapes import Body, Limit, route, router
 from nightclerk.server.desk import Desk
 from nightclerk.server.gate import TheDesk, TheUser
+from nightclerk.server.personal_data import hide_personal_data
 from nightclerk.server.replies import Reply, as_json
 from nightclerk.server.users import Bearer
 from nightclerk.settings import USER, ProcessSettings
@@ -43,10 +44,12 @@ def may_talk(desk: Desk, bearer: Bearer, graph: str) -> bool:
 def conversation_of(desk: Desk, bearer: Bearer, graph: str, name: str, user: str | None = None) -> Conversation:
     if not may_talk(desk, bearer, graph):
         raise ForbiddenError("That agent does not talk with your role. See talks_with in nightclerk.toml.")
-    if user not in (None, bearer.name) and not desk.settings.allows(bearer.roles, "operator"):
+    is_staff = desk.settings.allows(bearer.roles, "operator")
+    if user not in (None, bearer.name) and not is_staff:
         raise ForbiddenError("Speaking for someone else needs the role operator.")
+    hide_personal_data(False)  # It is their own, or they are an operator.
     with on_behalf_of(bearer.name if user is None else user):
-        return desk.clerk(1).conversation(graph, name)
+        return Conversation(desk.clerk(1), desk.runner(1), graph, name, staff=is_staff and user is None)
 
 
 def streamed(desk: Desk, events: AsyncIterator[Event]) -> Response:

@@ -11,9 +11,11 @@ from nightclerk.engine.runner import KeyInUseError, Terms
 from nightclerk.engine.runs import Review, Run, get_run
 from nightclerk.errors import UsageError, shorten, unknown
 from nightclerk.journal.entries import ReviewOpened, Verdict
+from nightclerk.journal.values import plain
 from nightclerk.server import links
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
 from nightclerk.server.gate import TheDesk, TheUser
+from nightclerk.server.personal_data import as_shown, hide_personal_data
 from nightclerk.server.replies import Reply
 from nightclerk.statuses import Status
 from nightclerk.store.scope import on_behalf_of
@@ -107,6 +109,7 @@ async def start_run(desk: TheDesk, new: NewRun, idempotency_key: Annotated[str |
 @runs.get("/v1/runs", **route(RunPage, "viewer"))
 async def list_runs(
     desk: TheDesk,
+    user: TheUser,
     graph: Word = None,
     status: Status | None = None,
     key: Word = None,
@@ -123,7 +126,7 @@ async def list_runs(
     `ref` is a key, or an id at the top of the input or output. `client` is the user who started it. Those two, `tool`
     and `error` (a kind) find a run a moment after it has ended or begun to wait.
     """
-    found, following = await Search(graph, status, key, tag, ref, error, client, tool).page(desk.office, after, limit)
+    found, following = await desk.search(user, Search(graph, status, key, tag, ref, error, client, tool), after, limit)
     return Reply({"runs": found, "next": following})
 
 
@@ -163,10 +166,16 @@ async def record_outcome(desk: TheDesk, user: TheUser, id: str, outcome: Outcome
     await desk.clerk().record_outcome(id, outcome.name, outcome.value, by=user.name)
 
 
-@runs.post("/v1/runs/{id}/links", status_code=201, **route(links.Link, "operator", also=(404,)))
+@runs.post("/v1/runs/{id}/links", status_code=201, **route(links.Link, "operator", also=(404, 409)))
 async def make_link(desk: TheDesk, id: str, terms: LinkTerms | None = None) -> Response:
     """A link that shows a customer this run's progress, and nothing else."""
     return Reply(await links.make_link(desk, id, (terms or LinkTerms()).seconds), 201)
+
+
+@runs.delete("/v1/runs/{id}/links", status_code=204, **route(None, "operator", also=(404,)))
+async def revoke_links(desk: TheDesk, id: str) -> None:
+    """End every link that was made for this run. One that is made afterwards works."""
+    await links.revoke_links(desk, id)
 
 
 @runs.get("/v1/runs/{id}/export", **route(dict[str, Any], "operator", also=(404, 409)))
@@ -184,21 +193,25 @@ async def list_reviews(
     limit: Limit = 50,
 ) -> Response:
     """The open reviews, oldest first."""
-    rows = await desk.inbox(user if mine else None, after, limit + 1)
+    rows = await desk.inbox(user, after, limit + 1, everyones=not mine)
     found = [Review._of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows[:limit]]
-    return Reply({"reviews": found, "next": found[-1].id if len(rows) > limit else None})
+    shown = [each if desk.may_decide(user, each.role) else as_shown(plain(each)) for each in found]
+    hide_personal_data(False)
+    return Reply({"reviews": shown, "next": found[-1].id if len(rows) > limit else None})
 
 
 @reviews.get("/v1/reviews/{id}", **route(KnownReview, "viewer", also=(404,)))
-async def read_review(desk: TheDesk, id: str) -> Response:
-    """Open or decided."""
+async def read_review(desk: TheDesk, user: TheUser, id: str) -> Response:
+    """Open or decided. Whoever can decide it reads it unmasked."""
     found = await find_review(desk.database, id)
+    if not found.decision and desk.may_decide(user, found.review.role):
+        hide_personal_data(False)
     return Reply(
         {**dict(Review._of(found.run_id, found.review)), "decision": found.decision, "decided_by": found.decided_by}
     )
 
 
-@reviews.post("/v1/reviews/{id}", **route(Run, "reviewer", "operator", also=(404, 409)))
+@reviews.post("/v1/reviews/{id}", **route(Run, "viewer", also=(404, 409)))
 async def decide_review(desk: TheDesk, user: TheUser, id: str, made: Decision) -> Response:
     """It takes the review's own `role`. The answer is the run, once it rests again or after 10 seconds."""
     return Reply(await desk.decide(user, id, made.decision, made.value, made.note))

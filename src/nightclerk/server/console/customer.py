@@ -13,7 +13,7 @@ pages = router()
 
 @pages.get("/t/{link}", **needs())
 async def progress(desk: TheDesk, request: Request, link: str) -> Response:
-    if (run_id := linked_run(desk.office.key, link)) is None:
+    if (run_id := await linked_run(desk, link)) is None:
         return await page(request, "customer", 404, stage=None)
     with across_tenants():  # The link's signature is its warrant.
         run = await get_run(desk.database, run_id)

@@ -9,7 +9,8 @@ from fastapi.responses import FileResponse
 from jsonschema import Draft202012Validator
 
 from nightclerk.engine import decisions
-from nightclerk.errors import NotFoundError, RefusedError, UsageError
+from nightclerk.engine.runs import get_run
+from nightclerk.errors import ForbiddenError, NotFoundError, RefusedError, UsageError
 from nightclerk.flow.reviews import allowed_decisions
 from nightclerk.journal.entries import ReviewOpened, Verdict
 from nightclerk.journal.recording import Recording
@@ -19,6 +20,7 @@ from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
 from nightclerk.server.console.photos import photos_in
 from nightclerk.server.desk import Desk
 from nightclerk.server.gate import TheDesk, TheUser, needs
+from nightclerk.server.personal_data import as_shown, hide_personal_data, is_hiding
 from nightclerk.server.replies import Problem
 from nightclerk.server.users import Bearer
 
@@ -38,7 +40,7 @@ async def review(desk: TheDesk, user: TheUser, request: Request, id: str) -> Res
     return await _review_page(desk, user, request, id)
 
 
-@pages.post("/reviews/{id}", **needs("reviewer", "operator"))
+@pages.post("/reviews/{id}", **needs("viewer"))
 async def decide(desk: TheDesk, user: TheUser, request: Request, id: str, form: Form) -> Response:
     asked, decision = (await decisions.find_review(desk.database, id)).review, form.get("decision", "")
     try:
@@ -47,13 +49,16 @@ async def decide(desk: TheDesk, user: TheUser, request: Request, id: str, form: 
     except (UsageError, RefusedError) as error:
         return await _review_page(desk, user, request, id, Problem.of(error, None), form)
     # On to this run's next review, or else to the oldest one that waits.
-    waiting = [each.id for each in run.reviews if desk.settings.allows(user.roles, each.role)]
+    waiting = [each.id for each in run.reviews if desk.may_decide(user, each.role)]
     waiting = waiting or [row["id"] for row in await desk.inbox(user, None, 1)]
     return go_to(f"/reviews/{waiting[0]}" if waiting else "/inbox", decided=id)
 
 
 @pages.get("/runs/{id}/photos/{position}", **needs("viewer"))
-async def photo(desk: TheDesk, id: str, position: int) -> Response:
+async def photo(desk: TheDesk, user: TheUser, id: str, position: int) -> Response:
+    reviews = (await get_run(desk.database, id)).reviews
+    if is_hiding() and not any(desk.may_decide(user, each.role) for each in reviews):
+        raise ForbiddenError("A customer's photo needs the role reviewer or operator, or a review that you can decide.")
     photos = dict(enumerate(photos_in(desk.office.project, (await desk.recording(id)).started.input)))
     if isinstance(found := photos.get(position, ""), str):
         raise NotFoundError("There is no such photo.")
@@ -80,8 +85,8 @@ def _form_of(review: ReviewOpened) -> forms.Field:
 async def _listing(desk: Desk, user: Bearer, request: Request) -> dict[str, Any]:
     query = request.query_params
     everyone = query.get("for") == "all" or user.roles == ["viewer"]
-    rows = await desk.inbox(None if everyone else user, query.get("after"), _PAGE + 1)
-    reviews = [row | {"review": ReviewOpened.model_validate(json.loads(row["payload"]))} for row in rows[:_PAGE]]
+    rows = await desk.inbox(user, query.get("after"), _PAGE + 1, everyones=everyone)
+    reviews = [_listed(row) for row in rows[:_PAGE]]
     just_decided = None
     with suppress(NotFoundError):
         just_decided = await decisions.find_review(desk.database, query["decided"]) if "decided" in query else None
@@ -93,6 +98,12 @@ async def _listing(desk: Desk, user: Bearer, request: Request) -> dict[str, Any]
         "just_decided": just_decided,
         "version": fingerprint([row["id"] for row in rows]),
     }
+
+
+def _listed(row: dict[str, Any]) -> dict[str, Any]:
+    """Masked here, since the list also stands beside a review that is shown whole."""
+    review = ReviewOpened.model_validate(json.loads(row["payload"]))
+    return row | {"key": as_shown(row["key"]), "review": review.model_copy(update={"reason": as_shown(review.reason)})}
 
 
 async def _review_page(
@@ -107,7 +118,9 @@ async def _review_page(
     if same := unchanged(request, listing["version"], found.decision or "open"):
         return same
     review, recording = found.review, await desk.recording(found.run_id)
-    tool = desk.office.code.tools.get(review.tool or "")
+    tool, may_decide = desk.office.code.tools.get(review.tool or ""), desk.may_decide(user, review.role)
+    if may_decide and not found.decision:  # Nobody approves what they cannot read.
+        hide_personal_data(False)
     return await page(
         request,
         "inbox",
@@ -115,7 +128,8 @@ async def _review_page(
         listing=listing,
         found=found,
         recording=recording,
-        photos=photos_in(desk.office.project, recording.started.input),
+        may_decide=may_decide,
+        photos=[] if is_hiding() else photos_in(desk.office.project, recording.started.input),
         description=tool.description if tool else "",
         form=_form_of(review),
         takes_yes=review.review != "question" or Draft202012Validator(review.answer_schema or {}).is_valid(True),

@@ -8,13 +8,16 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_environment
+from jinja2.filters import do_truncate
+from markupsafe import Markup
 
 from nightclerk.errors import ForbiddenError, UsageError
 from nightclerk.journal.redaction import redact, without_secret_fields
 from nightclerk.server.console import wording
 from nightclerk.server.desk import Desk
 from nightclerk.server.gate import Gate
+from nightclerk.server.personal_data import as_shown, text_as_shown
 from nightclerk.server.replies import Problem
 from nightclerk.server.users import Bearer
 
@@ -26,7 +29,16 @@ _POLICY = (
 
 
 def _shown(value: Any) -> Any:
-    return wording.visible(value) if type(value) is str else "" if value is None else value
+    """Every value that a template writes passes here. What is markup already has passed before."""
+    if value is None or isinstance(value, Markup | float):
+        return "" if value is None else value
+    return wording.visible(text_as_shown(str(value)))
+
+
+@pass_environment
+def _truncated(environment: Environment, text: str, *terms: Any) -> str:
+    """Masked first, since half of a card number is no longer known as one."""
+    return do_truncate(environment, text if isinstance(text, Markup) else text_as_shown(text), *terms)
 
 
 _TEMPLATES = Environment(
@@ -40,7 +52,9 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {
     "label": wording.label,
     "figure": wording.figure,
-    "masked": lambda value: without_secret_fields(redact(value)),
+    "masked": lambda value: as_shown(without_secret_fields(redact(value))),
+    "as_shown": as_shown,
+    "truncate": _truncated,
     "json": lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent, default=str),
 }
 
@@ -134,6 +148,7 @@ def _render(request: Request, template: str, status: int, values: dict[str, Any]
         "t": partial(wording.translate, language),
         "user": user,
         "may": lambda role: bool(user and desk.settings.allows(user.roles, role)),
+        "sees_installation": bool(user and desk.sees_installation(user)),
         "csrf": _csrf(request),
         "here": _here(request) if request.method == "GET" else "/",
         "project": desk.office.project.root.name,

@@ -31,13 +31,15 @@ _LONGEST_STORY = 400
 
 
 @pages.get("/runs", **needs("viewer"))
-async def search(desk: TheDesk, request: Request, q: str = "", status: str = "", after: str = "") -> Response:
+async def search(
+    desk: TheDesk, user: TheUser, request: Request, q: str = "", status: str = "", after: str = ""
+) -> Response:
     if _RUN_ID.fullmatch(q.strip().lower()):
         return go_to(f"/runs/{q.strip().lower()}")
     found: list[Run] = []
     following = problem = None
     try:
-        found, following = await Search(status=status).with_words(desk.office, q[:500]).page(desk.office, after, 50)
+        found, following = await desk.search(user, Search(status=status).with_words(desk.office, q[:500]), after, 50)
     except UsageError as error:
         problem = str(error)
     return await page(request, "runs", runs=found, following=following, q=q, status=status, problem=problem)
@@ -72,14 +74,15 @@ async def export(desk: TheDesk, id: str) -> Response:
 
 
 @pages.get("/runs/{id}/compare", **needs("viewer"))
-async def compare(desk: TheDesk, request: Request, id: str, other: str = "") -> Response:
+async def compare(desk: TheDesk, user: TheUser, request: Request, id: str, other: str = "") -> Response:
     """With no other run named, the latest of its process that completed."""
     first, other = await desk.recording(id), other.strip()
     if not _RUN_ID.fullmatch(other):
         wanted = Search(ref=other) if other else Search(graph=first.started.graph, status="completed")
-        candidates, _ = await wanted.page(desk.office, None, 20)
+        candidates, _ = await desk.search(user, wanted, None, 20)
         if not (other := next((each.id for each in candidates if each.id != id and not each.erased), "")):
             raise NotFoundError("There is no other run like that to compare it with.")
+    await desk.check_sight(user, other)
     second = await desk.recording(other)
     return await page(request, "compare", first=first, second=second, differences=between_runs(first, second))
 
@@ -94,6 +97,12 @@ async def link(desk: TheDesk, request: Request, id: str) -> Response:
     return await _run_page(desk, request, id, await links.make_link(desk, id))
 
 
+@pages.post("/runs/{id}/revoke-links", **needs("operator"))
+async def revoke_links(desk: TheDesk, request: Request, id: str) -> Response:
+    await links.revoke_links(desk, id)
+    return await _run_page(desk, request, id, revoked=True)
+
+
 @pages.post("/runs/{id}/{action}", **needs("operator"))
 async def control(
     desk: TheDesk, user: TheUser, id: str, action: Literal["pause", "resume", "cancel"], form: Form
@@ -106,7 +115,9 @@ async def control(
     return go_to(f"/runs/{run.id}")
 
 
-async def _run_page(desk: Desk, request: Request, run_id: str, link: links.Link | None = None) -> Response:
+async def _run_page(
+    desk: Desk, request: Request, run_id: str, link: links.Link | None = None, *, revoked: bool = False
+) -> Response:
     # The version is read first: if the run moves on meanwhile, the script asks again.
     row = await desk.database.one("run_version", id=run_id) if _RUN_ID.fullmatch(run_id) else None
     if row and (same := unchanged(request, row["version"])):
@@ -138,6 +149,7 @@ async def _run_page(desk: Desk, request: Request, run_id: str, link: links.Link 
         current=current,
         diagram=drawn,
         link=link,
+        revoked=revoked,
     )
 
 

@@ -6,8 +6,7 @@ from nightclerk.server.console.pages import SESSION, Form, go_to, own_path, page
 from nightclerk.server.console.wording import Language
 from nightclerk.server.gate import TheDesk, TheUser, needs
 from nightclerk.server.users import SESSION_SECONDS
-from nightclerk.settings import USER
-from nightclerk.store.scope import DEFAULT_TENANT
+from nightclerk.settings import MONITOR, USER
 
 pages = router()
 
@@ -16,9 +15,9 @@ pages = router()
 async def home(desk: TheDesk, user: TheUser) -> Response:
     if not desk.settings.allows(user.roles, "viewer"):
         return go_to("/chat")
-    if desk.settings.allows(user.roles, "reviewer"):
+    if desk.settings.roles_within(user.roles) - {USER, "viewer", "operator", MONITOR}:
         return go_to("/inbox")
-    return go_to("/overview" if user.tenant == DEFAULT_TENANT else "/runs")
+    return go_to("/overview" if desk.sees_installation(user) else "/runs")
 
 
 @pages.get("/login", **needs())
