@@ -32,6 +32,7 @@ secret = "${HOOK_SECRET}"
 events = ["rolled_back"]
 
 [roles.finance]
+includes = ["reviewer"]
 notify = ["${MAIL_URL}finance@example.com"]
 language = "zh"
 

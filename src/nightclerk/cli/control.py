@@ -51,7 +51,7 @@ def run(
             raise UsageError("--map and --key-column go with a file as --input.")
         value = parsed_option(given, "--input")
         options: dict[str, Any] = {
-            name: each for name, each in vars(terms).items() if name not in ("rerun", "conversation")
+            name: each for name, each in vars(terms).items() if name not in ("rerun", "conversation", "staff")
         }
         return report_run(
             with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **options)), as_json
