@@ -77,6 +77,7 @@ class ToolError(Exception):
         self.retry_after = retry_after
         self.tool: str | None = None
         self.call: str | None = None
+        self._down: str | None = None  # The tool whose outage this is, if waiting may mend it.
 
     def __str__(self) -> str:
         return f"{self.tool}: {self.message}" if self.tool else self.message

@@ -4,12 +4,13 @@ import asyncio
 import json
 import os
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from nightclerk import clock
 from nightclerk.engine.children import evaluate_apart
 from nightclerk.engine.selection import read_recording
 from nightclerk.errors import RefusedError, ToolError, shorten
@@ -72,7 +73,7 @@ async def recurring_failures(days: float = 7, at_least: int = 3, most: int = 10)
     recorder = (await current_task()).recorder
     if not (recorder.database and recorder.personal):
         return []
-    database, since = recorder.database, datetime.now(UTC) - timedelta(days=days)
+    database, since = recorder.database, clock.now() - timedelta(days=days)
     await database.all("drop_abandoned_lessons")
     latest = {each.signature: each for each in reversed(await list_lessons(database))}
     records = [
@@ -144,7 +145,7 @@ async def weigh_lessons() -> list[str]:
                 recurred = any(each.signature == use["signature"] for each in met)
                 helped = False if recurred else True if use["status"] == "completed" else None
             await database.all("weigh_use", lesson=use["lesson"], run_id=use["run_id"], helped=helped)
-    old = [each for each in await list_lessons(database, "active") if datetime.now(UTC) - each.since >= _PROBATION]
+    old = [each for each in await list_lessons(database, "active") if clock.now() - each.since >= _PROBATION]
     weak = [each.id for each in old if each.confidence < WEAK_BELOW]
     for lesson_id in weak:
         await database.all("move_lesson", id=lesson_id, former="active", status="archived", item=None, by=None)

@@ -22,6 +22,7 @@ from pydantic import (
 from nightclerk.errors import UsageError, describe_invalid
 
 Event = Literal["waiting", "completed", "failed", "rolled_back", "cancelled"]
+Wait = Annotated[float, Field(ge=0, le=365 * 86_400)]
 Tenant = Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
 
 
@@ -39,6 +40,7 @@ class ToolSettings(_Section):
     disabled_fallbacks: tuple[str, ...] = ()
     reference: str | None = None
     amount: str = "amount"
+    outage_seconds: Wait | None = None
 
 
 class ProcessSettings(_Section):
@@ -195,6 +197,7 @@ class Settings(_Section):
     production: bool = False
     step_limit: PositiveInt = 1000
     lease_seconds: PositiveFloat = 15
+    outage_seconds: Wait = 6 * 3600
     worker_concurrency: PositiveInt = 50
     retention_days: PositiveFloat = 30
     model: str | None = None
@@ -233,6 +236,10 @@ class Settings(_Section):
         """Oldest first. Its business keys and spending are stored under the first."""
         former = self.tools[tool].formerly if tool in self.tools else ()
         return (former, tool) if isinstance(former, str) else (*former, tool)
+
+    def outage_seconds_of(self, tool: str) -> float:
+        own = self.tools[tool].outage_seconds if tool in self.tools else None
+        return self.outage_seconds if own is None else own
 
     def models_for(self, role: ModelRole) -> list[ChatModel]:
         """In the order to try them. It is empty if no chat model is set."""
@@ -281,7 +288,15 @@ def expanded(setting: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, setting)
 
 
-_FROM_ENVIRONMENT = ("lease_seconds", "model", "model_timeout", "embedding_model", "embedding_url", "embedding_key_env")
+_FROM_ENVIRONMENT = (
+    "lease_seconds",
+    "outage_seconds",
+    "model",
+    "model_timeout",
+    "embedding_model",
+    "embedding_url",
+    "embedding_key_env",
+)
 
 
 def load_settings(root: Path) -> Settings:

@@ -16,7 +16,8 @@ from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
 from nightclerk.store.cluster import Cluster
-from nightclerk.store.database import connection_options, dbos_schema, storage_errors
+from nightclerk.store.connections import connection_options
+from nightclerk.store.database import dbos_schema, storage_errors
 
 if TYPE_CHECKING:
     from nightclerk.engine.clerk import Clerk

@@ -95,7 +95,10 @@ def print_run_details(run: "Run") -> None:
         say(text("standing  ", "dim"), f"{write.tool} {brief(write.args)} ({write.why})")
     for review in run.reviews:
         print_review(review)
-    if run.status == "waiting" and run.wake_at:
+    if run.status == "waiting" and (outage := run.outage):
+        say(text("outage    ", "dim"), f"{outage.tool}, since {local_time(outage.since)}: {outage.message}")
+        say(" " * 10, f"A worker carries it on once that is back. It waits until {local_time(outage.until)} at most.")
+    elif run.status == "waiting" and run.wake_at:
         say(text("wakes     ", "dim"), f"{local_time(run.wake_at)}, if a worker is running")
     elif run.status == "waiting" and not run.reviews:
         say("It waits for a tool that is on hold, or for another run's write with the same business key.")

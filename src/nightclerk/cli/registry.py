@@ -52,7 +52,8 @@ def tools(
     rows = []
     for tool in described:
         until = tool["breaker_open_until"]
-        breaker = text(f"breaker open until {local_time(until)}", "red") if until else ""
+        waiting = f", runs waiting: {tool['runs_waiting']}" if tool["runs_waiting"] else ""
+        breaker = text(f"breaker open until {local_time(until)}{waiting}", "red") if until else ""
         state = text(f"held by {tool['held']['by']}", "yellow") if tool["held"] else breaker
         lists = (" ".join(tool[each]) for each in ("granted_to", "approved_by", "hooks"))
         rows.append((tool["name"], tool["effect"], *lists, tool["description"].partition("\n")[0], state))

@@ -2,12 +2,12 @@
 
 import asyncio
 from base64 import b64decode
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import httpx
 
+from nightclerk import clock
 from nightclerk.cli.examples import Scene
 from nightclerk.cli.printing import brief, say, status_text, text
 from nightclerk.cli.why import explain, print_explanation
@@ -64,7 +64,7 @@ async def _answered(clerk: Clerk, run: Run, answer: Answer) -> tuple[Run, bool]:
 async def _rested(clerk: Clerk, run: Run) -> Run:
     """In a worker's place, for timers that are short enough to watch."""
     while run.status == "waiting" and run.wake_at and not run.reviews:
-        if (seconds := (run.wake_at - datetime.now(UTC)).total_seconds()) > 5:
+        if (seconds := (run.wake_at - clock.now()).total_seconds()) > 5:
             break
         await asyncio.sleep(max(seconds, 0.01))
         run = await clerk.resume(run.id, by="demo")

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from nightclerk.cli.options import AsJson, ProjectFolder
+from nightclerk.cli.opening import with_database
+from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
 from nightclerk.cli.printing import print_json, say
 
 _EXAMPLES = (
@@ -14,7 +15,7 @@ _EXAMPLES = (
     "archive, assistant or support."
 )
 
-database = typer.Typer(help="The private local PostgreSQL.", no_args_is_help=True)
+database = typer.Typer(help="The project's database, and the private local PostgreSQL.", no_args_is_help=True)
 
 
 def demo(
@@ -53,6 +54,15 @@ def url(project: ProjectFolder = None, as_json: AsJson = False) -> None:
 
     found = database_url(Project.find(project).root)
     print_json({"url": found}) if as_json else say(found)
+
+
+@database.command()
+def confirm(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Say that a restore or a failover lost nothing, so that unfinished runs need not doubt their writes."""
+    from nightclerk.engine.upkeep import confirm_restore
+
+    runs = with_database(project, lambda _, db: confirm_restore(db, by or system_user()))
+    print_json({"runs": runs}) if as_json else say(f"Runs that no longer doubt their writes: {runs}.")
 
 
 @database.command()

@@ -72,6 +72,8 @@ def _call_lines(entry: e.CallEntry, width: int) -> Iterator[Line]:
     route = getattr(entry, "route", "")
     name = f"{entry.tool} ({route})" if route else entry.tool
     match entry:
+        case e.Intent(presumed=True):
+            yield f"{name} {brief(entry.args, width)} may have been sent before the restore", "yellow"
         case e.Intent():
             yield f"sending {name} {brief(entry.args, width)}", "cyan"
         case e.AttemptFailed():
@@ -83,6 +85,8 @@ def _call_lines(entry: e.CallEntry, width: int) -> Iterator[Line]:
                 yield f"  reply      {brief(entry.reply, width)}", "yellow"
         case e.TimerSet():
             yield f"waits until {local_time(entry.until)}", ""
+        case e.Outage():
+            yield f"waits for {entry.down} to come back, until {local_time(entry.until)} at most", "yellow"
         case e.Held():
             yield f"{name} is held back", "yellow"
         case e.FoundAbsent():

@@ -47,7 +47,7 @@ def checked_url(url: str, *schemes: str) -> httpx.URL:
         checked = httpx.URL()
     if checked.scheme not in schemes or not checked.host:
         raise UsageError(
-            f"Expected an address such as {schemes[-1]}://host, and got {redact(shorten(str(url), 80))!r}."
+            f"Expected an address such as {schemes[-1]}://host, and got {shorten(redact(str(url)), 80)!r}."
         )
     if checked.userinfo:
         raise UsageError(f"The address of {checked.host} holds credentials. Pass them as auth=Basic(user, Secret...).")

@@ -16,14 +16,15 @@ from nightclerk.tools.definition import Definition
 async def describe_tools(
     database: Database, settings: Settings, code: Code, only: str | None = None
 ) -> list[dict[str, Any]]:
-    open_until = {row["tool"]: row["open_until"] for row in await database.all("breakers")}
+    breakers = {row["tool"]: row for row in await database.all("breakers")}
     held = {row.pop("tool"): row for row in await database.all("holds")}
     grants = grants_of(settings, code)
     return [
         {
             **_described(tool),
             "granted_to": [process for process in grants if tool.name in grants[process]],
-            "breaker_open_until": open_until.get(tool.name),
+            "breaker_open_until": breakers.get(tool.name, {}).get("open_until"),
+            "runs_waiting": breakers.get(tool.name, {}).get("waiting", 0),
             "held": held.get(tool.name),
         }
         for tool in ([code.tool(only)] if only else code.tools.values())

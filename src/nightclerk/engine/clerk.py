@@ -133,7 +133,8 @@ class Clerk:
         return run
 
     async def resume(self, run_id: str, *, update: dict[str, Any] | None = None, by: str | None = None) -> Run:
-        """Carry on a run that failed, is paused or queued, or whose process died. A waiting one stays waiting.
+        """Carry on a run that failed, is paused or queued, or whose process died. A waiting one stays waiting,
+        except that one which waits out an outage tries again now.
 
         `update` changes the state of a failed or paused run first, as a node's return value would.
         """
@@ -151,6 +152,8 @@ class Clerk:
             grant.request, grant.update = Requested(action="resume", by=by, caller=current_caller()), update
         elif update:
             raise RefusedError(f"Someone else has just resumed run {run_id}, so its state was not changed.")
+        elif run.outage:
+            grant = await self._runner.acquire(run_id, ["waiting"])
         await self._runner.carry_on(run_id, grant, wait_for_others=False)
         return await self.get(run_id)
 

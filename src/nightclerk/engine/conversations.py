@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from nightclerk import clock
 from nightclerk.engine.runner import Runner, Terms
 from nightclerk.engine.runs import Review, Run, started_entries, with_reviews
 from nightclerk.errors import NotFoundError, RefusedError, UsageError, shorten
@@ -161,7 +161,7 @@ class Conversation:
                 with suppress(RefusedError):  # They have said something else since, which is no yes.
                     await self._clerk.cancel(head["id"], by=self._speaker)
                 continue
-            nap = head["wake_at"] and (head["wake_at"] - datetime.now(UTC)).total_seconds()
+            nap = head["wake_at"] and (head["wake_at"] - clock.now()).total_seconds()
             waits_long = head["status"] not in RUNNABLE and (nap is None or nap > _LONGEST_NAP)
             if waits_long or all(turn["id"] != run_id for turn in turns):
                 break

@@ -3,9 +3,9 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
+from nightclerk import clock
 from nightclerk.engine import interrupts
 from nightclerk.engine.inputs import check_storable
 from nightclerk.errors import NotFoundError, RefusedError, ToolError, UsageError, shorten
@@ -64,7 +64,7 @@ async def vet(
     settings: Settings,
 ) -> Decided:
     """Refuse a decision that could not be acted on, while its review is still open."""
-    if review.expiry and review.expiry.at <= datetime.now(UTC):
+    if review.expiry and review.expiry.at <= clock.now():
         raise RefusedError(f"Review {review.id} has expired, which counts as {review.expiry.decision}.")
     if not isinstance(by, str) or not by.strip() or not by.isprintable():
         raise UsageError("A decision needs the name of the person who made it.")
@@ -108,7 +108,7 @@ async def record(database: Database, key: JournalKey, run_id: str, decided: Deci
 
 async def expire_reviews(database: Database, key: JournalKey, recorder: Recorder) -> bool:
     """Decide each review whose time is up, as it declared. Return whether there were any."""
-    now, found = datetime.now(UTC), False
+    now, found = clock.now(), False
     for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
         if review.expiry and review.expiry.at <= now:
             decided = checked_decision(review, "reject", None, "expiry", "Nobody decided in time.")

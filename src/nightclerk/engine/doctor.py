@@ -16,7 +16,8 @@ from nightclerk.journal.chain import JournalKey
 from nightclerk.settings import ChatModel, ModelRole, Settings
 from nightclerk.store.cipher import VARIABLE, Cipher
 from nightclerk.store.cluster import OLDEST_MAJOR
-from nightclerk.store.database import Database, connection_options, database_url, storage_errors
+from nightclerk.store.connections import connection_options
+from nightclerk.store.database import Database, database_url, storage_errors
 from nightclerk.store.migrate import pending_migrations
 
 _MODEL_FIXES = {
@@ -86,6 +87,9 @@ async def _storage(project: Project) -> AsyncIterator[Finding]:
         yield Finding(subject, "ok", "All are applied.")
         subject = "keys"
         async with Database.open(url, project.settings.lease_seconds) as database:
+            if (restored := (await database.all("restored_runs"))[0])["count"]:
+                found = f"It was restored or failed over. Unfinished runs that doubt their writes: {restored['count']}."
+                yield Finding("database", "note", found, "If it lost nothing: nightclerk db confirm")
             yield await _guarded("workers", _workers(database))
             key = None
             if await database.one("meta", name="journal_key"):

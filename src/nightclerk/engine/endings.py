@@ -21,6 +21,8 @@ class Ending:
     error: RunError | None = None
     not_before: datetime | None = None
     drops_reviews: bool = False
+    # A node failed, so the others may not have got as far as their reviews.
+    keeps_reviews: bool = False
 
 
 def refusal(error: BaseException) -> RunError:

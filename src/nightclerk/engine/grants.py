@@ -55,6 +55,7 @@ class Grant:
     letters: list[str] = field(default_factory=list)
     summary: str = "{}"
     crashes: int = 0
+    restored_at: datetime | None = None
     request: Requested | None = None
     update: dict[str, Any] | None = None
 

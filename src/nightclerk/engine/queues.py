@@ -19,7 +19,7 @@ from dbos import error as dbos_error
 
 from nightclerk.errors import StorageError
 from nightclerk.settings import Settings
-from nightclerk.store.database import Database, dbos_schema
+from nightclerk.store.database import Database
 
 # DBOS gives a workflow only to workers of the same version, and any Nightclerk can take any ticket.
 _VERSION = "1"
@@ -111,7 +111,7 @@ class Queues:
                 "name": "nightclerk",
                 "system_database_url": "postgresql:///unused",
                 "system_database_engine": self._engine(),
-                "dbos_system_schema": dbos_schema(self._database.schema),
+                "dbos_system_schema": self._database.dbos_schema,
                 "executor_id": self._worker_id,
                 "application_version": _VERSION,
                 "serializer": DBOSPortableJSONSerializer(),
@@ -154,7 +154,7 @@ class Queues:
     def _engine(self) -> sqlalchemy.Engine:
         database = self._database
         engine = sqlalchemy.create_engine(
-            "postgresql+psycopg://", creator=lambda: psycopg.connect(**database.options), pool_size=4, max_overflow=2
+            "postgresql+psycopg://", creator=database.watchdog.connect, pool_size=4, max_overflow=2
         )
         # A worker that freezes inside a transaction must not keep other workers from its queue's rows.
         timeout = f"idle_in_transaction_session_timeout = {int(max(database.lease_seconds, 1) * 900)}"

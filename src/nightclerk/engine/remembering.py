@@ -1,8 +1,8 @@
 """The tools through which a run reaches its user's memory, so that the journal has what it read and kept."""
 
-from datetime import UTC, datetime
 from typing import Any
 
+from nightclerk import clock
 from nightclerk.errors import ToolError, UsageError
 from nightclerk.journal.tasks import current_task
 from nightclerk.memory.fact_store import FactStore
@@ -33,7 +33,7 @@ async def remember_fact(key: str, value: dict[str, Any] | None, namespace: tuple
     # A rerun's input was said long ago, and they may have said otherwise since.
     if (memory := await _memory()) is None or recorder.started.rerun:
         return False
-    at = datetime.now(UTC) if value is None else when_said(value, recorder.entries, recorder.scope.user or "")
+    at = clock.now() if value is None else when_said(value, recorder.entries, recorder.scope.user or "")
     try:
         await memory.keep(namespace, key, value, at)
     except UsageError as error:

@@ -224,9 +224,8 @@ class Runner:
             office.committer.drop(lease)
             raise
         new = len(journal.entries) == 1
-        return Grant(
-            lease, journal.chain, journal.entries, row["now"], new, row["inbox"], row["summary"], row["crashes"]
-        )
+        stored = row["inbox"], row["summary"], row["crashes"], row["restored_at"]
+        return Grant(lease, journal.chain, journal.entries, row["now"], new, *stored)
 
     async def advance(self, grant: Grant) -> Stretch:
         """The one way in which any run moves."""

@@ -8,6 +8,7 @@ from psycopg.rows import DictRow
 from pydantic import BaseModel, ConfigDict, Field
 
 from nightclerk.errors import NotFoundError, UsageError, shorten
+from nightclerk.journal import entries
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.entries import REVIEWER, ReviewKind, ReviewOpened, RunError, Standing, Started
 from nightclerk.labels import could_be_an_id
@@ -52,6 +53,21 @@ class Review(BaseModel):
         )
 
 
+class Outage(BaseModel):
+    """A run waits for this tool's system to come back. It stops waiting at `until`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    tool: str
+    message: str
+    since: datetime
+    until: datetime
+
+    @classmethod
+    def _of(cls, entry: entries.Outage) -> "Outage":
+        return cls(tool=entry.down, message=entry.message, since=entry.since, until=entry.until)
+
+
 class Run(BaseModel):
     """`output` is the graph's output so far, as JSON data. `standing` lists the writes that a run which did not
     complete has left behind. One that is `erased` was of a user who has been forgotten."""
@@ -68,6 +84,7 @@ class Run(BaseModel):
     key: str | None = None
     tags: list[str] = Field(default_factory=list)
     wake_at: datetime | None = None
+    outage: Outage | None = None
     erased: bool = False
     created_at: datetime
     updated_at: datetime
@@ -125,8 +142,13 @@ async def successor(database: Database, key: JournalKey, run: Run) -> str | None
     return row["id"] if row else None
 
 
+def _run_of(row: DictRow) -> Run:
+    summary = json.loads(row.pop("summary"))
+    return Run(**summary | ({} if row["status"] == "waiting" else {"outage": None}), **row)
+
+
 async def with_reviews(database: Database, rows: list[DictRow]) -> list[Run]:
-    runs = {row["id"]: Run(**json.loads(row.pop("summary")), **row) for row in rows}
+    runs = {row["id"]: _run_of(row) for row in rows}
     unfinished = [run.id for run in runs.values() if run.status not in ENDED or {SUSPECT, AUDIT} & {*run.tags}]
     for review in await list_reviews(database, runs=unfinished) if unfinished else ():
         runs[review.run].reviews.append(review)

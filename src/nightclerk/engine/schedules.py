@@ -35,6 +35,15 @@ def check_schedules(project: Project, code: Code) -> None:
             raise UsageError(f"nightclerk.toml, schedule {name}: {error}") from None
 
 
+def first_occurrence(schedule: Schedule, due: datetime) -> datetime:
+    """An hour comes twice as summer time ends. As in cron, a fixed time means only the first of them."""
+    fields = schedule.cron.split()
+    minute, hour = (fields[1:3] if len(fields) > 5 else fields[:2]) if len(fields) > 1 else ("0", "0")
+    if schedule.cron.strip().lower() == "@hourly" or minute.startswith("*") or hour.startswith("*"):
+        return due
+    return due.astimezone(UTC).astimezone(ZoneInfo(schedule.timezone)).replace(fold=0).astimezone(UTC)
+
+
 def tick_input(schedule: Schedule, code: Code, due: datetime) -> dict[str, Any]:
     """A process that has a `scheduled_at` field is told which tick it is running for."""
     wants_time = "scheduled_at" in (code.process(schedule.process or "").input.fields or ())

@@ -5,6 +5,7 @@ from typing import Any
 
 from nightclerk.flow.reviews import decision_on
 from nightclerk.journal.entries import Decided, Result, ReviewOpened
+from nightclerk.journal.history import History
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.world import Send, World
 from nightclerk.store.shared import Claim, ClaimState, Exceeded, Spend
@@ -37,6 +38,9 @@ class Shadow(World):
         self._doubted[call.id] = f"A guard refused it, perhaps only because an earlier write was not sent: {answer}"
         return None
 
+    def outage(self, history: History, down: str | None) -> str | None:
+        return None
+
     def concerns(self, call: Call) -> dict[str, str]:
         return {DOUBTED_GUARD: self._doubted[call.id]} if call.id in self._doubted else {}
 
@@ -63,7 +67,7 @@ class Onlooker(SharedInDatabase):
     async def breaker_wait(self, tool: str, trial: float) -> float:
         return 0
 
-    async def count_failure(self, tool: str, limit: int, cooldown: float) -> None:
+    async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None:
         pass
 
     async def count_success(self, tool: str) -> None:

@@ -3,21 +3,23 @@
 import asyncio
 import json
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar
 
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.runtime import RunControl
 
-from nightclerk import tracing
+from nightclerk import clock, tracing
 from nightclerk.engine import decisions, endings
 from nightclerk.engine.compatibility import IncompatibleError
 from nightclerk.engine.endings import Ending
 from nightclerk.engine.forward import Forward, starting_point
 from nightclerk.engine.grants import Grant, Office
 from nightclerk.engine.inheritance import Inheritance, lineage
+from nightclerk.engine.runs import Outage
 from nightclerk.engine.shadow import Onlooker, Shadow
+from nightclerk.engine.single_call import SINGLE_CALL
 from nightclerk.errors import RefusedError, StorageError, unknown
 from nightclerk.flow.reviews import withdraw_reviews
 from nightclerk.journal.entries import Entry, Requested, Standing, StatusChanged, Undoing, to_json
@@ -28,6 +30,7 @@ from nightclerk.journal.values import plain
 from nightclerk.statuses import ENDED, WENT_BADLY
 from nightclerk.store import scope
 from nightclerk.store.saver import current_lease
+from nightclerk.tools import outages
 from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
 
 E = TypeVar("E", bound=Entry)
@@ -51,6 +54,7 @@ class Stretch:
         self._recorder.watchers, self._recorder.knowledge = office.watchers, office.knowledge
         self._recorder.personal, self._recorder.root = office.personal, office.project.root
         self._recorder.check_name = None if grant.started.shadow else office.limited.admit
+        self._recorder.restored_at = None if grant.started.shadow else grant.restored_at
         if grant.started.conversation:
             self._recorder.on_text = partial(office.tell, grant.chain.run_id)
         self._control = RunControl()
@@ -116,7 +120,7 @@ class Stretch:
             raise
         except IncompatibleError as error:
             if self._office.other_code:  # During a deploy, another worker may have the code for it.
-                return Ending("queued", not_before=datetime.now(UTC) + _LEFT_FOR_OTHERS)
+                return Ending("queued", not_before=clock.now() + _LEFT_FOR_OTHERS)
             return endings.failed(recorder, "incompatible", str(error))
         except Exception as error:
             return endings.failure(error, recorder, self._office.project.root)
@@ -158,7 +162,7 @@ class Stretch:
             return Ending("queued")  # The next stretch reads those decisions like any other.
         if deadline:
             recorder.wake_by(deadline)
-        self._time_limit = asyncio.timeout((deadline - datetime.now(UTC)).total_seconds() if deadline else None)
+        self._time_limit = asyncio.timeout((deadline - clock.now()).total_seconds() if deadline else None)
         try:
             return await self._go_forward(self._time_limit)
         except Exception as error:
@@ -167,6 +171,9 @@ class Stretch:
                     Ending("queued") if recorder.stopping or not deadline else endings.past_deadline(recorder, deadline)
                 )
             if not is_refusal(error):
+                # Whoever called a tool directly is given its error, and may call again.
+                if self._grant.started.graph != SINGLE_CALL and await outages.wait_for_step(recorder, error):
+                    return Ending("waiting", keeps_reviews=True)
                 raise
             await recorder.land_flights()
             undoing = Undoing(cause=endings.refusal(error), ends="rolled_back")
@@ -206,9 +213,12 @@ class Stretch:
     async def _release(self, ending: Ending) -> None:
         recorder, status = self._recorder, ending.status
         undoing = self._latest(Undoing) is not None
-        if status in (*ENDED, "waiting") or (status == "failed" and (undoing or ending.drops_reviews)):
+        at_rest = status in (*ENDED, "waiting") and not ending.keeps_reviews
+        if at_rest or (status == "failed" and (undoing or ending.drops_reviews)):
             withdraw_reviews(recorder, every=status in ENDED)
         standing = self._standing(undoing) if status in WENT_BADLY else []
+        if status == "waiting" and (outage := next(iter(recorder.outages.current.values()), None)):
+            self.summary["outage"] = plain(Outage._of(outage))
         recorder.add(StatusChanged(status=status, error=ending.error, standing=standing or None))
         self.summary |= {"error": plain(ending.error), "standing": plain(standing)}
         if self._grant.started.conversation and status in (*ENDED, "failed"):

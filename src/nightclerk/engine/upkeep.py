@@ -17,7 +17,7 @@ async def hold(database: Database, tool: str, by: str | None, owner: str = "") -
 async def release(database: Database, tool: str, by: str | None = None, owner: str | None = None) -> int:
     """End one owner's hold, or else all of them. Return how many runs were waiting for it.
 
-    The breaker closes too, or it would fail the very runs that waited.
+    The breaker closes too, or it would stop the very runs that waited.
     """
 
     async def once() -> int:
@@ -33,6 +33,13 @@ async def release(database: Database, tool: str, by: str | None = None, owner: s
 async def close_breaker(database: Database, tool: str, by: str | None = None) -> None:
     await database.all("close_breaker", tool=tool)
     await record_action(database, "reset", tool, by)
+
+
+async def confirm_restore(database: Database, by: str | None) -> int:
+    """Take an operator's word that the database lost nothing. Return how many unfinished runs that frees."""
+    runs = sum(row["unfinished"] for row in await database.all("confirm_restore"))
+    await record_action(database, "confirm", "restore", by)
+    return runs
 
 
 Lever = Literal["hold", "release", "reset"]

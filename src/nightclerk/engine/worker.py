@@ -8,19 +8,19 @@ from contextvars import Context
 from datetime import UTC, datetime
 from typing import Any
 
-from psycopg import AsyncConnection
-
+from nightclerk import clock
 from nightclerk.engine.children import evaluate_apart
 from nightclerk.engine.chores import repeat
 from nightclerk.engine.grants import Grant
 from nightclerk.engine.queues import Queues
 from nightclerk.engine.runner import Runner, Terms
-from nightclerk.engine.schedules import check_schedules, tick_input
+from nightclerk.engine.schedules import check_schedules, first_occurrence, tick_input
 from nightclerk.errors import LeaseLostError, NightclerkError, StorageError
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import fingerprint
 from nightclerk.memory.imports import import_documents
 from nightclerk.statuses import RUNNABLE
+from nightclerk.store.connections import AsyncConnection
 from nightclerk.store.database import storage_errors
 from nightclerk.store.scope import Scope, current_scope, enter
 
@@ -59,6 +59,7 @@ class Worker:
             chores += [
                 asyncio.create_task(repeat(self._dispatch, min(lease / 5, 0.5), self._news)),
                 asyncio.create_task(repeat(self._tidy, lease / 4)),
+                asyncio.create_task(repeat(self._probe, min(lease / 4, 2))),
                 asyncio.create_task(repeat(self._listen, 0.5)),
                 *(asyncio.create_task(repeat(listen, 1)) for listen in listeners),
             ]
@@ -108,6 +109,9 @@ class Worker:
     async def _tick(self, name: str, due: datetime) -> None:
         schedule = self._office.project.settings.schedules[name]
         enter(Scope(schedule.tenant or current_scope().tenant))
+        if (first := first_occurrence(schedule, due)).timestamp() != due.timestamp() and schedule.process is None:
+            return None
+        due = first  # The run's key makes it once, and still makes it if no worker was up the first time.
         if schedule.knowledge:
             return await self._import(name, schedule.knowledge)
         if schedule.process is None:
@@ -148,7 +152,9 @@ class Worker:
 
     async def _heartbeat(self) -> None:
         about = {"id": self.id, "code": self._code, "keys": self._database.cipher.ids}
+        reading = clock.Reading()
         [row] = await self._database.all("heartbeat", **about, seconds=self._database.lease_seconds)
+        reading.answered(row["now"])
         self._tidies, self._office.other_code = row["tidies"], row["other_code"]
 
     async def _dispatch(self) -> None:
@@ -162,12 +168,17 @@ class Worker:
             if not self._office.other_code:
                 await self._queues.drop_other_schedules()
 
+    async def _probe(self) -> None:
+        if self._tidies:
+            await self._database.all("wake_outage_waits")
+
     async def _listen(self) -> None:
         """Hear of new work at once. Behind a pooler nothing arrives, and the regular look finds it instead."""
         if self._database.pooled:
             return
         with storage_errors():
             async with await AsyncConnection.connect(**self._database.options, autocommit=True) as connection:
+                await self._database.watchdog.watch(connection)
                 await connection.execute("LISTEN nightclerk_runnable; LISTEN nightclerk_enqueued")
                 async for notice in connection.notifies():
                     if notice.payload == self._database.schema:

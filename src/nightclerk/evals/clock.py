@@ -9,6 +9,8 @@ from typing import Any
 import time_machine
 from langgraph.checkpoint.base import id as checkpoint_ids
 
+from nightclerk.clock import of_this_machine
+
 
 class Clock:
     def __init__(self, undo: ExitStack) -> None:
@@ -19,7 +21,7 @@ class Clock:
     @contextmanager
     def set_to(cls, moment: datetime | None) -> Iterator["Clock"]:
         """With no moment, it is the real one until something skips ahead."""
-        with ExitStack() as undo:
+        with ExitStack() as undo, of_this_machine():
             # LangGraph's checkpoint ids never go back in time. Left ahead, they would put real runs' out of order.
             undo.callback(setattr, checkpoint_ids, "_last_v6_timestamp", checkpoint_ids._last_v6_timestamp)
             clock = cls(undo)

@@ -28,6 +28,7 @@ from nightclerk.evals.clock import Clock
 from nightclerk.evals.connections import Fence, within
 from nightclerk.flow.reviews import withdraw_reviews
 from nightclerk.journal.entries import Entry, Result, ReviewOpened, Started, StatusChanged, Undoing
+from nightclerk.journal.history import History
 from nightclerk.journal.recorder import Recorder, current_recorder
 from nightclerk.journal.recording import Recording
 from nightclerk.journal.strays import run_under_way
@@ -38,6 +39,7 @@ from nightclerk.statuses import ENDED, WENT_BADLY
 from nightclerk.store import scope
 from nightclerk.store.serde import SERDE, naming_fields, with_errors_as_text
 from nightclerk.store.shared_in_memory import SharedInMemory
+from nightclerk.tools import outages
 from nightclerk.tools.rollback import roll_back, settle_open_intents, standing_writes
 
 _MOST_STRETCHES = 1000
@@ -90,6 +92,10 @@ class Stage(World):
         self.rehearsal.clock.skip(seconds)
         await asyncio.sleep(0)
 
+    def outage(self, history: History, down: str | None) -> str | None:
+        """It shows what comes of an outage that outlasts the wait."""
+        return None
+
     def carry_on(self, ending: Ending) -> bool:
         """Do what lets the run go on from this ending, and say whether anything was done."""
         return self.rehearsal.skip_to_timer()
@@ -134,7 +140,7 @@ class Rehearsal:
 
     def skip_to_timer(self) -> bool:
         timers = [each.timer.until for each in self.recorder.calls.values() if each.timer and each.asked]
-        due = [until for until in timers if until > self._stretch_began]
+        due = [until for until in timers if until > self.stretch_began]
         if due and self.recorder.wake_at:
             self.clock.reach(min(due))
         return bool(due and self.recorder.wake_at)
@@ -150,7 +156,7 @@ class Rehearsal:
 
     async def _stretch(self) -> Ending | None:
         recorder = self.recorder = _Recorder(self._run_id, self)
-        self.control, self._stretch_began = RunControl(), datetime.now(UTC)
+        self.control, self.stretch_began = RunControl(), datetime.now(UTC)
         work = asyncio.create_task(self._work(), context=Context())
         self._stop: Callable[[], object] = lambda: work.get_loop().call_soon_threadsafe(work.cancel)
         try:
@@ -164,7 +170,7 @@ class Rehearsal:
             self._settle_claims_as_stored()
             return None
         ending, undoing = work.result(), any(isinstance(entry, Undoing) for entry in recorder.entries)
-        if ending.status in (*ENDED, "waiting"):
+        if ending.status in (*ENDED, "waiting") and not ending.keeps_reviews:
             withdraw_reviews(recorder, every=ending.status in ENDED)
         stopped = ending.status in WENT_BADLY
         standing = standing_writes(recorder, self.script.code.tools, undoing=undoing) if stopped else None
@@ -182,6 +188,8 @@ class Rehearsal:
                 if undoing is None:
                     return await self._go_forward()
             except Exception as error:
+                if await outages.wait_for_step(recorder, error):
+                    return Ending("waiting", keeps_reviews=True)
                 if not is_refusal(error):
                     return endings.failure(error, recorder, self.script.project.root)
                 await recorder.land_flights()

@@ -22,6 +22,7 @@ from nightclerk.journal.entries import (
     StepEnded,
     Undoing,
 )
+from nightclerk.journal.history import UNDO, History
 from nightclerk.journal.recording import Pool, RecordedCall, Recording, phase_of
 from nightclerk.journal.tasks import Task
 from nightclerk.journal.values import plain
@@ -135,6 +136,22 @@ class Replayed(Stage):
             return None
         return self._replies.next(request) or park({"type": "off the record"})
 
+    def outage(self, history: History, down: str | None) -> str | None:
+        """It waits where the run did."""
+        if (recorded := self._recorded(history.call)) is None:
+            return None
+        waited = recorded.history.outage if history.unresolved else history.failures in recorded.history.waited_after
+        return (recorded.history.down or recorded.tool) if waited else None
+
+    def _recorded(self, call: str) -> RecordedCall | None:
+        done = self.pool.taken.get(call.removesuffix(UNDO))
+        return done.undo if done and call.endswith(UNDO) else done
+
+    def _outage_is_over(self, history: History) -> bool:
+        waits = history.outage and history.outage.at >= self.rehearsal.stretch_began and not history.unresolved
+        recorded = self._recorded(history.call) if waits else None
+        return bool(recorded and (history.failures < len(recorded.outcomes) or recorded.history.in_doubt))
+
     def saving(self, step: int | None) -> None:
         if step is not None and self._resumes and self._resumes[0][0] == step:
             self.rehearsal.control.request_drain()
@@ -145,6 +162,10 @@ class Replayed(Stage):
             first = min(found, key=lambda each: each.at)
             rehearsal.clock.reach(first.at)
             rehearsal.entries.append(first)
+            return True
+        if ending.status == "waiting" and any(
+            self._outage_is_over(history) for history in rehearsal.recorder.calls.values()
+        ):
             return True
         if self._resumes and ending.status in ("failed", "paused", "queued"):
             _, request = self._resumes.pop(0)

@@ -1,8 +1,9 @@
 """A durable timer."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+from nightclerk import clock
 from nightclerk.errors import UsageError
 from nightclerk.flow.reviews import park
 from nightclerk.journal.entries import TimerSet
@@ -25,7 +26,7 @@ async def wait(seconds: Duration) -> None:
         )
     assert history.timer is not None
     until = history.timer.until
-    remaining = (until - datetime.now(UTC)).total_seconds()
+    remaining = (until - clock.now()).total_seconds()
     if not task.recorder.durable:
         await asyncio.sleep(remaining)
     elif remaining > 0:
@@ -38,4 +39,4 @@ def moment_after(duration: Duration) -> datetime:
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
     if not isinstance(seconds, int | float) or not abs(seconds) <= _LONGEST.total_seconds():
         raise UsageError(f"Expected a number of seconds or a timedelta, up to 100 years, and got {duration!r}.")
-    return datetime.now(UTC) + timedelta(seconds=seconds)
+    return clock.now() + timedelta(seconds=seconds)

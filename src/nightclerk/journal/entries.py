@@ -1,12 +1,13 @@
 """The kinds of journal entry. Their fields are a stored format: add to them, never change one."""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from nightclerk import clock
 from nightclerk.errors import ErrorKind, ToolError
 from nightclerk.statuses import Status
 from nightclerk.store.scope import DEFAULT_TENANT, Scope
@@ -84,7 +85,7 @@ class Caller(_Record):
 
 class Entry(_Record):
     kind: ClassVar[str]
-    at: datetime = Field(default_factory=lambda: datetime.now(UTC), exclude=True)
+    at: datetime = Field(default_factory=clock.now, exclude=True)
 
 
 class Started(Entry):
@@ -277,6 +278,7 @@ class Intent(CallEntry):
     """Committed before each send. `route` is empty for the tool itself, else `undo` or a fallback's name.
 
     `host` is where the tool is expected to write. A write to any other host is journalled as `Leaving`.
+    One that is `presumed` stands for a send that the database may have lost in a restore.
     """
 
     kind = "intent"
@@ -290,6 +292,7 @@ class Intent(CallEntry):
     key: str
     deadline: datetime
     host: str = ""
+    presumed: bool = False
 
 
 class Leaving(CallEntry):
@@ -311,7 +314,7 @@ class Moved(CallEntry):
 
 
 class AttemptFailed(CallEntry):
-    """One with no `seconds` was called off, and says nothing about the tool."""
+    """One with no `seconds` was called off, and says nothing about the tool. `down` is the tool that has an outage."""
 
     kind = "attempt_failed"
     route: str = ""
@@ -322,6 +325,8 @@ class AttemptFailed(CallEntry):
     did_nothing: bool
     seconds: float | None = None
     timed_out: bool = False
+    down: str | None = None
+    retry_after: float | None = None
     requests: list[Request] = Field(default_factory=list)
 
 
@@ -361,11 +366,24 @@ class Failure(CallEntry):
     did_nothing: bool
     origin: str | None = None
     inherits: str | None = None
+    down: str | None = None
+    retry_after: float | None = None
 
     def as_error(self) -> ToolError:
-        error = ToolError(self.error, self.message, reply=self.reply, status=self.status)
-        error.tool, error.call = self.tool, self.call
+        error = ToolError(self.error, self.message, reply=self.reply, status=self.status, retry_after=self.retry_after)
+        error.tool, error.call, error._down = self.tool, self.call, self.down
         return error
+
+
+class Outage(CallEntry):
+    """The run waits for the tool that is `down` to come back, `until` then at most. `number` is the top-level step."""
+
+    kind = "outage"
+    down: str
+    number: int
+    message: str
+    since: datetime
+    until: datetime
 
 
 class TimerSet(CallEntry):

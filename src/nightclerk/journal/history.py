@@ -14,6 +14,7 @@ from nightclerk.journal.entries import (
     Held,
     Intent,
     Leaving,
+    Outage,
     Result,
     ReviewOpened,
     TimerSet,
@@ -48,6 +49,10 @@ class History:
     # The `in_doubt` review of the latest send.
     doubt: ReviewOpened | None = None
     timer: TimerSet | None = None
+    # The outage that it waits out, the tool that its last failure found down, and its failures so far at each wait.
+    outage: Outage | None = None
+    down: str | None = None
+    waited_after: set[int] = field(default_factory=set)
     # For a call that was sent or reviewed: its task, and which execution of the step and which build first asked.
     tool: str | None = None
     holder: str | None = None
@@ -87,17 +92,20 @@ class History:
             case FoundAbsent():
                 self.unresolved.clear()
             case Result():
-                self.result, self.failure = entry, None
+                self.result, self.failure, self.outage = entry, None, None
                 self.unresolved.clear()
             case Failure():
-                self.failure = entry
+                self.failure, self.down = entry, entry.down
                 self.failures += 1
                 if not self.unresolved and entry.error not in ("unavailable", "rate_limited", "rejected"):
                     self.refused_keys.update(intent.key for intent in self.intents)
             case ReviewOpened():
                 self.reviews.append(entry)
                 if entry.review == "in_doubt":
-                    self.doubt = entry
+                    self.doubt, self.outage = entry, None
+            case Outage():
+                self.outage = entry
+                self.waited_after.add(self.failures)
             case Held():  # The world moves during a hold, so the guards run again.
                 self.afresh = self.every_send_missed
             case TimerSet():

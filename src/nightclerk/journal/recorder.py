@@ -31,6 +31,7 @@ from nightclerk.journal.entries import (
 )
 from nightclerk.journal.history import History
 from nightclerk.journal.holders import Holders, root_of, scopes
+from nightclerk.journal.outages import Outages
 from nightclerk.journal.world import World
 from nightclerk.settings import Settings
 from nightclerk.store.commits import Committer, Lease
@@ -88,6 +89,7 @@ class Recorder:
         self.entries: list[Entry] = []
         self.calls: dict[str, History] = {}
         self.holders = Holders()
+        self.outages = Outages()
         self.loop_turns: Counter[str] = Counter()
         self.loop_answers: dict[str, Looped] = {}
         self.former_keys: dict[str, str] = {}
@@ -112,6 +114,8 @@ class Recorder:
         # The step of each task, by LangGraph's id.
         self.steps: dict[str, str] = {}
         self.stopping = False
+        # When the database was found restored, if that may have lost the end of this journal.
+        self.restored_at: datetime | None = None
         # A node was told something that turned out wrong, and is to execute again at once.
         self.starts_over = False
         self.span: Span | None = None
@@ -141,6 +145,7 @@ class Recorder:
         if history:
             history.request = history.request or getattr(entry, "request", "")
         self.holders.apply(entry, history)
+        self.outages.apply(entry)
         if isinstance(entry, Intent | StepEnded):
             self._note_key(entry)
         if isinstance(entry, ModelCalled | StepEnded) and self.durable:
@@ -165,8 +170,10 @@ class Recorder:
                 self.loop_answers[entry.task] = entry
 
     def _note_reply(self, entry: ModelCalled | StepEnded) -> None:
-        """A task that failed may have failed on a bad reply, so it asks afresh."""
+        """A task that failed may have failed on a bad reply, so it asks afresh. An outage is no fault of a reply."""
         root = root_of(entry.task)
+        if isinstance(entry, StepEnded) and entry.call and self.history(entry.call).down:
+            return
         if isinstance(entry, ModelCalled):
             if not entry.parent and not entry.error:
                 self.replies[root].setdefault(entry.task, []).append(entry)

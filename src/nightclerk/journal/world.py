@@ -51,6 +51,10 @@ class World:
         """When a new timer is due, if not after the time that the node asks for."""
         return None
 
+    def outage(self, history: History, down: str | None) -> str | None:
+        """The tool to wait for, now that this call cannot go on. It has found the one that is `down`, if any."""
+        return down
+
     def inherited_effect(self, result: Result) -> bool:
         return False
 

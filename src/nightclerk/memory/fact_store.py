@@ -3,12 +3,12 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Any
 
 from langgraph.store.base import BaseStore, GetOp, Item, Op, PutOp, Result, SearchOp
 from langgraph.store.memory import InMemoryStore
 
+from nightclerk import clock
 from nightclerk.journal.entries import to_json
 from nightclerk.journal.values import plain
 from nightclerk.masking import mask
@@ -45,7 +45,7 @@ class VouchedStore(FactStore):
         return await self._personal.facts()
 
     async def _keep(self, namespace: tuple[str, ...], key: str, value: dict[str, Any] | None) -> None:
-        await self._personal.keep(namespace, key, value, datetime.now(UTC))
+        await self._personal.keep(namespace, key, value, clock.now())
 
 
 def _answer(op: Op, facts: list[Fact]) -> Result:

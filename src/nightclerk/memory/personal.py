@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from nightclerk import clock
 from nightclerk.errors import UsageError
 from nightclerk.journal.chain import JournalKey
 from nightclerk.journal.entries import to_json
@@ -60,7 +61,7 @@ class Personal:
             before = (await self._preferences(session)).get(subject, {}).get(option, Preference())
             after = before._moved(used, occasion)
             kept = {"preference": {**after.model_dump(), "occasions": after.occasions}}
-            await self._put(session, {"subject": subject, "option": option}, kept, datetime.now(UTC))
+            await self._put(session, {"subject": subject, "option": option}, kept, clock.now())
         return after
 
     @property
@@ -76,7 +77,7 @@ class Personal:
         found: dict[str, dict[str, Preference]] = {}
         for item, at in await self._items(database):
             if "preference" in item:
-                halvings = (datetime.now(UTC) - at).total_seconds() / 86_400 / self.settings.preference_half_life_days
+                halvings = (clock.now() - at).total_seconds() / 86_400 / self.settings.preference_half_life_days
                 found.setdefault(item["subject"], {})[item["option"]] = Preference(**item["preference"])._faded(
                     halvings
                 )

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
 from psycopg.rows import DictRow
 
+from nightclerk import clock
 from nightclerk.errors import ToolError, UsageError
 from nightclerk.journal.recorder import new_id
 from nightclerk.journal.values import fingerprint
@@ -93,7 +94,7 @@ class Searcher:
         if vector is None:
             [vector] = await asyncio.to_thread(embedded, self._settings, [query])
         forms = self._database.cipher.label_forms
-        filters: dict[str, object] = {"source": forms(source), "at": at or datetime.now(UTC)}
+        filters: dict[str, object] = {"source": forms(source), "at": at or clock.now()}
         filters |= {"tags": [each for tag in tags for each in forms(tag) or ()], "wanted_tags": len(set(tags))}
         try:
             scored = await self._scored(query, vector, max(k * 2, _CANDIDATES), filters)

@@ -1,12 +1,12 @@
 """Signed links, which expire and can be revoked, that show a customer how far their ticket has come."""
 
 import hmac
-import time
 from base64 import urlsafe_b64encode
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
+from nightclerk import clock
 from nightclerk.engine.runs import get_run
 from nightclerk.errors import RefusedError
 from nightclerk.journal.actions import record_action
@@ -22,7 +22,7 @@ class Link(BaseModel):
 
 
 async def make_link(desk: Desk, run_id: str, seconds: int = USUAL_SECONDS) -> Link:
-    expires = int(time.time()) + seconds
+    expires = int(clock.timestamp()) + seconds
     claim = f"{(await get_run(desk.database, run_id)).id}.{expires}"
     if (signature := await _signature(desk, claim)) is None:
         raise RefusedError(f"Run {run_id} was erased when its user was forgotten.")
@@ -43,7 +43,7 @@ async def linked_run(desk: Desk, link: str) -> str | None:
     if right is None or not hmac.compare_digest(signature, right):
         return None
     run_id, _, expires = claim.partition(".")
-    return run_id if time.time() < int(expires) else None
+    return run_id if clock.timestamp() < int(expires) else None
 
 
 async def _signature(desk: Desk, claim: str) -> str | None:

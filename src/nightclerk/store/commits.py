@@ -14,6 +14,7 @@ from typing import Any
 import orjson
 from psycopg.rows import DictRow
 
+from nightclerk import clock
 from nightclerk.errors import LeaseLostError, StorageError
 from nightclerk.store.cipher import Cipher
 from nightclerk.store.database import Database, is_transient, sql_span
@@ -187,7 +188,10 @@ class Committer:
     async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
         alone = not any(staged.statements for staged in batch.values())
         async with self.database.session() if alone else self.database.transaction() as session:
-            rows = await session.all("commit", seconds=self.database.lease_seconds, **_packed(batch, session.cipher))
+            packed, reading = _packed(batch, session.cipher), clock.Reading()
+            rows = await session.all("commit", seconds=self.database.lease_seconds, **packed)
+            if rows:
+                reading.answered(rows[0]["updated_at"])
             held = {row["id"]: row for row in rows}
             for lease, staged in batch.items():
                 for query, arguments in staged.statements if lease.run_id in held else ():

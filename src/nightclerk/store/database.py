@@ -7,20 +7,21 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from contextvars import Context
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
 import psycopg
-from psycopg import AsyncConnection, sql
-from psycopg.conninfo import conninfo_to_dict
+from psycopg import sql
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
-from nightclerk import tracing
+from nightclerk import clock, tracing
 from nightclerk.errors import StorageError, UsageError
 from nightclerk.store.cipher import VARIABLE, Cipher
 from nightclerk.store.cluster import Cluster
+from nightclerk.store.connections import AsyncConnection, Watchdog, connection_options
 from nightclerk.store.migrate import migrate
 from nightclerk.store.scope import visible_tenant
 
@@ -42,22 +43,14 @@ _SEALED = {"payload", "summary", "key", "inbox", "item", "report", "body", "deta
 _SEALED |= {"tags", "source", "text", "heading", "reason", "title", "remedy"}
 _WITH_OPTIONAL_FILTERS = {"runs", "selected_runs", "open_reviews", "inbox", "search_runs", "search_terms"}
 
+_STYLE: dict[str, Any] = {"autocommit": True, "row_factory": dict_row}
+
 # The pool warns of each connection that it replaces. A caller that cannot get one is told anyway.
 logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
 
 
 def database_url(root: Path) -> str:
     return os.environ.get("NIGHTCLERK_DATABASE_URL") or Cluster().project_url(root)
-
-
-def connection_options(url: str) -> dict[str, Any]:
-    try:
-        return {"connect_timeout": 5, **conninfo_to_dict(url)}
-    except psycopg.ProgrammingError:
-        # The library's message quotes the URL, password and all.
-        raise UsageError(
-            "NIGHTCLERK_DATABASE_URL is not a PostgreSQL URL such as postgresql://user@host/database."
-        ) from None
 
 
 def sql_span(query: str) -> AbstractContextManager[object]:
@@ -67,7 +60,7 @@ def sql_span(query: str) -> AbstractContextManager[object]:
 class Session:
     """Named queries on one connection. Each is given the caller's `tenant`, which is NULL for all of them."""
 
-    def __init__(self, connection: AsyncConnection[DictRow], queries: dict[str, bytes], cipher: Cipher) -> None:
+    def __init__(self, connection: AsyncConnection, queries: dict[str, bytes], cipher: Cipher) -> None:
         self.cipher = cipher
         self._connection = connection
         self._queries = queries
@@ -100,19 +93,28 @@ class Database:
 
     def __init__(
         self,
-        pool: AsyncConnectionPool[AsyncConnection[DictRow]],
         options: dict[str, Any],
         schema: str,
+        dbos_schema: str,
         lease_seconds: float,
         cipher: Cipher,
     ) -> None:
         self.cipher = cipher
-        self.pool = pool
         self.options = options
         self.pooled = "prepare_threshold" in options
-        self.schema = schema
+        self.schema, self.dbos_schema = schema, dbos_schema
         self.lease_seconds = lease_seconds
-        dbos = sql.Identifier(dbos_schema(schema)).as_bytes()
+        self.watchdog = Watchdog(options, max(lease_seconds / 3, 1), pooled=self.pooled)
+        self.pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
+            connection_class=AsyncConnection,
+            kwargs=options | _STYLE,
+            configure=self.watchdog.watch,
+            min_size=1,
+            max_size=8,
+            timeout=max(lease_seconds, 10),
+            open=False,
+        )
+        dbos = sql.Identifier(dbos_schema).as_bytes()
         self._queries = {name: query.replace(b"{dbos}", dbos) for name, query in _QUERIES.items()}
 
     @classmethod
@@ -121,21 +123,26 @@ class Database:
         """Connect, and bring the schema up to date."""
         options, cipher = connection_options(url), Cipher.from_environment()
         options.setdefault("client_encoding", "UTF8")
-        style: dict[str, Any] = {"autocommit": True, "row_factory": dict_row}
         with storage_errors():
-            async with await AsyncConnection[DictRow].connect(**options, **style) as connection:
-                cursor = await connection.execute("SELECT current_schema() AS schema, pg_backend_pid() AS pid")
+            async with await AsyncConnection.connect(**options, **_STYLE) as connection:
+                reading = clock.Reading()
+                cursor = await connection.execute("SELECT current_schema() AS schema, pg_backend_pid() AS pid, now()")
                 [server] = await cursor.fetchall()
+                reading.answered(server["now"])
                 # A pooler makes up the process id that it announces, and may not keep prepared statements.
                 if server["pid"] != connection.info.backend_pid:
                     options["prepare_threshold"] = connection.prepare_threshold = None
                 await migrate(connection)
-                await _agree_on_keys(Session(connection, _QUERIES, cipher))
-        pool: AsyncConnectionPool[AsyncConnection[DictRow]] = AsyncConnectionPool(
-            kwargs=options | style, min_size=1, max_size=8, timeout=max(lease_seconds, 10), open=False
-        )
-        async with pool:
-            yield cls(pool, options, server["schema"], lease_seconds, cipher)
+                session = Session(connection, _QUERIES, cipher)
+                await _agree_on_keys(session)
+                [place] = await session.all("settle_in", beside=dbos_schema(server["schema"]))
+        database = cls(options, server["schema"], place["dbos_schema"], lease_seconds, cipher)
+        watching = asyncio.create_task(database.watchdog.run(), context=Context())
+        try:
+            async with database.pool:
+                yield database
+        finally:
+            watching.cancel()
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:

@@ -7,7 +7,8 @@ WITH mine AS (
     VALUES (%(id)s, %(code)s, clock_timestamp() + make_interval(secs => %(seconds)s), %(keys)s)
     ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until
 )
-SELECT coalesce(bool_and(id >= %(id)s), true) AS tidies, coalesce(bool_or(code <> %(code)s), false) AS other_code
+SELECT coalesce(bool_and(id >= %(id)s), true) AS tidies, coalesce(bool_or(code <> %(code)s), false) AS other_code,
+       clock_timestamp() AS now
 FROM nightclerk_workers WHERE alive_until > clock_timestamp();
 
 -- name: sign_off

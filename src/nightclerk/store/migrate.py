@@ -1,5 +1,6 @@
 """Versioned schema migrations, safe when several processes start at once."""
 
+import sys
 from importlib.resources import files
 
 import psycopg
@@ -17,7 +18,7 @@ async def pending_migrations(connection: AsyncConnection[DictRow]) -> int:
 
 
 async def migrate(connection: AsyncConnection[DictRow]) -> None:
-    if not await pending_migrations(connection):
+    if not await pending_migrations(connection) and await _checkpoint_tables_are_current(connection):
         return
     if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
         raise StorageError(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8'.")
@@ -40,6 +41,14 @@ async def _version(connection: AsyncConnection[DictRow]) -> int:
     if version > len(_MIGRATIONS):
         raise StorageError("The database was set up by a newer Nightclerk. Upgrade this installation.")
     return version
+
+
+async def _checkpoint_tables_are_current(connection: AsyncConnection[DictRow]) -> bool:
+    """Importing LangGraph takes a second, which a command that runs no graph has no need to spend."""
+    if not (loaded := sys.modules.get("langgraph.checkpoint.postgres.base")):
+        return True
+    cursor = await connection.execute("SELECT FROM checkpoint_migrations WHERE v = %s", [len(loaded.MIGRATIONS) - 1])
+    return bool(cursor.rowcount)
 
 
 async def _create_checkpoint_tables(connection: AsyncConnection[DictRow]) -> None:

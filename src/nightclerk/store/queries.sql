@@ -6,6 +6,29 @@ WITH added AS (
 )
 SELECT value FROM added;
 
+-- name: settle_in
+-- DBOS gets a schema `beside` ours, unless this role may not make one.
+SELECT nightclerk_notice_restore(), CASE
+    WHEN EXISTS (SELECT FROM pg_namespace WHERE nspname = %(beside)s::text) THEN %(beside)s::text
+    WHEN EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'dbos_migrations')
+         AND current_schema() <> 'public' OR NOT has_database_privilege(current_database(), 'CREATE')
+    THEN current_schema()::text
+    ELSE %(beside)s::text END AS dbos_schema;
+
+-- name: restored_runs
+SELECT count(*) AS count, max(restored_at) AS at FROM nightclerk_runs
+WHERE restored_at IS NOT NULL AND status IN ('queued', 'running', 'waiting', 'paused', 'failed');
+
+-- name: confirm_restore
+-- An empty letter only wakes its run.
+WITH asking AS (SELECT run_id FROM nightclerk_reviews WHERE decision IS NULL)
+UPDATE nightclerk_runs
+SET restored_at = NULL,
+    inbox = CASE WHEN status = 'running' THEN inbox || ''::text ELSE inbox END,
+    wake_at = CASE WHEN status = 'waiting' AND id IN (TABLE asking) THEN clock_timestamp() ELSE wake_at END
+WHERE restored_at IS NOT NULL
+RETURNING status IN ('queued', 'running', 'waiting', 'paused', 'failed') AS unfinished;
+
 -- name: meta
 SELECT value FROM nightclerk_meta WHERE name = %(name)s;
 
@@ -117,7 +140,7 @@ SET epoch = epoch + 1, status = 'running', updated_at = clock_timestamp(), ticke
     lease_until = clock_timestamp() + make_interval(secs => %(seconds)s),
     crashes = crashes + (before.status = 'running')::int
 FROM before WHERE run.id = before.id
-RETURNING run.epoch, run.summary, run.inbox, run.inbox_read, run.crashes, clock_timestamp() AS now;
+RETURNING run.epoch, run.summary, run.inbox, run.inbox_read, run.crashes, run.restored_at, clock_timestamp() AS now;
 
 -- name: journal
 -- One statement, so that the seal and the entries come from one snapshot.
@@ -247,16 +270,42 @@ WHERE tool = %(tool)s AND open_until IS NOT NULL AND NOT EXISTS (SELECT FROM tri
 INSERT INTO nightclerk_breakers AS breaker
 VALUES (%(tool)s, 1, CASE WHEN %(limit)s <= 1 THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END)
 ON CONFLICT (tool) DO UPDATE
-SET failures = breaker.failures + 1,
-    open_until = CASE WHEN breaker.failures + 1 >= %(limit)s
+SET failures = breaker.failures + %(count)s,
+    open_until = CASE WHEN breaker.failures + %(count)s >= %(limit)s
         THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END;
+
+-- name: await_recovery
+INSERT INTO nightclerk_outage_waits (tool, run_id)
+SELECT tool, %(run_id)s FROM nightclerk_breakers WHERE tool = %(tool)s AND open_until IS NOT NULL
+ON CONFLICT (tool, run_id) DO UPDATE SET since = excluded.since
+RETURNING tool;
+
+-- name: wake_outage_waits
+-- All the runs behind a breaker that has closed, and one to probe behind each that is due a trial.
+WITH probe AS (
+    SELECT breaker.tool, next.run_id FROM nightclerk_breakers AS breaker, LATERAL (
+        SELECT run_id FROM nightclerk_outage_waits JOIN nightclerk_runs ON id = run_id
+        WHERE tool = breaker.tool AND status = 'waiting' ORDER BY since LIMIT 1
+    ) AS next WHERE open_until <= clock_timestamp()
+), due AS (
+    DELETE FROM nightclerk_outage_waits
+    WHERE (tool, run_id) IN (TABLE probe)
+       OR tool NOT IN (SELECT tool FROM nightclerk_breakers WHERE open_until IS NOT NULL)
+    RETURNING run_id
+)
+UPDATE nightclerk_runs
+SET inbox = inbox || ''::text, wake_at = NULL, status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
+WHERE status IN ('waiting', 'running') AND id IN (TABLE due);
 
 -- name: close_breaker
 DELETE FROM nightclerk_breakers WHERE tool = %(tool)s;
 
 -- name: breakers
-SELECT tool, failures, CASE WHEN open_until > clock_timestamp() THEN open_until END AS open_until
-FROM nightclerk_breakers;
+SELECT tool, failures, CASE WHEN open_until > clock_timestamp() THEN open_until END AS open_until, (
+    SELECT count(*) FROM nightclerk_outage_waits JOIN nightclerk_runs ON id = run_id
+    WHERE tool = breaker.tool AND status = 'waiting'
+) AS waiting
+FROM nightclerk_breakers AS breaker;
 
 -- name: reserve_turn
 -- Seconds until this caller's turn. Turns are spaced evenly, across all processes.

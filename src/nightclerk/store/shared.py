@@ -47,7 +47,10 @@ class Shared(Protocol):
     async def breaker_wait(self, tool: str, trial: float) -> float:
         """Seconds until the breaker lets a call through: 0 if this one may go."""
 
-    async def count_failure(self, tool: str, limit: int, cooldown: float) -> None: ...
+    async def await_recovery(self, tool: str) -> bool:
+        """If the breaker is open, have this run woken when it closes, or when it is this run's turn to probe."""
+
+    async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None: ...
 
     async def count_success(self, tool: str) -> None: ...
 

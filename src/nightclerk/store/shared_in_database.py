@@ -46,8 +46,11 @@ class SharedInDatabase:
         row = await self._database.one("pass_breaker", tool=tool, trial=trial)
         return row["seconds"] if row else 0
 
-    async def count_failure(self, tool: str, limit: int, cooldown: float) -> None:
-        await self._database.all("count_failure", tool=tool, limit=limit, cooldown=cooldown)
+    async def await_recovery(self, tool: str) -> bool:
+        return bool(await self._database.all("await_recovery", tool=tool, run_id=self._lease.run_id))
+
+    async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None:
+        await self._database.all("count_failure", tool=tool, limit=limit, cooldown=cooldown, count=count)
         self._committer.failing_tools.append(tool)
 
     async def count_success(self, tool: str) -> None:

@@ -50,9 +50,12 @@ class SharedInMemory:
             self._breakers[tool] = failures, time.monotonic() + trial
             return 0
 
-    async def count_failure(self, tool: str, limit: int, cooldown: float) -> None:
+    async def await_recovery(self, tool: str) -> bool:
+        return False
+
+    async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None:
         with self._lock:
-            failures = self._breakers.get(tool, (0, None))[0] + 1
+            failures = self._breakers.get(tool, (0, None))[0] + count
             self._breakers[tool] = failures, time.monotonic() + cooldown if failures >= limit else None
 
     async def count_success(self, tool: str) -> None:

@@ -6,12 +6,13 @@ import uuid
 from collections.abc import Coroutine, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NoReturn, TypeVar
 
 from langgraph.errors import GraphBubbleUp
 
-from nightclerk import tracing
+from nightclerk import clock, tracing
 from nightclerk._upstream.traffic import Watch, watching
 from nightclerk.errors import NightclerkError, ToolError, UsageError
 from nightclerk.flow.reviews import park
@@ -24,14 +25,22 @@ from nightclerk.tools.admission import check_guards
 from nightclerk.tools.call import Call, kept_reply
 from nightclerk.tools.definition import Route
 from nightclerk.tools.evidence import missed
-from nightclerk.tools.failures import UnsentError, classify
+from nightclerk.tools.failures import UnsentError, classify, is_outage
 from nightclerk.tools.watches import expected_host, watch_for
 
 T = TypeVar("T")
 
 _KEY_SPACE = uuid.UUID("5b0e5c1e-6f0b-4c0e-9d3a-6e6967687463")
-# The key and the deadline.
-_current_send: ContextVar[tuple[str, float]] = ContextVar("nightclerk_send")
+
+
+@dataclass
+class Send:
+    key: str
+    deadline: float
+    key_was_read: bool = False
+
+
+_current_send: ContextVar[Send] = ContextVar("nightclerk_send")
 
 
 def idempotency_key() -> str:
@@ -40,15 +49,16 @@ def idempotency_key() -> str:
 
 
 def current_send() -> tuple[str, float]:
-    try:
-        return _current_send.get()
-    except LookupError:
-        raise UsageError("idempotency_key() works only inside a tool, or its lookup, fallback or undo.") from None
+    """The key and the deadline."""
+    if (send := _current_send.get(None)) is None:
+        raise UsageError("idempotency_key() works only inside a tool, or its lookup, fallback or undo.")
+    send.key_was_read = True
+    return send.key, send.deadline
 
 
 def seconds_left() -> float:
     """Until the deadline of the send under way. Outside one, as while a description is fetched, half a minute."""
-    return _current_send.get(("", time.time() + 30))[1] - time.time()
+    return send.deadline - clock.timestamp() if (send := _current_send.get(None)) else 30
 
 
 def seconds_to_connect() -> float:
@@ -57,17 +67,16 @@ def seconds_to_connect() -> float:
 
 
 @contextmanager
-def sending(key: str, deadline: float) -> Iterator[None]:
-    token = _current_send.set((key, deadline))
+def sending(key: str, deadline: float) -> Iterator[Send]:
+    token = _current_send.set(send := Send(key, deadline))
     try:
-        yield
+        yield send
     finally:
         _current_send.reset(token)
 
 
-async def with_key(call: Call, route: Route, work: Coroutine[Any, Any, T], deadline: float | None = None) -> T:
-    with sending(_key(call, route), deadline or time.time() + call.tool.timeout):
-        return await work
+def with_key(call: Call, route: Route, deadline: float | None = None) -> AbstractContextManager[Send]:
+    return sending(_key(call, route), deadline or clock.timestamp() + call.tool.timeout)
 
 
 async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
@@ -81,7 +90,7 @@ async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
         if await call.is_held():
             _wait_for_release(call)
         if route.effect == "read":
-            return await _send(call, route, time.time() + tool.timeout, degraded)
+            return await _send(call, route, clock.timestamp() + tool.timeout, degraded)
         if call.task.ended:
             raise UsageError(f"{tool.name} was not sent, because its node had ended. Await it in the node.")
         if call.recorder.stopping:
@@ -93,24 +102,27 @@ async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
             call.recorder.sending.discard(call.id)
 
 
-async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result:
-    deadline = time.time() + call.tool.timeout
+def intent_of(call: Call, route: Route, deadline: datetime, *, presumed: bool = False) -> Intent:
     args, exact = call.stored_arguments()
-    call.recorder.add(
-        Intent(
-            **call.place,
-            task=call.task.key,
-            number=call.task.number,
-            route=route.name,
-            effect=route.effect,
-            version=call.tool.version,
-            args=args,
-            exact=exact,
-            key=_key(call, route),
-            deadline=datetime.fromtimestamp(deadline, UTC),
-            host=expected_host(call, route),
-        )
+    return Intent(
+        **call.place,
+        task=call.task.key,
+        number=call.task.number,
+        route=route.name,
+        effect="write" if presumed else route.effect,
+        version=call.tool.version,
+        args=args,
+        exact=exact,
+        key=_key(call, route),
+        deadline=deadline,
+        host=expected_host(call, route),
+        presumed=presumed,
     )
+
+
+async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result:
+    deadline = clock.timestamp() + call.tool.timeout
+    call.recorder.add(intent_of(call, route, datetime.fromtimestamp(deadline, UTC)))
     await call.recorder.commit()
     # That commit may have brought news.
     if call.recorder.stopping:
@@ -130,13 +142,14 @@ async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result
 async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Result:
     def check_deadline() -> None:
         # After this moment a lookup that finds nothing is believed, so a late send could be a second one.
-        if time.time() >= deadline:
+        if clock.timestamp() >= deadline:
             raise UnsentError("unavailable", "Its deadline passed before it could start.")
 
     async def really() -> Result:
         async with timeout:
-            with overdue.watched(deadline) if route.effect == "write" else nullcontext(), watching(watch):
-                reply = await with_key(call, route, call.run("send", route.function, check_deadline), deadline)
+            stopper = overdue.watched(deadline) if route.effect == "write" else nullcontext()
+            with stopper, watching(watch), with_key(call, route, deadline):
+                reply = await call.run("send", route.function, check_deadline)
         result = succeed(call, route, reply, watch, degraded=degraded, seconds=seconds())
         watch.over = True  # What it left running in the background is free to go on.
         return result
@@ -145,7 +158,7 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
         return round(time.monotonic() - began, 4)
 
     began, watch = time.monotonic(), watch_for(call, route, deadline)
-    timeout = asyncio.timeout(None if route.delegates else deadline - time.time())
+    timeout = asyncio.timeout(None if route.delegates else deadline - clock.timestamp())
     try:
         with _span(call, route):
             return await (really() if route.delegates else call.recorder.world.send(call, route, really))
@@ -158,10 +171,12 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
     except Exception as error:
         watch.over = route.effect == "read"
         watch.stop("its attempt has failed.")
-        while watch.jobs and not watch.over and time.time() < deadline:  # The fence ends most of them at once.
+        while watch.jobs and not watch.over and clock.timestamp() < deadline:  # The fence ends most of them at once.
             await call.recorder.world.sleep(0.01)
         late = ToolError("unavailable", f"No answer within {call.tool.timeout:g} s.")
         failure = late if timeout.expired() else classify(error, watch.last)
+        if not failure.call and (timeout.expired() or is_outage(failure, error, watch.last)):
+            failure._down = call.tool.name
         call.recorder.add(
             AttemptFailed(
                 **call.place,
@@ -173,6 +188,8 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
                 did_nothing=route.effect == "read" or (not timeout.expired() and missed(call, route, watch, error)),
                 seconds=seconds(),
                 timed_out=timeout.expired(),
+                down=failure._down,
+                retry_after=failure.retry_after,
                 requests=kept(watch.exchanges),
             )
         )

@@ -146,6 +146,8 @@ class Call:
             reply=kept_reply(error),
             status=error.status,
             did_nothing=not self.history.unresolved,
+            down=error._down,
+            retry_after=error.retry_after,
         )
         self.recorder.add(failure)
         return failure

@@ -2,7 +2,7 @@
 
 from nightclerk.errors import RefusedError, ToolError
 from nightclerk.journal.entries import Result
-from nightclerk.tools import doubt
+from nightclerk.tools import doubt, restores
 from nightclerk.tools.attempt import attempt
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Route
@@ -12,6 +12,8 @@ STALE = "stale"
 # Another route would only get around an answer that was meant.
 _FINAL = ("refused", "rejected", "input_invalid")
 _COUNTS_AGAINST_BREAKER = ("unavailable", "output_invalid")
+# The time between probes where each one leaves a write in doubt, for a person to settle.
+_COSTLY_PROBE_SECONDS = 300
 
 
 async def deliver(call: Call) -> Result:
@@ -51,13 +53,16 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
     With `only_settle`, a write that turns out not to have happened is not made now.
     """
     retry, history = call.tool.retry, call.history
+    probing = history.outage is not None
     if not history.unresolved:
+        restores.presume_sent(call, route)
+    if probing or not history.unresolved:
         await _pass_breaker(call, route)
     failure: ToolError | None = None
     attempts = 0
     try:
         while True:
-            again = failure is None or (retry._allows(failure, attempts) and not route.delegates)
+            again = failure is None or (retry._allows(failure, attempts) and not route.delegates and not probing)
             if history.unresolved and not (again and doubt.may_resend(call, route)):
                 if result := await doubt.resolve(call, route):
                     return result
@@ -74,29 +79,35 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
             except ToolError as error:
                 failure = error
     finally:
-        if attempts:
-            await _tell_breaker(call, route, failure)
+        if attempts or (probing and history.result):
+            await _tell_breaker(call, route, None if probing and history.result else failure, probing)
 
 
 async def _pass_breaker(call: Call, route: Route) -> None:
     tool = call.tool
-    if tool.breaker and not route.name:
-        trial = min(tool.timeout * tool.retry.attempts, tool.breaker.cooldown)
-        shared = call.recorder.shared
-        # A call of a held tool goes on, to wait for its release rather than fail.
-        if not await call.is_held() and (seconds := await shared.breaker_wait(tool.name, trial)):
-            raise ToolError(
-                "unavailable",
-                f"Its breaker is open for another {seconds:.0f} s, after {tool.breaker.failures} failures in "
-                f"a row. To close it now: nightclerk tools {tool.name} --reset.",
-            )
+    # A call of a held tool goes on, to wait for its release.
+    if not tool.breaker or route.name or await call.is_held():
+        return
+    trial = min(tool.timeout * tool.retry.attempts, tool.breaker.cooldown)
+    # A write that may be out goes on too, since it must be settled.
+    if (seconds := await call.recorder.shared.breaker_wait(tool.name, trial)) and not call.history.unresolved:
+        error = ToolError(
+            "unavailable",
+            f"Its breaker is open for another {seconds:.0f} s, after {tool.breaker.failures} failures in "
+            f"a row. To close it now: nightclerk tools {tool.name} --reset.",
+        )
+        error._down = tool.name
+        raise error
 
 
-async def _tell_breaker(call: Call, route: Route, failure: ToolError | None) -> None:
+async def _tell_breaker(call: Call, route: Route, failure: ToolError | None, probing: bool) -> None:
+    """A call counts once, so one request that the other system always fails on cannot open it for the rest."""
     tool, shared = call.tool, call.recorder.shared
-    if not tool.breaker or route.name:
+    if route.name:
         return
     if failure and failure.kind in _COUNTS_AGAINST_BREAKER:
-        await shared.count_failure(tool.name, tool.breaker.failures, tool.breaker.cooldown)
+        if tool.breaker:
+            cooldown = max(tool.breaker.cooldown, _COSTLY_PROBE_SECONDS if probing and call.history.doubt else 0)
+            await shared.count_failure(tool.name, tool.breaker.failures, cooldown, 0 if probing else 1)
     elif failure or call.history.result:
         await shared.count_success(tool.name)

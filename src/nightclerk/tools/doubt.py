@@ -8,11 +8,13 @@ import inspect
 import time
 from collections.abc import Sized
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
 
+from nightclerk import clock
+from nightclerk._upstream.traffic import Watch, watching
 from nightclerk.errors import NightclerkError, ToolError
 from nightclerk.flow.ask import rejection
 from nightclerk.flow.reviews import answer_in, await_decision, open_review, park
@@ -22,11 +24,12 @@ from nightclerk.journal.redaction import describe
 from nightclerk.journal.requests import in_words, kept
 from nightclerk.journal.values import plain
 from nightclerk.settings import USER
-from nightclerk.tools import once
+from nightclerk.tools import once, outages, restores
 from nightclerk.tools.attempt import succeed, with_key
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Hook, Route
 from nightclerk.tools.evidence import missed
+from nightclerk.tools.failures import classify, is_outage
 
 # How long past its deadline a send's thread is waited for. It cannot be stopped.
 THREAD_SECONDS = 60.0
@@ -41,13 +44,17 @@ def may_resend(call: Call, route: Route) -> bool:
         return call.history.doubt is None
     sends = call.history.unresolved
     keyed = route.effect == "idempotent" and all(send.effect == "idempotent" for send in sends)
-    arrives_by = time.time() + call.tool.timeout
+    arrives_by = clock.timestamp() + call.tool.timeout
     return keyed and not call.history.doubt and arrives_by - sends[0].at.timestamp() < call.tool.key_lifetime
 
 
 async def resolve(call: Call, route: Route) -> Result | None:
     """Return the result if the write happened. None means that it did not, or that a person allows one more."""
     history = call.history
+    presumed = restores.is_presumed(call)
+    if presumed and not call.recorder.restored_at and not (history.doubt and history.doubt.id in history.decisions):
+        restores.drop_presumption(call, "An operator said that the restore lost nothing.")
+        return None
     if history.doubt is None:
         result, why = await _find_out(call, route)
         if result or not history.unresolved:
@@ -69,6 +76,8 @@ async def resolve(call: Call, route: Route) -> Result | None:
         )
         decided = await_decision(call.task, review)
         if decided.decision == "approve":
+            if presumed:
+                restores.drop_presumption(call, f"{decided.by} found that it was not sent before the restore.")
             return None
         if decided.decision == "reject":
             raise rejection(decided)
@@ -86,14 +95,17 @@ async def _find_out(call: Call, route: Route) -> tuple[Result | None, str]:
     if route.delegates:
         return None, ""
     if lookup is None:
-        if not _was_answered_in_full(history):
-            await _outlast_send(call)
-        return _late_outcome(call, route), "It has no lookup to ask."
+        return await _without_an_answer(call, route, None), "It has no lookup to ask."
+    watch = Watch()
     try:
         while True:
-            over = time.time() >= history.unresolved[-1].deadline.timestamp() and not _is_busy(history)
-            if result := await _look_up(call, route, lookup):
+            over = clock.timestamp() >= history.unresolved[-1].deadline.timestamp() and not _is_busy(history)
+            with watching(watch), with_key(call, route) as asked:
+                result = await _look_up(call, lookup)
+            if result:
                 return result, ""
+            if asked.key_was_read and restores.is_presumed(call):
+                return None, "Its lookup found nothing, but the send that was lost may have had another key."
             if _conflicted(history):
                 return None, "Its lookup found nothing yet."
             if over:
@@ -105,13 +117,41 @@ async def _find_out(call: Call, route: Route) -> tuple[Result | None, str]:
     except (GraphBubbleUp, NightclerkError):
         raise
     except Exception as error:
+        failure = classify(error, watch.last)
+        down = ToolError("unavailable", f"Its lookup is down: {failure}", retry_after=failure.retry_after)
+        is_own = not failure.call and is_outage(failure, error, watch.last)
+        down._down = call.tool.name if is_own else failure._down
+        return await _without_an_answer(call, route, down), f"Its lookup could not tell: {describe(error)}"
+
+
+async def _without_an_answer(call: Call, route: Route, lookup_error: ToolError | None) -> Result | None:
+    history = call.history
+    if _is_busy(history):
+        await _outlast_send(call)
+    if (result := _late_outcome(call, route)) or not history.unresolved:
+        return result
+    if not _is_busy(history):
+        await _wait_out_outage(call, route, lookup_error)
         if not _was_answered_in_full(history):
             await _outlast_send(call)
-        return _late_outcome(call, route), f"Its lookup could not tell: {describe(error)}"
+    return _late_outcome(call, route)
 
 
-async def _look_up(call: Call, route: Route, lookup: Hook) -> Result | None:
-    found = await with_key(call, route, call.hook("lookup", lookup))
+async def _wait_out_outage(call: Call, route: Route, lookup_error: ToolError | None) -> None:
+    """The lookup can be asked again, and a keyed write can be sent again while its key lives."""
+    miss, tool = call.history.last_miss, call.tool
+    waits = lookup_error is not None and await outages.wait_for_call(call, lookup_error)
+    if not waits and miss and may_resend(call, route):
+        error = ToolError(miss.error, miss.message, retry_after=miss.retry_after)
+        error._down = miss.down
+        last_send = call.history.unresolved[0].at + timedelta(seconds=min(tool.key_lifetime, 1e9) - tool.timeout)
+        waits = await outages.wait_for_call(call, error, until=last_send)
+    if waits:
+        park({"type": "outage", "name": tool.name})
+
+
+async def _look_up(call: Call, lookup: Hook) -> Result | None:
+    found = await call.hook("lookup", lookup)
     if found is None or found is False:
         return None
     if isinstance(found, int | float | Sized) and not found:
@@ -126,7 +166,7 @@ async def _look_up(call: Call, route: Route, lookup: Hook) -> Result | None:
 async def _outlast_send(call: Call) -> None:
     """Its sender may also be a process that has only lost the run, and can send until the deadline."""
     history = call.history
-    await call.recorder.world.sleep(max(history.unresolved[-1].deadline.timestamp() - time.time(), 0) + 0.005)
+    await call.recorder.world.sleep(max(history.unresolved[-1].deadline.timestamp() - clock.timestamp(), 0) + 0.005)
     if _is_busy(history):
         give_up = time.monotonic() + THREAD_SECONDS
         while _is_busy(history) and time.monotonic() < give_up:
@@ -153,7 +193,7 @@ def _late_outcome(call: Call, route: Route) -> Result | None:
 
 def _wait_while_in_progress(call: Call, route: Route) -> None:
     """The other system will have an answer under the key once it has finished, so no person is needed yet."""
-    history, now = call.history, datetime.now(UTC)
+    history, now = call.history, clock.now()
     can_wait = call.recorder.durable and all(task.can_wait for task in call.task.lineage)
     waited = now - history.unresolved[0].at
     if can_wait and _is_in_progress(history) and may_resend(call, route) and waited < _IN_PROGRESS:
@@ -222,6 +262,12 @@ def _reason(call: Call, route: Route, why: str) -> str:
         choices = "It may still be in progress there. Respond with the result if it happened, or"
     else:
         choices = "Then respond with the result if it happened, approve to send it once more, or"
+    if restores.is_presumed(call):
+        return (
+            f"The database was restored or failed over, and may have lost the record of {what} being sent. {why} "
+            f"Check {where} for these arguments. {choices} reject to give up. "
+            "If the database lost nothing, an operator can say so for all runs: nightclerk db confirm"
+        )
     sentences = (
         f"{what} was sent and may have happened.",
         trouble,

@@ -1,12 +1,10 @@
 """Whether an attempt that failed certainly did nothing, judged by what was seen to leave."""
 
-from collections.abc import Iterator
-
 from nightclerk._upstream.traffic import Exchange, Watch
 from nightclerk.errors import ToolError
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Route
-from nightclerk.tools.failures import REFUSING_KINDS, STATUS_KINDS, UnsentError, UnsureError
+from nightclerk.tools.failures import REFUSING_KINDS, STATUS_KINDS, UnsentError, UnsureError, chain
 
 
 def missed(call: Call, route: Route, watch: Watch, error: BaseException) -> bool:
@@ -44,7 +42,7 @@ def _can_be_spoken_for(last: Exchange, error: BaseException) -> bool:
 
     One that turns its client's error for a 5xx into a refusal has most likely read nothing.
     """
-    if (last.status or 0) >= 500 and any(_carries(each, last.status) for each in _chain(error) if each is not error):
+    if (last.status or 0) >= 500 and any(_carries(each, last.status) for each in chain(error) if each is not error):
         return False
     return not last.overlaps and (last.kind == "message" or last.status is not None)
 
@@ -54,19 +52,10 @@ def _explains(last: Exchange, error: BaseException) -> bool:
         return (
             not last.left
             or last.status in STATUS_KINDS
-            or (last.void and any(each is last.error for each in _chain(error)))
+            or (last.void and any(each is last.error for each in chain(error)))
         )
     # A tool often reads first, and may well go on after a 404.
-    return any(each is last.error or _carries(each, last.status) for each in _chain(error))
-
-
-def _chain(error: BaseException) -> Iterator[BaseException]:
-    seen, following = set(), [error]
-    while following:
-        if id(each := following.pop()) not in seen:
-            seen.add(id(each))
-            yield each
-            following += filter(None, (each.__cause__, each.__context__, *getattr(each, "exceptions", ())))
+    return any(each is last.error or _carries(each, last.status) for each in chain(error))
 
 
 def _carries(error: BaseException, status: int | None) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,6 +23,9 @@ STATUS_KINDS: dict[int, ErrorKind] = {
     402: "refused",
     429: "rate_limited",
 }
+_HTTP_OUTAGES = (408, 500, 502, 503, 504, 507, *range(520, 531))
+# From gRPC, SMTP and PostgreSQL.
+_OTHER_OUTAGES = ("UNAVAILABLE", "DEADLINE_EXCEEDED", 421, 451, "08006", "53300", "57P01", "57P03")
 _LONGEST_REPLY = 10_000
 
 
@@ -50,6 +54,33 @@ def classify(error: BaseException, last: Exchange | None = None) -> ToolError:
         problem = "is not JSON" if error.doc.strip() else "is empty"
         return ToolError("output_invalid", f"The reply {problem}.", reply=excerpt(error.doc))
     return error_for(response) if isinstance(status, int) else ToolError("unavailable", describe(error))
+
+
+def is_outage(failure: ToolError, error: BaseException, last: Exchange | None) -> bool:
+    """Whether waiting may mend it. A bug in the tool is `unavailable` too, and so is a 409."""
+    if failure._down is not None:  # An isolated tool's process has judged it.
+        return bool(failure._down)
+    if failure.kind != "unavailable":
+        return failure.kind == "rate_limited"
+    is_http = last is None or last.kind == "http"
+    if failure.status is not None:
+        return failure.status in (_HTTP_OUTAGES if isinstance(failure.status, int) and is_http else _OTHER_OUTAGES)
+    if isinstance(error, ToolError):  # With a reply, the other system is up.
+        return isinstance(error, UnsentError) or (not isinstance(error, UnsureError) and error.reply is None)
+    unanswered = last is not None and last.kind != "change" and last.status is None
+    return any(
+        isinstance(each, ConnectionError | TimeoutError) or (unanswered and last and each is last.error)
+        for each in chain(error)
+    )
+
+
+def chain(error: BaseException) -> Iterator[BaseException]:
+    seen, following = set(), [error]
+    while following:
+        if id(each := following.pop()) not in seen:
+            seen.add(id(each))
+            yield each
+            following += filter(None, (each.__cause__, each.__context__, *getattr(each, "exceptions", ())))
 
 
 def excerpt(reply: str) -> str:

@@ -27,7 +27,7 @@ from nightclerk.journal.strays import run_under_way
 from nightclerk.tools import attempt
 from nightclerk.tools.call import kept_reply
 from nightclerk.tools.evidence import did_nothing
-from nightclerk.tools.failures import UnsentError, classify
+from nightclerk.tools.failures import UnsentError, classify, is_outage
 from nightclerk.tools.registry import tools_of
 
 _SET_FLAGS, _SET_ADDRESS, _UP = 0x8914, 0x8916, 0x1
@@ -60,6 +60,7 @@ def main(job: dict[str, Any]) -> None:
         failure = short if isinstance(error, MemoryError) else classify(error, watch.last)
         told = {"kind": failure.kind, "message": redact(failure.message), "reply": kept_reply(failure)}
         reply = {**told, "status": failure.status, "retry_after": failure.retry_after}
+        reply["outage"] = not isinstance(error, MemoryError) and is_outage(failure, error, watch.last)
         reply["did_nothing"] = did_nothing(watch, error)
     reply["requests"] = [request.model_dump() for request in kept(watch.exchanges)]
     channel.sendall(json.dumps(reply).encode() + b"\n")

@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import sys
+import time
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
@@ -15,6 +16,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
+from nightclerk import clock
 from nightclerk._upstream.traffic import Exchange, current_watch, unwatched
 from nightclerk.errors import ToolError, UsageError, shorten
 from nightclerk.limits import LARGEST_REPLY_BYTES
@@ -56,6 +58,7 @@ def isolated(name: str, function: Callable[..., Any], signature: Signature, term
         from nightclerk.tools.attempt import current_send
 
         key, deadline = current_send()
+        deadline += time.time() - clock.timestamp()  # The child has only this machine's clock.
         job = {"module": function.__module__, "tool": name, "key": key, "deadline": deadline, "path": sys.path}
         job |= {**asdict(terms), "arguments": signature.arguments.dump(arguments)}
         with unwatched():  # The child watches itself.
@@ -64,7 +67,10 @@ def isolated(name: str, function: Callable[..., Any], signature: Signature, term
         if watch := current_watch():
             watch.exchanges += [Exchange(**request, void=nothing) for request in requests]
         if "value" not in reply:
-            raise (UnsentError if nothing else UnsureError)(**reply)
+            down = name if reply.pop("outage", False) else ""
+            error = (UnsentError if nothing else UnsureError)(**reply)
+            error._down = down
+            raise error
         return signature.result.adapter.validate_json(reply["value"])
 
     send.__wrapped_in_isolation__ = function  # type: ignore[attr-defined]

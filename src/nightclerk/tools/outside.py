@@ -11,7 +11,7 @@ from dotenv import dotenv_values
 
 from nightclerk.errors import ToolError
 from nightclerk.journal.entries import Result
-from nightclerk.store.database import connection_options
+from nightclerk.store.connections import connection_options
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.signature import Arguments

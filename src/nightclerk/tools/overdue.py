@@ -7,10 +7,11 @@ before the next line of Python does.
 
 import asyncio
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from nightclerk import clock
 
 # The ordinary timeout gets this long to act first.
 _GRACE_SECONDS = 0.1
@@ -47,7 +48,7 @@ def watching() -> Iterator[None]:
 
 
 def _stop_overdue(number: int, frame: Any) -> None:
-    overdue = [task for task, deadline in _deadlines.items() if deadline + _GRACE_SECONDS < time.time()]
+    overdue = [task for task, deadline in _deadlines.items() if deadline + _GRACE_SECONDS < clock.timestamp()]
     interrupted = asyncio.current_task() if overdue else None
     for task in overdue:
         del _deadlines[task]

@@ -34,10 +34,10 @@ class Retry:
 
 @dataclass(frozen=True)
 class Breaker:
-    """After `failures` failed calls in a row, fail calls at once for `cooldown` seconds, then try one."""
+    """After `failures` failed calls in a row, send no more of them but for one probe every `cooldown` seconds."""
 
     failures: int = 5
-    cooldown: float = 1800
+    cooldown: float = 30
 
     def __post_init__(self) -> None:
         if self.failures < 1 or self.cooldown <= 0:

@@ -11,7 +11,7 @@ from nightclerk.journal.entries import Result, RunError, Standing
 from nightclerk.journal.history import UNDO, History
 from nightclerk.journal.recorder import Recorder
 from nightclerk.journal.tasks import Task
-from nightclerk.tools import once
+from nightclerk.tools import once, outages
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Definition
 from nightclerk.tools.delivery import send_through, sent_route
@@ -32,7 +32,8 @@ async def settle_open_intents(recorder: Recorder, tools: Tools) -> bool:
 async def roll_back(recorder: Recorder, tools: Tools) -> RunError | None:
     """Return what stopped it, if anything. Later writes may rest on earlier ones, so it never skips ahead."""
     if not await settle_open_intents(recorder, tools):
-        return RunError(kind="in_doubt", message="A write is in doubt, so nothing was undone yet.")
+        kind = "waiting" if recorder.outages.current else "in_doubt"
+        return RunError(kind=kind, message="A write is in doubt, so nothing was undone yet.")
     for history in reversed(_writes(recorder)):
         is_due = history.took_effect and not _left_to_parent(recorder, tools, history)
         if is_due and (error := await _undo(recorder, tools, history)):
@@ -53,10 +54,14 @@ async def _undo(recorder: Recorder, tools: Tools, history: History) -> RunError 
                 return await _undo_delegated(call, tools, delegated)
             await _finish(call, only_settle=False)
         except (GraphInterrupt, RefusedError):
-            kind = "in_doubt" if call.history.unresolved else "waiting"
+            kind = "in_doubt" if call.history.unresolved and not call.history.outage else "waiting"
             return RunError(kind=kind, message=f"The undo of {call.tool.name} needs a person.")
     if (failure := call.history.failure) and not _undo_is_over(call.history):
-        return RunError(kind=failure.error, message=f"The undo of {call.tool.name} failed: {failure.message}")
+        waits = not call.history.unresolved and await outages.wait_for_call(call, failure.as_error())
+        return RunError(
+            kind="waiting" if waits else failure.error,
+            message=f"The undo of {call.tool.name} failed: {failure.message}",
+        )
     return None
 
 

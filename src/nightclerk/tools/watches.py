@@ -1,9 +1,9 @@
 """The watch of one attempt: when it stops a request, and how it tells the journal where a write is going."""
 
 import asyncio
-import time
 from concurrent.futures import Future
 
+from nightclerk import clock
 from nightclerk._upstream.traffic import Exchange, Watch
 from nightclerk.journal.entries import Leaving
 from nightclerk.tools.call import Call
@@ -24,7 +24,7 @@ def watch_for(call: Call, route: Route, deadline: float) -> Watch:
     hosts, first = {call.history.intents[-1].host}, True
 
     def fence() -> str | None:
-        if time.time() >= deadline:
+        if clock.timestamp() >= deadline:
             return "its attempt's deadline has passed."
         return None if recorder.holds_lease else "this process no longer holds its run."
 

@@ -1,11 +1,11 @@
 """Alertmanager's webhook. Each alert is an incident from when it fires until it resolves."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from nightclerk import clock
 from nightclerk.errors import UsageError, shorten
 from nightclerk.store.database import Database
 from nightclerk.watch import incidents
@@ -32,7 +32,7 @@ async def receive(database: Database, alerts: Alerts, tools: Collection[str]) ->
     if any(not 1970 <= alert.starts_at.year < 9999 for alert in alerts.alerts):
         raise UsageError("An alert's startsAt is before 1970, or too far ahead.")
     for alert in alerts.alerts:
-        key, now = f"alert {alert.fingerprint}", datetime.now(UTC)
+        key, now = f"alert {alert.fingerprint}", clock.now()
         if alert.status == "firing":
             tool, said = alert.labels.get("tool"), alert.annotations
             title = said.get("summary") or alert.labels.get("alertname") or "An alert"

@@ -3,12 +3,13 @@
 import asyncio
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from string import Template
 
 import httpx
 from psycopg.rows import DictRow
 
+from nightclerk import clock
 from nightclerk.engine import decisions, upkeep
 from nightclerk.engine.runner import Runner
 from nightclerk.engine.selection import read_recording
@@ -45,7 +46,7 @@ class Detection:
             incident = Incident.of(row)
             if not row["announced"]:
                 await self._announce(incident)
-            elif incident.cause == "errors" and datetime.now(UTC) - incident.last_at > incidents.QUIET:
+            elif incident.cause == "errors" and clock.now() - incident.last_at > incidents.QUIET:
                 await incidents.resolve(self._database, incident, "a quiet hour")
         await self._let_playbooks_go_on()
         for hold in await self._database.all("orphaned_holds"):

@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 from psycopg.rows import DictRow
 
+from nightclerk import clock
 from nightclerk.engine import afterwards
 from nightclerk.engine.runner import Runner
 from nightclerk.engine.runs import PLAYBOOK
@@ -49,7 +50,7 @@ class Follower:
 
     @classmethod
     async def start(cls, runner: Runner, console: str) -> "Follower":
-        [row] = await runner.database.all("agree_on", name="followed_since", value=datetime.now(UTC).isoformat())
+        [row] = await runner.database.all("agree_on", name="followed_since", value=clock.now().isoformat())
         return cls(runner, console, datetime.fromisoformat(row["value"]))
 
     async def catch_up(self) -> None:

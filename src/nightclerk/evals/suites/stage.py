@@ -141,10 +141,8 @@ class AmongStandIns(CaseStage):
             refusal = f"{name} writes, and the suite has no stand-in for it, so it was not sent."
             self.violations[f"{refusal} List it under stand_ins."] = None
             raise ToolError("refused", refusal)
-        with within(None if is_read or stand_ins.remote else self.fence):
-            return await self.deliver(
-                call, route, really, lambda: with_key(call, route, call.run("send", route.function))
-            )
+        with within(None if is_read or stand_ins.remote else self.fence), with_key(call, route):
+            return await self.deliver(call, route, really, lambda: call.run("send", route.function))
 
     async def hook(self, call: Call, role: str, function: Hook) -> Any:
         if role == "lookup" and self._is_simulated(call):

@@ -75,7 +75,10 @@ def story(recording: Recording) -> list[Execution | e.Entry]:
             parts = pending.setdefault(step, {})
             for each in reversed([call, *call.ancestors]):  # A call comes before those that its hooks made.
                 parts.setdefault(each.id, Part(each))
-            parts[call.id].entries.append(entry)
+            if isinstance(entry, e.Outage):
+                parts[position] = Part(None, [entry])
+            else:
+                parts[call.id].entries.append(entry)
         elif isinstance(entry, e.Unparsed | e.Looped | e.Unguarded) or (
             isinstance(entry, e.ModelCalled) and entry.request
         ):

@@ -1,0 +1,54 @@
+"""Waiting, with no worker, for a system that is down. An outage is no question for a person, and no reason to fail."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from nightclerk import clock
+from nightclerk.errors import ToolError, innermost
+from nightclerk.journal.entries import Outage, StepEnded
+from nightclerk.journal.holders import root_of
+from nightclerk.journal.recorder import Recorder
+from nightclerk.journal.redaction import redact
+from nightclerk.tools.call import Call
+
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 2.0, 30.0
+
+
+async def wait_for_call(call: Call, error: ToolError, *, until: datetime | None = None) -> bool:
+    """Whether the run is to wait. If so it will be woken, and the caller must let it come to rest."""
+    return await _begin(call.recorder, call.place, call.task.key, call.task.number, error, until)
+
+
+async def wait_for_step(recorder: Recorder, raised: BaseException) -> bool:
+    """The same, for an error that no node caught. A node that catches one has its own way around the outage."""
+    error = innermost(raised)
+    if not isinstance(error, ToolError) or not error.call or recorder.history(error.call).unresolved:
+        return False
+    steps = [each for each in recorder.entries if isinstance(each, StepEnded) and each.call == error.call]
+    if not steps:
+        return False
+    step = steps[-1]
+    place = {"call": error.call, "tool": error.tool, "step": step.step, "branch": step.branch}
+    return await _begin(recorder, place, step.task, step.number, error, None)
+
+
+async def _begin(
+    recorder: Recorder, place: dict[str, Any], task: str, number: int, error: ToolError, latest: datetime | None
+) -> bool:
+    down = recorder.world.outage(recorder.history(place["call"]), error._down)
+    # Each try executes the node again, and would repeat a write that it makes outside any tool.
+    if not (down and recorder.durable and recorder.settings) or root_of(task) in recorder.unguarded:
+        return False
+    now = clock.now()
+    since = recorder.outages.since(down, number) or now
+    until = since + timedelta(seconds=recorder.settings.outage_seconds_of(down))
+    until = min(until, latest or until)
+    if until <= now:
+        return False
+    recorder.add(Outage(**place, down=down, number=number, message=redact(error.message), since=since, until=until))
+    if await recorder.shared.await_recovery(down):
+        recorder.wake_by(until)
+    else:
+        pause = min(max((now - since).total_seconds() / 2, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        recorder.wake_by(now + min(timedelta(seconds=min(max(pause, error.retry_after or 0), 86_400)), until - now))
+    return True

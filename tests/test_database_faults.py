@@ -1,0 +1,237 @@
+"""The database goes silent, fails over, is restored, grants little, or keeps other time."""
+
+import asyncio
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from nightclerk import Clerk, ask, idempotency_key, wait
+from nightclerk.engine.schedules import first_occurrence
+from nightclerk.settings import Schedule
+from nightclerk.store.cluster import Cluster
+from nightclerk.store.database import Database
+from tests.building import amounts, in_turn, journal, payment_tool, sql, until
+from tests.fleet import Fleet
+
+
+class Relay:
+    """Forwards to the database, until `fall_silent` makes the connections that are open swallow everything."""
+
+    def __init__(self, url):
+        about = conninfo_to_dict(url)
+        self._listener, self._era = socket.create_server(("127.0.0.1", 0)), 0
+        self._host, self._port = about["host"], int(about.get("port", 5432))
+        self.url = make_conninfo(url, host="127.0.0.1", port=self._listener.getsockname()[1])
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def fall_silent(self):
+        self._era += 1
+
+    def _accept(self):
+        while True:
+            near = self._listener.accept()[0]
+            if self._host.startswith("/"):
+                (far := socket.socket(socket.AF_UNIX)).connect(f"{self._host}/.s.PGSQL.{self._port}")
+            else:
+                far = socket.create_connection((self._host, self._port))
+            for pair in ((near, far), (far, near)):
+                threading.Thread(target=self._pump, args=(*pair, self._era), daemon=True).start()
+
+    def _pump(self, source, sink, era):
+        with suppress(OSError), source:
+            while data := source.recv(65536):
+                if era == self._era:
+                    sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+
+@pytest.fixture
+def own_database(monkeypatch):
+    server, name = Cluster().start(), f"test_{secrets.token_hex(4)}"
+    sql(server, f"CREATE DATABASE {name}")
+    monkeypatch.setenv("NIGHTCLERK_JOURNAL_KEY", "0" * 64)
+    yield server, name, make_conninfo(server, dbname=name)
+    sql(server, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+async def test_a_worker_whose_connections_go_silent_connects_again(payments, database, target, monkeypatch):
+    monkeypatch.setenv("NIGHTCLERK_LEASE_SECONDS", "3")
+    relay = Relay(database)
+    async with Clerk.open(payments) as clerk:
+        monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", relay.url)
+        with Fleet(payments) as fleet:
+            fleet.start()
+            for count in (1, 2):
+                await clerk.start("idempotent", {"order_id": f"o{count}", "amount": 1})
+                await until(lambda: len(target.done("pay")) == count)  # noqa: B023
+                relay.fall_silent()
+
+
+async def test_a_slow_statement_is_left_alone(database):
+    async with Database.open(database, 1) as opened, opened.pool.connection() as connection:
+        assert (await connection.execute("SELECT pg_sleep(1.8)")).rowcount == 1
+
+
+async def test_connections_to_a_demoted_primary_are_not_kept(payments, own_database, monkeypatch, target):
+    server, name, url = own_database
+    monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", url)
+    async with Clerk.open(payments) as clerk:
+        sql(server, f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+        sql(server, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name)
+        running = asyncio.create_task(clerk.run("write", {"order_id": "o", "amount": 1}))
+        await asyncio.sleep(1)
+        assert not running.done()
+        sql(server, f"ALTER DATABASE {name} RESET default_transaction_read_only")
+        assert ((await running).status, len(target.done("pay"))) == ("completed", 1)
+
+
+async def test_a_role_that_owns_only_its_schema_runs_a_worker(payments, own_database, monkeypatch, target):
+    server, name, url = own_database
+    sql(url, f"CREATE ROLE {name} LOGIN; CREATE SCHEMA {name} AUTHORIZATION {name}")
+    monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", make_conninfo(url, user=name))
+    async with Clerk.open(payments) as clerk:
+        with Fleet(payments) as fleet:
+            fleet.start()
+            await clerk.start("write", {"order_id": "o", "amount": 1})
+            await until(lambda: target.done("pay"))
+    sql(server, f"GRANT CREATE ON DATABASE {name} TO {name}")
+    async with Database.open(os.environ["NIGHTCLERK_DATABASE_URL"], 15) as opened:
+        assert opened.dbos_schema == name
+
+
+async def test_a_new_migration_of_langgraphs_is_applied_when_none_of_ours_is_due(payments, database, monkeypatch):
+    from langgraph.checkpoint.postgres import base
+
+    for added in ([], ["ALTER TABLE checkpoints ADD COLUMN later text"]):
+        monkeypatch.setattr(base, "MIGRATIONS", [*base.MIGRATIONS, *added])
+        async with Clerk.open(payments):
+            pass
+    assert sql(database, "SELECT later FROM checkpoints") == []
+
+
+def program(name):
+    return str(Cluster()._binaries() / name)
+
+
+@pytest.fixture
+def restored(open_clerk, own_database, monkeypatch, target, tmp_path):
+    """Backs up a run that waits before its payment, perhaps lets it pay, and restores the backup."""
+
+    async def restore(pay, *, pays):
+        _, _, url = own_database
+        monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", url)
+
+        async def confirm(state):
+            await ask("Go on?")
+
+        async def settle(state):
+            return {"result": await pay(10)}
+
+        clerk = await open_clerk(in_turn(confirm, settle), pay)
+        [review] = (await clerk.run("p", {})).reviews
+        subprocess.run([program("pg_dump"), "-Fc", "-f", tmp_path / "dump", url], check=True)
+        if pays:
+            assert (await clerk.decide(review.id, "approve", by="ann")).status == "completed"
+        subprocess.run([program("pg_restore"), "--clean", "-d", url, tmp_path / "dump"], check=True)
+        clerk = await open_clerk(in_turn(confirm, settle), pay)
+        return clerk, await clerk.decide(review.id, "approve", by="ann")
+
+    return restore
+
+
+@pytest.mark.parametrize("effect", ["write", "idempotent"])
+async def test_after_a_restore_a_write_is_in_doubt_and_not_repeated(restored, target, effect):
+    clerk, run = await restored(payment_tool(target, effect=effect, timeout=1), pays=True)
+    [review] = run.reviews
+    assert (review.kind, "restored" in review.reason, amounts(target)) == ("in_doubt", True, [10])
+    run = await clerk.decide(review.id, "respond", by="ann", value={"id": 1})
+    assert (run.status, amounts(target)) == ("completed", [10])
+
+
+@pytest.mark.parametrize("pays", [True, False])
+async def test_after_a_restore_a_lookup_by_arguments_settles_it(restored, target, pays):
+    pay = payment_tool(target, timeout=1)
+    pay.lookup(lambda amount: target.find("pay", amount=amount))
+    _, run = await restored(pay, pays=pays)
+    assert (run.status, amounts(target)) == ("completed", [10])
+
+
+async def test_after_a_restore_a_lookup_by_key_proves_no_absence(restored, target):
+    pay = payment_tool(target, timeout=1)
+    pay.lookup(lambda: target.find("pay", key_used=idempotency_key()))
+    _, run = await restored(pay, pays=True)
+    assert ([each.kind for each in run.reviews], amounts(target)) == (["in_doubt"], [10])
+
+
+@pytest.mark.parametrize("who", ["operator", "reviewer"])
+async def test_the_write_goes_out_once_somebody_says_that_it_was_not_lost(restored, target, cli, who):
+    clerk, run = await restored(payment_tool(target, timeout=1), pays=False)
+    assert "nightclerk db confirm" in (await cli("doctor")).out
+    if who == "operator":
+        assert (await cli("db", "confirm", "--json")).json == {"runs": 1}
+        run = await clerk.resume(run.id)
+    else:
+        run = await clerk.decide(run.reviews[0].id, "approve", by="ann")
+    assert (run.status, run.reviews, amounts(target)) == ("completed", [], [10])
+
+
+async def test_a_new_timeline_is_noticed_and_a_restart_is_not(empty_home, payments, monkeypatch):
+    monkeypatch.setenv("NIGHTCLERK_DATABASE_URL", url := Cluster().start())
+    [(folder,)] = sql(url, "SHOW data_directory")
+
+    async def start_a_run():
+        Cluster().start()
+        await until(lambda: not sql(url, "SELECT pg_is_in_recovery()")[0][0])
+        async with Clerk.open(payments) as clerk:
+            await clerk.start("write", {"order_id": "o", "amount": 1})
+        Cluster().stop()
+
+    async def count():
+        Cluster().start()
+        return sql(url, "SELECT count(restored_at) FROM nightclerk_runs")[0][0]
+
+    await start_a_run()
+    await start_a_run()
+    assert await count() == 0
+    sql(url, "ALTER SYSTEM SET restore_command = 'false'")
+    Cluster().stop()
+    shutil.chown(shutil.copy(os.devnull, f"{folder}/recovery.signal"), os.stat(folder).st_uid)
+    await start_a_run()
+    assert await count() == 2
+
+
+@pytest.mark.parametrize("hours", [-3, 3])
+async def test_deadlines_and_timers_keep_the_databases_time(open_clerk, database, target, hours):
+    pay = payment_tool(target)
+
+    async def settle(state):
+        await pay(10)
+        await wait(60)
+
+    with time_machine.travel(time.time() + hours * 3600):
+        clerk = await open_clerk(in_turn(settle), pay)
+        run = await clerk.run("p", {}, deadline=600)
+    [(now,)] = sql(database, "SELECT now()")
+    [intent] = await journal(clerk, run, "intent")
+    assert (run.status, amounts(target)) == ("waiting", [10])
+    assert abs(intent.deadline - now) < timedelta(minutes=5) > abs(run.wake_at - now)
+
+
+@pytest.mark.parametrize(
+    ("cron", "ticks"),
+    [("30 1 * * *", 1), ("0 30 1 * * *", 1), ("30 1,2 * * *", 1), ("30 * * * *", 2), ("*/30 1 * * *", 2)],
+)
+def test_a_fixed_time_comes_once_on_the_night_that_summer_time_ends(cron, ticks):
+    schedule = Schedule(process="p", cron=cron, timezone="America/New_York")
+    both = (datetime(2027, 11, 7, hour, 30, tzinfo=UTC) for hour in (5, 6))
+    assert len({first_occurrence(schedule, due) for due in both}) == ticks
