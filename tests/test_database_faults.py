@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 import time_machine
@@ -205,7 +206,7 @@ async def test_a_new_timeline_is_noticed_and_a_restart_is_not(empty_home, paymen
     assert await count() == 0
     sql(url, "ALTER SYSTEM SET restore_command = 'false'")
     Cluster().stop()
-    shutil.chown(shutil.copy(os.devnull, f"{folder}/recovery.signal"), os.stat(folder).st_uid)
+    shutil.chown(shutil.copy(os.devnull, f"{folder}/recovery.signal"), Path(folder).stat().st_uid)
     await start_a_run()
     assert await count() == 2
 
