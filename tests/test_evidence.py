@@ -195,6 +195,8 @@ OTHER_WAYS = {
     "psycopg, rolled back": (lambda *place: by_psycopg(*place, fails=True), False),
     "psycopg, no row": (lambda *place: by_psycopg(*place, "UPDATE ledger SET n = 2"), False),
     "psycopg, a read": (lambda *place: by_psycopg(*place, "/* first */ SELECT n FROM ledger FOR UPDATE"), False),
+    "psycopg, a count": (lambda *place: by_psycopg(*place, "SELECT count(*) FROM ledger WHERE n IN (1)"), False),
+    "psycopg, a function": (lambda *place: by_psycopg(*place, "SELECT pg_notify('pay', '10')"), True),
     "mail": (by_mail, True),
     "subprocess": (lambda *_: subprocess.run([sys.executable, "-c", "pass"], check=True), True),
 }

@@ -127,7 +127,8 @@ def test_a_secret_is_fetched_at_each_call_and_not_remembered_for_long(tmp_path, 
     for value in ("the-first-one", "the-second-one"):
         (tmp_path / "key").write_text(value)
         assert (secret.get(), redaction.redact(value)) == (value, "[secret]")
-    eventually(lambda: redaction.redact(value) == value)
+    eventually(lambda: value not in redaction._fetched)
+    assert redaction.redact(f"?key={value}&the-third-one") == "?key=[secret]&the-third-one"
 
 
 @pytest.mark.programs

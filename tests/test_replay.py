@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import ormsgpack
+import psycopg
 import pytest
 from langchain_openai import ChatOpenAI
 from langgraph.types import interrupt
@@ -167,6 +168,18 @@ async def test_a_node_that_connects_by_itself_is_stopped_and_named(open_clerk, t
     run = await (await open_clerk(in_turn(sneak))).run("p", {})
     said = await cli("replay", run.id)
     assert (said.code, "Step sneak connects to 127.0.0.1" in said.out, len(target.requests)) == (1, True, 1)
+
+
+async def test_a_node_that_writes_on_a_database_connection_that_is_open_is_stopped(open_clerk, database, cli):
+    with psycopg.connect(database, autocommit=True) as connection:
+        connection.execute("CREATE TABLE ledger (n int)")
+
+        async def sneak(state):
+            connection.execute("INSERT INTO ledger VALUES (1)")
+
+        run = await (await open_clerk(in_turn(sneak))).run("p", {})
+        said = await cli("replay", run.id)
+        assert ("Step sneak connects to" in said.out, connection.execute("TABLE ledger").rowcount) == (True, 1)
 
 
 async def test_models_answer_from_the_record_unless_the_live_one_is_asked_for(endpoint, open_clerk, cli):

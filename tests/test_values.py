@@ -428,7 +428,7 @@ def test_a_model_takes_the_default_of_a_new_field_and_is_refused_without_one(mon
             {Path("a")},
             Send("node", 1),
             NAIVE,
-            AIMessage("hi"),
+            AIMessage("hi", id="1"),
             re.compile("a"),
         ],
     ],

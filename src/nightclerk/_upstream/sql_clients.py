@@ -1,6 +1,7 @@
 """Reports SQL statements that change something, from psycopg, sqlite3 and any driver under SQLAlchemy."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -10,19 +11,30 @@ from wrapt import register_post_import_hook
 
 from nightclerk._upstream.other_writes import seeing_watch
 from nightclerk._upstream.patching import wraps
-from nightclerk._upstream.traffic import Exchange, Watch
+from nightclerk._upstream.traffic import USES_CONNECTION, Exchange, Watch
 
 Original = Callable[..., Any]
 
 _FIRST_WORD = re.compile(r"(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+([a-z]+)", re.IGNORECASE | re.DOTALL)
 _ROW_CHANGES = re.compile(r"(?<!for )(?<!key )\b(insert|update|delete|merge)\b", re.IGNORECASE)
+_QUOTED = re.compile(r"'[^']*'|--[^\n]*|%\(\w+\)s")
+_CALL = re.compile(r"\b([a-z_]\w*+)[\"`]?\s*+\(", re.IGNORECASE)
+# Keywords that a bracket may follow, and functions that change nothing.
+_ONLY_READ = frozenset(
+    """select from where and or not in on as by join using exists any all some values over filter case when then else
+    between like having union except intersect distinct limit offset lateral materialized array row group with cast
+    count sum min max avg abs round floor ceil coalesce nullif ifnull greatest least lower upper trim length concat
+    substr substring replace now date datetime strftime date_trunc extract to_char numeric decimal varchar char
+    array_agg string_agg json_agg jsonb_agg json_extract row_number rank unnest version current_schema
+    current_setting set_config""".split()  # noqa: SIM905
+)
 _QUERIES = {"SELECT", "WITH", "VALUES", "TABLE", "EXPLAIN", "DECLARE"}
 _HARMLESS = {"SHOW", "SET", "RESET", "PRAGMA", "FETCH", "CLOSE", "LISTEN", "DESCRIBE", "USE", "LOCK"}
 _TRANSACTIONS = {"BEGIN", "START", "SAVEPOINT", "RELEASE", "ROLLBACK", "COMMIT", "END"}
 
 
 def _change(watch: Watch, statement: str, database: str, *, fenced: bool = True) -> Exchange | None:
-    """Only its verb is kept. A SELECT of a function that writes cannot be told from a read."""
+    """Only its verb is kept."""
     verb = found[1].upper() if (found := _FIRST_WORD.match(statement)) else ""
     if not verb or (verb in _QUERIES | _HARMLESS | _TRANSACTIONS and not _may_hide_a_change(verb, statement)):
         return None
@@ -32,6 +44,9 @@ def _change(watch: Watch, statement: str, database: str, *, fenced: bool = True)
 
 
 def _may_hide_a_change(verb: str, statement: str) -> bool:
+    """Any function but the well-known ones may write, as in `SELECT pay(…)`."""
+    if verb in _QUERIES and not _ONLY_READ.issuperset(map(str.lower, _CALL.findall(_QUOTED.sub("''", statement)))):
+        return True
     return (verb in ("WITH", "EXPLAIN") or ";" in statement.rstrip("; \n")) and bool(_ROW_CHANGES.search(statement))
 
 
@@ -74,6 +89,7 @@ def _executing(watch: Watch, cursor: Any, query: Any) -> Iterator[None]:
 
 @wraps("psycopg:Cursor.execute", "psycopg:Cursor.executemany")
 def _execute(original: Original, cursor: Any, query: Any, *args: Any, **kwargs: Any) -> Any:
+    sys.audit(USES_CONNECTION, lambda: cursor.connection.info.host)
     if (watch := seeing_watch()) is None:
         return original(cursor, query, *args, **kwargs)
     with _executing(watch, cursor, query):
@@ -82,6 +98,7 @@ def _execute(original: Original, cursor: Any, query: Any, *args: Any, **kwargs: 
 
 @wraps("psycopg:AsyncCursor.execute", "psycopg:AsyncCursor.executemany")
 async def _aexecute(original: Original, cursor: Any, query: Any, *args: Any, **kwargs: Any) -> Any:
+    sys.audit(USES_CONNECTION, lambda: cursor.connection.info.host)
     if (watch := seeing_watch()) is None:
         return await original(cursor, query, *args, **kwargs)
     with _executing(watch, cursor, query):
@@ -141,6 +158,8 @@ def _open_sqlite(original: Original, *args: Any, **kwargs: Any) -> Any:
 
 def _listen(sqlalchemy: ModuleType) -> None:
     def executing(connection: Any, cursor: Any, statement: str, *_: Any) -> None:
+        if connection.engine.url.host:
+            sys.audit(USES_CONNECTION, lambda: connection.engine.url.host)
         if (watch := seeing_watch()) and connection.dialect.driver not in ("psycopg", "pysqlite"):
             _change(watch, statement, connection.engine.url.host or connection.dialect.name)
 

@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from subprocess import Popen
 from typing import Any, Literal
 
+# An audit event, for what `socket.connect` misses: C drivers, and connections that are already open.
+# Its argument is a function that gives the host.
+USES_CONNECTION = "nightclerk.uses_connection"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _SECONDS_TO_ANNOUNCE = 5
 

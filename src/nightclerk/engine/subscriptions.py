@@ -3,13 +3,16 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
+from nightclerk import clock
 from nightclerk.connectors.auth import Basic
 from nightclerk.connectors.http import checked_url
 from nightclerk.connectors.mqtt import KEY_PROPERTY, Connection
 from nightclerk.engine.runner import Runner, Terms
+from nightclerk.engine.runs import list_runs
 from nightclerk.errors import ToolError, UsageError
 from nightclerk.journal.actions import record_action
 from nightclerk.journal.callers import acting_as, current_traceparent
@@ -20,6 +23,8 @@ from nightclerk.store.scope import on_behalf_of
 from nightclerk.tools.secrets import Secret
 
 log = logging.getLogger("nightclerk.worker")
+
+_HOUR = timedelta(hours=1)
 
 
 class Listener:
@@ -58,25 +63,41 @@ class Listener:
     async def _take(self, message: Any) -> None:
         try:
             given, key = self._read(message)
-            terms = Terms(f"mqtt {self._name} {key}", tags=[f"mqtt:{self._name}"])
             caller = Caller(name=f"mqtt {self._name}", address=self._url)
             with acting_as(caller, current_traceparent()), on_behalf_of(tenant=self._terms.tenant):
+                key = f"mqtt {self._name} {key}" if key is not None else await self._key_by_content(message)
+                terms = Terms(key, tags=[f"mqtt:{self._name}"])
                 await self._runner.create(self._terms.process, given, terms, hold=False)
         except UsageError as error:  # Left unacknowledged it would come for ever, so it is kept here instead.
             log.warning("Subscription %s refused a message. %s", self._name, error)
             kept = f"{error} {message.topic!r} {message.payload[:10_000]!r}"
             await record_action(self._runner.database, "refuse a message", self._name, detail=kept.replace("\0", ""))
 
-    def _read(self, message: Any) -> tuple[Any, str]:
+    def _read(self, message: Any) -> tuple[Any, str | None]:
         try:
             payload = EXACT_JSON.decode(message.payload.decode("utf-8-sig"))
         except (ValueError, ArithmeticError, RecursionError):
             payload = message.payload.decode(errors="replace")
         fields = payload if isinstance(payload, dict) else {}
         if named := self._terms.key:
-            if not isinstance(key := fields.get(named), str | int):
+            if not isinstance(value := fields.get(named), str | int):
                 raise UsageError(f"It has no {named}, which is its key.")
+            key: str | None = str(value)
         else:
-            stated = dict(getattr(message.properties, "UserProperty", ())).get(KEY_PROPERTY)
-            key = stated or sha256(message.topic.encode() + b"\0" + message.payload).hexdigest()[:32]
-        return self._input.known({**fields, "topic": message.topic, "payload": payload}), str(key)
+            key = dict(getattr(message.properties, "UserProperty", ())).get(KEY_PROPERTY) or None
+        return self._input.known({**fields, "topic": message.topic, "payload": payload}), key
+
+    async def _key_by_content(self, message: Any) -> str:
+        """A message like one of the last hour or two is that one again. Later it is news, unless the broker resends."""
+        content = sha256(message.topic.encode() + b"\0" + message.payload).hexdigest()[:32]
+        key, now = f"mqtt {self._name} {content}", clock.now()
+        first = await self._started_at(key)
+        if first is None or message.dup or message.retain or now - first < _HOUR:
+            return key
+        earlier, current = (f"{key} {moment:%Y-%m-%dT%H}" for moment in (now - _HOUR, now))
+        return earlier if await self._started_at(earlier) else current
+
+    async def _started_at(self, key: str) -> datetime | None:
+        digest = self._runner.office.key.run_key(key)
+        runs = await list_runs(self._runner.database, graph=self._terms.process, key_digest=digest, limit=1)
+        return runs[0].created_at if runs else None

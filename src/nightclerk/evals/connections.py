@@ -1,4 +1,4 @@
-"""Keeps rehearsed code from connecting where it must not. It sees Python's sockets, and not those of C libraries."""
+"""Keeps rehearsed code from connecting where it must not."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ from ipaddress import ip_address
 from threading import Thread
 from typing import Any
 
+from nightclerk._upstream.traffic import USES_CONNECTION
 from nightclerk.journal.model_calls import in_a_model_call
 from nightclerk.journal.tasks import live_task
 
@@ -71,13 +72,20 @@ def _current_step() -> str:
 
 
 def _check(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "socket.connect" or (fence := _fence.get()) is None or in_a_model_call():
+    if event not in ("socket.connect", USES_CONNECTION) or (fence := _fence.get()) is None or in_a_model_call():
         return
-    address = arguments[1]
+    address = arguments[1] if event == "socket.connect" else _address_of(arguments[0]())
     if not (fence.allows_loopback and _is_local(address)):
         shown = ":".join(map(str, address[:2])) if isinstance(address, tuple) else str(address)
         fence.turned_back.append((_current_step(), shown))
         raise ConnectionRefusedError(f"Nightclerk allows no connection to {shown} here")
+
+
+def _address_of(host: str) -> object:
+    if host.startswith("/"):
+        return host
+    name, colon, port = host.rpartition(":")
+    return (name.strip("[]"), port) if colon and not name.endswith(":") else (host.strip("[]"),)
 
 
 def _is_local(address: Any) -> bool:

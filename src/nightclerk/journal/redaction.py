@@ -4,8 +4,11 @@ import os
 import re
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from hashlib import sha256
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from nightclerk.errors import NightclerkError, ToolError, shorten
 from nightclerk.journal.encoded_secrets import patterns_of, replace_secret
@@ -18,10 +21,12 @@ _UNLIKE_A_WORD = 12
 HELD_SECONDS = 300
 # Each secret that was fetched, and when that last happened.
 _fetched: dict[str, float] = {}
+# The start, length and digest of earlier ones, which a client that was given one may still quote.
+_forgotten: deque[tuple[str, int, bytes]] = deque(maxlen=256)
 
 
 def conceal(secret: str) -> str:
-    """Mask it from now on, until it has gone unfetched for five minutes."""
+    """Mask it from now on. Once it has gone unfetched for five minutes, only digests of it are kept."""
     if len(bare := secret.strip()) >= _SHORTEST_SECRET // 2:
         is_new, _fetched[bare] = bare not in _fetched, time.monotonic()
         if is_new:
@@ -33,6 +38,9 @@ def _keep_while_in_use(secret: str) -> None:
     if (left := _fetched[secret] + HELD_SECONDS - time.monotonic()) > 0:
         forget_after(left, lambda: _keep_while_in_use(secret))
     else:
+        if len(secret) >= _UNLIKE_A_WORD:
+            for form in {secret, quote(secret), quote(secret, safe=""), quote_plus(secret)}:
+                _forgotten.append((form[:2], len(form), _digest(form)))
         del _fetched[secret]
         patterns_of.cache_clear()
 
@@ -95,11 +103,26 @@ def describe(error: BaseException) -> str:
     return shorten(text, 2000)
 
 
+def _digest(text: str) -> bytes:
+    return sha256(text.encode(errors="backslashreplace")).digest()
+
+
+def _without_forgotten(text: str) -> str:
+    for start, length, digest in set(_forgotten):
+        at = text.find(start)
+        while at >= 0:
+            if _digest(text[at : at + length]) == digest:
+                text = f"{text[:at]}[secret]{text[at + length :]}"
+            at = text.find(start, at + 1)
+    return text
+
+
 def masked(value: Any, secrets: list[str], *, urls: bool = True) -> Any:
     match value:
         case str():
             for secret in secrets:
                 value = replace_secret(value, secret, "[secret]")
+            value = _without_forgotten(value) if urls and _forgotten else value
             return _URL_PASSWORD.sub(r"\1[secret]@", value) if urls else value
         case dict():
             # A weak password may also be a field's name, and masking that would change the value's shape.

@@ -1,11 +1,12 @@
 """The requests that a watch saw, as the journal keeps them: no query, no body, and no token in a path."""
 
 import re
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from nightclerk._upstream import http_clients, other_writes, sql_clients, threads  # noqa: F401  (They patch on import.)
-from nightclerk._upstream.traffic import Exchange, Watch
+from nightclerk._upstream.traffic import USES_CONNECTION, Exchange, Watch
 from nightclerk.errors import shorten
 from nightclerk.journal.entries import Request, Unguarded
 from nightclerk.journal.redaction import redact
@@ -59,6 +60,7 @@ class NodeWatch(Watch):
         return exchange
 
     def leave(self, exchange: Exchange, *, fenced: bool = True) -> None:
+        sys.audit(USES_CONNECTION, lambda: exchange.host)
         exchange.left = True
 
     def aside(self) -> Watch:
