@@ -34,7 +34,7 @@ def ship(boxes: int, value: Decimal = Decimal(1), weight: float = 1, parcels: tu
 def test_a_tool_keeps_its_signature_and_has_the_documented_defaults():
     policy = ship._definition
     assert list(inspect.signature(ship).parameters) == ["boxes", "value", "weight", "parcels"]
-    assert (policy.timeout, policy.retry.attempts, policy.breaker) == (10, 3, Breaker(failures=5, cooldown=1800))
+    assert (policy.timeout, policy.retry.attempts, policy.breaker) == (10, 3, Breaker(failures=5, cooldown=30))
     assert (policy.description, policy.signature.input_schema["required"]) == ("Book a shipment.", ["boxes"])
     assert tool(lambda: 1, name="unsaid").effect == "write"
 
