@@ -61,6 +61,12 @@ def reviews_of_doubt_open_at_once(request, monkeypatch):
 
 
 @pytest.fixture
+def outlasting_outages(monkeypatch):
+    """For a test of what comes once a run has stopped waiting for a system that is down."""
+    monkeypatch.setenv("NIGHTCLERK_OUTAGE_SECONDS", "0")
+
+
+@pytest.fixture
 def database():
     with scratch_database() as url:
         yield url

@@ -136,7 +136,7 @@ def prepared(folder, settings="", **environment):
         (project / file).parent.mkdir()
         (project / file).with_name("__init__.py").touch()
         shutil.copy(REPOSITORY / file, project / file)
-    (project / "nightclerk.toml").write_text(settings)
+    (project / "nightclerk.toml").write_text(f"{settings}\n[tools.look]\noutage_seconds = 0\n")
     with ExitStack() as stack:
         yield Served(
             project, stack.enter_context(scratch_database()), stack.enter_context(Target()), environment, stack

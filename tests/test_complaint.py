@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from decimal import Decimal
+from unittest.mock import patch
 
 import pytest
 
@@ -142,6 +143,7 @@ async def test_insufficient_funds_undoes_the_claim_and_says_so(desk):
 
 
 @pytest.mark.parametrize("kind", ["503", "429"])
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_a_failed_notification_never_undoes_a_refund(desk, kind):
     desk.fault("POST /tickets/", kind)
     run = await desk.complain(*LOST)
@@ -159,8 +161,8 @@ async def test_a_passing_fault_in_payments_still_pays_once(desk, kind):
 
 async def test_the_graph_runs_with_plain_ainvoke_where_there_is_no_database(desk, monkeypatch):
     monkeypatch.delenv("NIGHTCLERK_DATABASE_URL")
-    monkeypatch.setattr("nightclerk.tools.outside._open", [])
-    result = await sys.modules["graphs.complaint"].graph.ainvoke({"customer_id": LOST[0], "message": LOST[1]})
+    with patch("nightclerk.tools.outside._open", []):
+        result = await sys.modules["graphs.complaint"].graph.ainvoke({"customer_id": LOST[0], "message": LOST[1]})
     assert (result["paid"], desk.paid) == (Decimal("34.50"), ["1: 34.50 USD"])
 
 
@@ -183,6 +185,7 @@ def test_order_numbers_are_taken_by_pattern(text, numbers):
     assert reading.order_numbers(text) == numbers
 
 
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_a_refund_given_up_in_doubt_goes_to_staff_and_is_not_called_paid(desk):
     desk.office.put("/faults", json=[{"operation": f"{verb} /refunds", "kind": "503"} for verb in ("POST", "GET")])
     run = await desk.decide(await desk.complain(*LOST), "reject")

@@ -320,6 +320,7 @@ async def test_an_empty_answer_of_a_lookup_never_counts_as_the_result(open_clerk
 
 
 @pytest.mark.parametrize(("status", "keys"), [(400, 2), (429, 1)])
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_a_resume_after_a_refusal_sends_a_new_key(open_clerk, provider, status, keys):
     def keyed(url):
         requests.post(url, headers={"Idempotency-Key": idempotency_key()}).raise_for_status()

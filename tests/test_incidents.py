@@ -163,8 +163,10 @@ def test_a_lost_reply_from_jira_never_opens_a_second_issue_or_keeps_the_hold(wor
     run = served.run("pay", amount=1)
     alert(served, name, "resolved")
     assert (run["status"], served.paid(served.until(run, "completed"))) == ("waiting", ["1"])
-    left = served.until(playbook, "waiting" if search_lags else "completed")["reviews"]
-    assert [review["kind"] for review in left] == ["in_doubt"] * search_lags
+    if search_lags:
+        eventually(lambda: served.until(playbook, "waiting")["outage"])
+        jira.search_lags = False
+    served.until(playbook, "completed")
     assert [each["summary"] for each in jira.issues].count(name) == 1
 
 

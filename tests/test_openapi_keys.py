@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 import pytest
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from nightclerk import NightclerkError
+from nightclerk import NightclerkError, clock
 from nightclerk.connectors import from_openapi
 from nightclerk.tools import doubt
 from tests.building import QUICK, in_turn
@@ -62,7 +62,7 @@ async def test_a_key_that_was_only_detected_is_trusted_for_ten_minutes(
     server, open_clerk, monkeypatch, spec, terms, minutes, sends
 ):
     pay = from_openapi(spec, server.url, retry=QUICK, **terms)["pay"]
-    monkeypatch.setattr(doubt, "time", SimpleNamespace(time=lambda: time.time() + minutes * 60))
+    monkeypatch.setattr(doubt, "clock", SimpleNamespace(now=clock.now, timestamp=lambda: time.time() + minutes * 60))
 
     async def settle(state):
         return {"result": await pay(**{"body": {"amount": 5}} if "components" in spec else {})}

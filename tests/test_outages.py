@@ -8,7 +8,7 @@ import pytest
 
 from nightclerk import Breaker, ToolError, tool
 from nightclerk.engine.worker import Worker
-from tests.building import QUICK, amounts, in_turn, journal, paying, payment_tool, until
+from tests.building import QUICK, amounts, in_turn, journal, paying, payment_tool, side_by_side, until
 from tests.target import closed_port, post
 
 
@@ -138,6 +138,23 @@ async def test_a_node_that_catches_the_error_goes_its_own_way(open_clerk, target
     clerk = await open_clerk(in_turn(quote), price)
     go_down(target, "price")
     assert (await clerk.run("p", {})).output["result"] == "unavailable"
+
+
+async def test_the_branch_beside_one_that_waits_goes_on(open_clerk, target):
+    price, pay = payment_tool(target, "price", "read", breaker=Breaker(failures=1)), payment_tool(target)
+
+    async def quote(state):
+        await price(1)
+
+    async def settle(state):
+        await asyncio.sleep(0.3)
+        await pay(10)
+
+    clerk = await open_clerk(side_by_side(quote, settle), price, pay)
+    go_down(target, "price")
+    run = await clerk.run("p", {})
+    assert run.wake_at <= run.updated_at
+    assert ((await clerk.resume(run.id)).outage.tool, amounts(target)) == ("price", [10])
 
 
 async def test_a_bug_in_a_tool_is_no_outage(open_clerk, target):

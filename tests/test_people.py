@@ -7,7 +7,7 @@ import pytest
 import time_machine
 from langgraph.config import get_store
 
-from nightclerk import NightclerkError, ask, current_scope, on_behalf_of, tool
+from nightclerk import NightclerkError, ask, clock, current_scope, on_behalf_of, tool
 from nightclerk.people import note_use, preferences, recall_facts
 from nightclerk.playbooks import hold_tool
 from tests.building import amounts, in_turn, journal, paying, payment_tool
@@ -183,7 +183,7 @@ async def test_preferences_follow_lasting_behaviour_and_fade(open_clerk):
         assert await after(True) == ["b"]
         assert await after(True, True) == ["b", "a"]
         assert await after(False, False, False) == ["b"]
-        with time_machine.travel(datetime.now(UTC) + timedelta(days=180)):
+        with time_machine.travel(datetime.now(UTC) + timedelta(days=180)), clock.of_this_machine():
             assert (await clerk.people.preferences())["report"]["a"].wanted
 
 

@@ -86,7 +86,8 @@ async def test_a_change_shows_as_the_first_difference_with_both_values(open_cler
         ("write", ["drop"], "approve", "completed"),
         ("write", ["drop"], "respond", "completed"),
         ("write", ["drop"], "reject", "rolled_back"),
-        ("read", [503, 503, 503], None, "failed"),
+        ("read", [503, 503, 503], None, "waiting"),
+        ("read", [401], None, "failed"),
     ],
 )
 async def test_runs_that_met_faults_replay_as_they_went(open_clerk, target, cli, effect, fates, decision, status):

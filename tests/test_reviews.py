@@ -200,6 +200,7 @@ async def test_a_write_in_doubt_is_recorded_sent_once_more_or_given_up(
     assert not value or run.output["result"] == value
 
 
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_one_more_send_is_one_more(open_clerk, target):
     target.script("pay", 503, 503, 503)
     clerk = await open_clerk(paying(payment_tool(target, effect="idempotent", retry=None)))

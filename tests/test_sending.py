@@ -32,6 +32,7 @@ async def test_each_send_commits_its_own_intent_first(open_clerk, target, databa
     assert committed == [1, 2, 3]
 
 
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_a_send_never_starts_after_its_deadline(open_clerk, target, monkeypatch):
     commit = Lease.commit
 
@@ -74,6 +75,7 @@ async def test_a_node_that_times_out_and_is_retried_does_not_send_again(open_cle
     ("status", "kind"),
     [(400, "input_invalid"), (401, "permission_denied"), (402, "refused"), (404, "not_found"), (429, "rate_limited")],
 )
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_a_clear_no_leaves_nothing_in_doubt(open_clerk, target, status, kind):
     target.script("pay", status)
     run = await (await open_clerk(paying(payment_tool(target, retry=None)))).run("p", {})
@@ -136,6 +138,7 @@ async def test_a_keyed_write_is_resent_with_the_same_key(open_clerk, target):
 
 
 @pytest.mark.parametrize("fates", [(503, 503, 503), ("drop", 402)])
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_a_keyed_write_that_runs_out_of_retries_is_in_doubt(open_clerk, target, fates):
     pay = payment_tool(target, effect="idempotent")
     pay.fallback(lambda amount: target.post("bank", amount=amount))
@@ -186,6 +189,7 @@ async def test_a_write_that_its_lookup_shows_absent_is_sent_again(open_clerk, ta
     assert (run.status, amounts(target)) == ("completed", [10])
 
 
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_a_lookup_that_fails_leaves_it_to_a_person(open_clerk, target):
     target.script("pay", "drop")
     target.script("find/pay", 500)

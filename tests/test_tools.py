@@ -129,6 +129,7 @@ async def test_a_read_is_cached_and_a_stale_one_stands_in_with_its_age(target):
     assert (stale.fallback, stale.degraded, stale.value["id"], stale.age >= 0.5) == ("stale", True, 1, True)
 
 
+@pytest.mark.usefixtures("outlasting_outages")
 async def test_the_breaker_opens_after_failures_in_a_row_and_closes_after_a_good_trial(open_clerk, target):
     price = payment_tool(target, "price", "read", retry=None, breaker=Breaker(failures=2, cooldown=1))
     clerk = await open_clerk(paying(price))
@@ -141,6 +142,7 @@ async def test_the_breaker_opens_after_failures_in_a_row_and_closes_after_a_good
 
 
 @pytest.mark.programs
+@pytest.mark.usefixtures("outlasting_outages")
 def test_the_breaker_is_shared_between_processes_and_can_be_reset(payments, target):
     def quote():
         return nightclerk("run", "read", "--input", '{"order_id": "o1", "amount": 1}', cwd=payments)

@@ -106,6 +106,7 @@ class History:
             case Outage():
                 self.outage = entry
                 self.waited_after.add(self.failures)
+                self.try_afresh()
             case Held():  # The world moves during a hold, so the guards run again.
                 self.afresh = self.every_send_missed
             case TimerSet():

@@ -5,6 +5,7 @@ from typing import Any
 
 from nightclerk import clock
 from nightclerk.errors import ToolError, innermost
+from nightclerk.flow.reviews import park
 from nightclerk.journal.entries import Outage, StepEnded
 from nightclerk.journal.holders import root_of
 from nightclerk.journal.recorder import Recorder
@@ -19,6 +20,12 @@ async def wait_for_call(call: Call, error: ToolError, *, until: datetime | None 
     return await _begin(call.recorder, call.place, call.task.key, call.task.number, error, until)
 
 
+async def park_again(call: Call, error: ToolError) -> None:
+    """A call that has waited once waits where it stands. Its error would cancel the branches beside it."""
+    if call.history.outage and not call.history.unresolved and await wait_for_call(call, error):
+        park({"type": "outage", "name": call.tool.name})
+
+
 async def wait_for_step(recorder: Recorder, raised: BaseException) -> bool:
     """The same, for an error that no node caught. A node that catches one has its own way around the outage."""
     error = innermost(raised)
@@ -29,7 +36,12 @@ async def wait_for_step(recorder: Recorder, raised: BaseException) -> bool:
         return False
     step = steps[-1]
     place = {"call": error.call, "tool": error.tool, "step": step.step, "branch": step.branch}
-    return await _begin(recorder, place, step.task, step.number, error, None)
+    is_first = recorder.outages.since(error._down or "", step.number) is None
+    waits = await _begin(recorder, place, step.task, step.number, error, None)
+    ended = (each for each in recorder.entries if isinstance(each, StepEnded) and each.number == step.number)
+    if waits and is_first and any(each.outcome == "cancelled" for each in ended):
+        recorder.wake_by(clock.now())  # The branches that the error cancelled need not wait too.
+    return waits
 
 
 async def _begin(

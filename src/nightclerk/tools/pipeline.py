@@ -16,7 +16,7 @@ from nightclerk.journal.recorder import current_recorder, new_id
 from nightclerk.journal.strays import refuse_a_stray
 from nightclerk.journal.tasks import Task, current_task, live_task
 from nightclerk.journal.values import fingerprint, plain
-from nightclerk.tools import caps, once, outside
+from nightclerk.tools import caps, once, outages, outside
 from nightclerk.tools.admission import admit
 from nightclerk.tools.call import Call
 from nightclerk.tools.definition import Definition
@@ -73,7 +73,9 @@ async def _call(
                 raise invalid
             return (_repeated_request(call) if for_model else None) or await _perform(call)
         except ToolError as error:
-            raise (history.failure or call.fail(error)).as_error() from error.__cause__
+            failure = (history.failure or call.fail(error)).as_error()
+            await outages.park_again(call, failure)
+            raise failure from error.__cause__
         except asyncio.CancelledError:
             if history.outlived and history.every_send_missed and (miss := history.last_miss):
                 call.fail(ToolError(miss.error, miss.message))  # Or its node would start over without end.
