@@ -152,8 +152,7 @@ async def test_values_keep_their_types_across_a_wait_or_the_missing_class_is_nam
     clerk = await open_clerk(in_turn(lambda state: {"result": customer}, settle), pay)
     run = await clerk.run("p", {})
     with monkeypatch.context() as patch:
-        for name in ("__name__", "__qualname__"):
-            patch.setattr(Tier, name, "Level")
+        patch.setattr(Tier, "__module__", "elsewhere")
         patch.delattr(sys.modules[__name__], "Tier")
         assert "test_deploys.Tier" in (await check(clerk._office)).runs[run.id]
         run = await clerk.decide(run.reviews[0].id, "approve", by="ops")
