@@ -21,9 +21,9 @@ from backoffice.records import Refund, Ticket
 from backoffice.store import Store
 from nightclerk import Clerk
 from nightclerk.agent.budget import size
-from nightclerk.cli.template import create_project
-from nightclerk.engine.selection import read_recording
-from nightclerk.journal.entries import to_json
+from nightclerk.cli.examples.template import create_project
+from nightclerk.core.journal.entries import to_json
+from nightclerk.runtime.selection import read_recording
 from nightclerk.testing import scratch_database
 
 # The goal, what must be so afterwards, and the request during which the process is killed.
@@ -76,7 +76,10 @@ async def attempt(clerk, number, office, store):
             break
     with store.transaction() as records:
         ledger, tickets = records.all(Refund), records.all(Ticket)
-    paid, recording = [each.amount for each in ledger], await read_recording(clerk._database, clerk._office.key, run.id)
+    paid, recording = (
+        [each.amount for each in ledger],
+        await read_recording(clerk._database, clerk._runtime.key, run.id),
+    )
     found = {
         "says": [words for words in wanted.get("says", ()) if words in run.output.get("answer", "")],
         "ticket": (tickets[0].customer_id, tickets[0].status) if len(tickets) == 1 else None,

@@ -15,9 +15,9 @@ from langchain_core.embeddings import Embeddings
 from sklearn.model_selection import StratifiedKFold
 
 from nightclerk import Chooser
+from nightclerk.core.settings import Settings
 from nightclerk.models.classifier import Classifier, Tuning
 from nightclerk.models.embeddings import embeddings
-from nightclerk.settings import Settings
 
 SETS = {
     "sofmattress": ("hint3/sofmattress_{}.csv", 74.0),

@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 import psycopg
 
 from benchmarks.speed.throughput import spread
-from nightclerk.journal.chain import Chain, JournalKey, read_journal
-from nightclerk.journal.recorder import new_id
-from nightclerk.store.database import Database
+from nightclerk.core.journal.chain import Chain, JournalKey, read_journal
+from nightclerk.execution.run.context import new_id
+from nightclerk.storage.database import Database
 from tests.building import sql
 from tests.served import eventually, prepared
 

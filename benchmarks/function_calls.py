@@ -15,10 +15,10 @@ from pathlib import Path
 from langchain_core.messages import convert_to_messages
 
 from nightclerk import ToolError
+from nightclerk.core.settings import load_settings
+from nightclerk.execution.tools.schema_signature import Schemas, SchemaSignature
 from nightclerk.models.chat import Request, answer
 from nightclerk.models.replies import UnfitError, read_calls
-from nightclerk.settings import load_settings
-from nightclerk.tools.schema_signature import Schemas, SchemaSignature
 
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
 

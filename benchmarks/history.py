@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from backoffice import launched
 from benchmarks.complaints import Shop, outcome, supported_complaints
-from nightclerk.cli.template import create_project
+from nightclerk.cli.examples.template import create_project
 from nightclerk.testing import scratch_database
 
 CHANGES = {"WINDOW_DAYS = 30": "WINDOW_DAYS = 45", "LATE_PERCENT = 10": "LATE_PERCENT = 15"}

@@ -17,12 +17,12 @@ from tempfile import TemporaryDirectory
 import psycopg
 
 from benchmarks.speed.throughput import spread
-from nightclerk.journal.chain import JournalKey
-from nightclerk.memory.index import unit
-from nightclerk.memory.knowledge import Knowledge
-from nightclerk.memory.searching import embedded, packed
-from nightclerk.settings import Settings
-from nightclerk.store.database import Database
+from nightclerk.core.journal.chain import JournalKey
+from nightclerk.core.settings import Settings
+from nightclerk.knowledge.index import unit
+from nightclerk.knowledge.searching import embedded, packed
+from nightclerk.knowledge.vetting import Knowledge
+from nightclerk.storage.database import Database
 from nightclerk.testing import scratch_database
 
 SETTINGS = Settings(knowledge={"approvals": 1})

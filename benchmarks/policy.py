@@ -18,10 +18,10 @@ import httpx
 from backoffice.api import create_app
 from backoffice.store import Store
 from nightclerk import ToolError
-from nightclerk.flow.reviews import decision_on
-from nightclerk.journal.recorder import Recorder
-from nightclerk.journal.tasks import Task
-from nightclerk.journal.world import World
+from nightclerk.core.interceptor import World
+from nightclerk.execution.flow.reviews import decision_on
+from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.tasks import Task
 from tools import office, shop, shop_changes
 
 WRITES = {each.name: each for each in shop_changes.CHANGES}
@@ -45,7 +45,7 @@ async def feed(calls, user, store, clean):
     """Yields each write, with the reason that it was stopped, and whether it was sent."""
     clean.backup(store._connection)
     recorder = Recorder()
-    recorder.world = Confirming()
+    recorder.interceptor = Confirming()
     for name, args, reply in calls:
         if (tool := WRITES.get(name) or READS.get(name)) is None:
             continue

@@ -20,9 +20,9 @@ from benchmarks.speed.throughput import spread
 from nightclerk import Clerk
 from nightclerk.agent.constraints import constraints_in
 from nightclerk.connectors import from_openapi
+from nightclerk.core.masking import mask
 from nightclerk.files import Document, Section, read_document, read_table
 from nightclerk.files.yaml_files import YamlFile
-from nightclerk.masking import mask
 from nightclerk.testing import scratch_database
 from nodes.contract_review.clauses import by_wording, passages
 from tests.building import command
@@ -98,7 +98,7 @@ class Inputs:
         return partial(read_document, file)
 
     def html(self, size):
-        (file := self.folder / f"{size}.html").write_text(f"<h2>Terms</h2><p>{SENTENCE * 3}</p>" * size)
+        (file := self.folder / f"{size}.html").write_text(f"<h2>RunOptions</h2><p>{SENTENCE * 3}</p>" * size)
         return partial(read_document, file)
 
     def suite(self, size):

@@ -23,7 +23,7 @@ import psycopg
 
 from backoffice import launched
 from backoffice.shop_files import OWN_SHOP
-from nightclerk.cli.template import create_project
+from nightclerk.cli.examples.template import create_project
 from nightclerk.testing import scratch_database
 
 PROCESSES = ["complaint", "fulfilment", "procurement"]

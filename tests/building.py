@@ -18,7 +18,7 @@ from langgraph.graph import START, StateGraph
 
 from nightclerk import Retry, idempotency_key, tool
 from nightclerk.cli import main
-from nightclerk.journal.chain import read_journal
+from nightclerk.core.journal.chain import read_journal
 
 REPOSITORY = Path(__file__).parents[1]
 QUICK = Retry(attempts=3, delay=0.01)
@@ -75,7 +75,7 @@ def amounts(target, name="pay"):
 
 
 async def journal(clerk, run, kind=None):
-    stored = await read_journal(clerk._database, clerk._office.key, run.id)
+    stored = await read_journal(clerk._database, clerk._runtime.key, run.id)
     assert stored.problem is None
     return [entry for entry in stored.entries if kind in (None, entry.kind)]
 

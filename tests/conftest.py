@@ -14,11 +14,11 @@ import pytest
 from hypothesis import settings
 
 from nightclerk import Clerk
-from nightclerk.journal.recorder import Recorder
-from nightclerk.store.cluster import Cluster
-from nightclerk.store.shared_in_memory import SharedInMemory
+from nightclerk.execution.pipeline import doubt
+from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.memory_coordinator import SharedInMemory
+from nightclerk.storage.cluster import Cluster
 from nightclerk.testing import scratch_database
-from nightclerk.tools import doubt
 from tests.building import command
 from tests.chat_endpoint import ScriptedEndpoint
 from tests.target import Target

@@ -6,7 +6,9 @@ import sys
 from contextlib import suppress
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["nightclerk.cli", "nightclerk.engine.worker", "nightclerk.tools.tool", "httpx"])
+PROCESSES.set_forkserver_preload(
+    ["nightclerk.cli", "nightclerk.runtime.workers.worker", "nightclerk.execution.tool", "httpx"]
+)
 
 
 def _work(environment, project):

@@ -18,9 +18,9 @@ from types import SimpleNamespace
 
 import httpx
 
-from nightclerk.journal.chain import JournalKey
+from nightclerk.core.journal.chain import JournalKey
 from nightclerk.server.users import Users
-from nightclerk.store.database import Database
+from nightclerk.storage.database import Database
 from nightclerk.testing import scratch_database
 from tests.building import REPOSITORY
 from tests.target import Target

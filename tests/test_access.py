@@ -7,7 +7,7 @@ from base64 import urlsafe_b64encode
 
 import pytest
 
-from nightclerk.journal.chain import JournalKey
+from nightclerk.core.journal.chain import JournalKey
 from tests.building import sql
 from tests.chat_endpoint import ScriptedEndpoint, calls
 from tests.served import eventually, prepared

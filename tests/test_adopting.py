@@ -11,7 +11,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 
 from nightclerk import NightclerkError, tool
-from nightclerk.cli.template import create_project
+from nightclerk.cli.examples.template import create_project
 from tests.building import amounts, in_turn, paying, payment_tool
 
 

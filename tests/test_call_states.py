@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightclerk import ToolError, idempotency_key, tool
-from nightclerk.engine.loading import Code, _process
-from nightclerk.engine.project import Project
+from nightclerk.core.journal.entries import Started
+from nightclerk.core.settings import Settings
 from nightclerk.evals.faults import Fault
-from nightclerk.evals.rehearsal import Rehearsal, Script
+from nightclerk.evals.simulation import Rehearsal, Script
+from nightclerk.evals.suites.case_interceptor import AmongStandIns
 from nightclerk.evals.suites.format import Case, StandIns
-from nightclerk.evals.suites.stage import AmongStandIns
-from nightclerk.flow.reviews import decision_on
-from nightclerk.journal.entries import Started
-from nightclerk.settings import Settings
+from nightclerk.execution.flow.reviews import decision_on
+from nightclerk.runtime.projects.loading import Code, _process
+from nightclerk.runtime.projects.project import Project
 from tests.building import REPOSITORY, in_turn
 
 FAULTS = st.lists(st.sampled_from(get_args(Fault)), max_size=5)

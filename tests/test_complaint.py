@@ -161,7 +161,7 @@ async def test_a_passing_fault_in_payments_still_pays_once(desk, kind):
 
 async def test_the_graph_runs_with_plain_ainvoke_where_there_is_no_database(desk, monkeypatch):
     monkeypatch.delenv("NIGHTCLERK_DATABASE_URL")
-    with patch("nightclerk.tools.outside._open", []):
+    with patch("nightclerk.execution.pipeline.outside._open", []):
         result = await sys.modules["graphs.complaint"].graph.ainvoke({"customer_id": LOST[0], "message": LOST[1]})
     assert (result["paid"], desk.paid) == (Decimal("34.50"), ["1: 34.50 USD"])
 

@@ -17,10 +17,10 @@ import time_machine
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from nightclerk import Clerk, ask, idempotency_key, wait
-from nightclerk.engine.schedules import first_occurrence
-from nightclerk.settings import Schedule
-from nightclerk.store.cluster import Cluster
-from nightclerk.store.database import Database
+from nightclerk.core.settings import Schedule
+from nightclerk.runtime.projects.schedules import first_occurrence
+from nightclerk.storage.cluster import Cluster
+from nightclerk.storage.database import Database
 from tests.building import amounts, in_turn, journal, payment_tool, sql, until
 from tests.fleet import Fleet
 

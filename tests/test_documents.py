@@ -4,7 +4,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from nightclerk import NightclerkError
 from nightclerk.files import read_document
-from nightclerk.memory.pieces import pieces_of
+from nightclerk.knowledge.pieces import pieces_of
 
 WANTED = [("Shop › Returns", "Within 30 days."), ("Shop › Post", "It is free.")]
 

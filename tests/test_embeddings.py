@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from nightclerk import ToolError
+from nightclerk.core.settings import Settings
 from nightclerk.models.embeddings import LocalEmbeddings
-from nightclerk.settings import Settings
 
 MODEL = Settings.model_fields["embedding_model"].default
 SCRIPT = f"""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from nightclerk.cli.template import create_project
+from nightclerk.cli.examples.template import create_project
 from nightclerk.evals.suites.format import SuiteFile
 from tests.building import REPOSITORY, command
 

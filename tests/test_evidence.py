@@ -268,7 +268,7 @@ async def test_a_def_tool_that_ends_after_its_timeout_still_gives_its_result(ope
 
 
 async def test_no_resend_is_offered_while_a_thread_could_still_send(open_clerk, monkeypatch):
-    monkeypatch.setattr("nightclerk.tools.doubt.THREAD_SECONDS", 0.1)
+    monkeypatch.setattr("nightclerk.execution.pipeline.doubt.THREAD_SECONDS", 0.1)
     pay = through(lambda url: release.wait(), "", timeout=0.1)
     release, clerk = threading.Event(), await open_clerk(paying(pay), pay)
     [review] = (await clerk.run("p", {})).reviews

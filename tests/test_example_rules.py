@@ -6,7 +6,7 @@ from docx.oxml import OxmlElement
 from pypdf import PdfReader
 
 from nightclerk.files import Document, Section, read_document
-from nightclerk.memory.duplicates import _decisive
+from nightclerk.knowledge.duplicates import _decisive
 from nodes.contract_review.clauses import by_wording, passages
 from nodes.contract_review.playbook import flags
 from nodes.maintenance.rules import rule_in

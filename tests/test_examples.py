@@ -19,9 +19,9 @@ from reportlab.pdfgen.canvas import Canvas
 
 from backoffice import launched
 from nightclerk import Clerk, on_behalf_of
-from nightclerk.cli.examples import catalogue
-from nightclerk.cli.template import create_project
-from nightclerk.memory.imports import load_shipped
+from nightclerk.cli.examples.catalogue import catalogue
+from nightclerk.cli.examples.template import create_project
+from nightclerk.knowledge.imports import load_shipped
 from nightclerk.testing import assert_drill_safe
 from tests import systems
 from tests.building import REPOSITORY, command, nightclerk, sql

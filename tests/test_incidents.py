@@ -7,9 +7,9 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from nightclerk.journal.entries import Caller, Failure, Result, Started
-from nightclerk.journal.recording import Recording
-from nightclerk.watch import causes
+from nightclerk.core.journal.entries import Caller, Failure, Result, Started
+from nightclerk.execution.recording import Recording
+from nightclerk.monitoring import causes
 from tests.building import sql
 from tests.jira_service import JiraService
 from tests.served import Receiver, eventually, prepared

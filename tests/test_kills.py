@@ -14,9 +14,9 @@ from tests.fleet import PROCESSES
 
 
 def run_until_killed(environment, project, graph, order_id, fatal_point):
-    from nightclerk.engine.runner import Runner
-    from nightclerk.store.commits import Committer
-    from nightclerk.store.shared_in_database import SharedInDatabase
+    from nightclerk.runtime.runner import Runner
+    from nightclerk.storage.commits import Committer
+    from nightclerk.storage.coordinator import SharedInDatabase
 
     os.environ.update(environment)
     points = count(1)

@@ -13,7 +13,7 @@ import pytest
 
 from nightclerk import Clerk, NightclerkError
 from nightclerk.knowledge import KnowledgeRetriever, search_knowledge
-from nightclerk.memory.index import Index
+from nightclerk.knowledge.index import Index
 from tests.building import in_turn, journal, sql
 from tests.served import Receiver, eventually, prepared
 from tests.systems import running

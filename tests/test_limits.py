@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from nightclerk import Clerk, NightclerkError
-from nightclerk.store.cluster import Cluster
+from nightclerk.storage.cluster import Cluster
 from tests.building import amounts, command, in_turn, nightclerk, paying, payment_tool
 
 MB = 2**20

@@ -10,8 +10,8 @@ from aiosmtpd.controller import Controller
 from standardwebhooks import Webhook
 
 from nightclerk import NightclerkError
-from nightclerk.settings import Settings
-from nightclerk.watch import outbox
+from nightclerk.core.settings import Settings
+from nightclerk.monitoring import outbox
 from tests.building import sql
 from tests.served import Receiver, eventually, prepared
 from tests.target import closed_port

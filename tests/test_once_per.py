@@ -124,7 +124,7 @@ async def test_a_node_that_changes_its_mind_does_not_wait_for_its_own_unsettled_
         return {"result": await pay(next(asked))}
 
     clerk = await open_clerk(in_turn(settle), pay)
-    with patch("nightclerk.tools.attempt._send", side_effect=NightclerkError("Stopped after the intent.")):
+    with patch("nightclerk.execution.pipeline.attempt._send", side_effect=NightclerkError("Stopped after the intent.")):
         run = await clerk.run("p", {})
     run = await clerk.resume(run.id)
     assert (run.status, "allowed once" in run.reviews[0].reason, target.requests) == ("waiting", True, [])

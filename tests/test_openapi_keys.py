@@ -8,9 +8,10 @@ from urllib.parse import parse_qs
 import pytest
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from nightclerk import NightclerkError, clock
+from nightclerk import NightclerkError
 from nightclerk.connectors import from_openapi
-from nightclerk.tools import doubt
+from nightclerk.core import clock
+from nightclerk.execution.pipeline import doubt
 from tests.building import QUICK, in_turn
 from tests.served import Receiver
 from tests.systems import operation

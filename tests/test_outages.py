@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from nightclerk import Breaker, ToolError, tool
-from nightclerk.engine.worker import Worker
+from nightclerk.runtime.workers.worker import Worker
 from tests.building import QUICK, amounts, in_turn, journal, paying, payment_tool, side_by_side, until
 from tests.target import closed_port, post
 

@@ -22,7 +22,7 @@ from nightclerk.connectors.sql import _CODE, _for_sqlalchemy
 from nightclerk.files import read_document
 from nightclerk.files.rows import read_inputs
 from nightclerk.files.yaml_files import YamlFile
-from nightclerk.memory.pieces import pieces_of
+from nightclerk.knowledge.pieces import pieces_of
 from nightclerk.models.replies import UnfitError, read_calls, read_json
 
 WORDS = st.text(st.characters(categories=["L", "N", "P", "S"], include_characters=" "), max_size=12)

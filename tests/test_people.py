@@ -7,7 +7,8 @@ import pytest
 import time_machine
 from langgraph.config import get_store
 
-from nightclerk import NightclerkError, ask, clock, current_scope, on_behalf_of, tool
+from nightclerk import NightclerkError, ask, current_scope, on_behalf_of, tool
+from nightclerk.core import clock
 from nightclerk.people import note_use, preferences, recall_facts
 from nightclerk.playbooks import hold_tool
 from tests.building import amounts, in_turn, journal, paying, payment_tool

@@ -16,11 +16,11 @@ from langgraph.config import get_store
 from langgraph.graph import START, StateGraph
 
 from nightclerk import NightclerkError, ToolError, mask, on_behalf_of, tool
-from nightclerk.engine.selection import Selection
-from nightclerk.masking import extend_masks
+from nightclerk.core.masking import extend_masks
+from nightclerk.monitoring.logs import JsonLines, PlainLines
+from nightclerk.monitoring.search import Search
 from nightclerk.people import note_use
-from nightclerk.watch.logs import JsonLines, PlainLines
-from nightclerk.watch.search import Search
+from nightclerk.runtime.selection import Selection
 from tests.building import State, amounts, in_turn, paying, payment_tool, sql
 from tests.served import Receiver, eventually, prepared
 
@@ -133,7 +133,7 @@ async def test_tags_and_knowledge_are_encrypted_and_found_under_any_key(shop, da
         assert [each.heading for each in await clerk.knowledge.entries()] == [PLANTED[1]]
 
         assert [(run.id, run.tags) for run in await clerk.runs(tag=PLANTED[2])] == [(it.id, it.tags) for it in runs]
-        assert len((await Search(tag=longest).page(clerk._office, None, 10))[0]) == len(runs)
+        assert len((await Search(tag=longest).page(clerk._runtime, None, 10))[0]) == len(runs)
         assert len(await Selection(tag=longest).run_ids(clerk._database)) == len(runs)
         hits = await clerk.knowledge.search(PLANTED[0], source=PLANTED[2], tags=PLANTED[:2])
         assert {(hit.id, hit.source) for hit in hits} == {(each, PLANTED[2]) for each in entries}

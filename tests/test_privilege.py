@@ -11,7 +11,7 @@ import pytest
 from openapi_spec_validator import validate
 
 from nightclerk import Secret, ToolError
-from nightclerk.journal import redaction
+from nightclerk.core import redaction
 from tests import systems
 from tests.building import amounts, in_turn, paying, payment_tool, sql
 from tests.served import Receiver, eventually, prepared
@@ -136,7 +136,7 @@ def test_a_secret_comes_from_a_real_vault_and_is_kept_only_so_long(tmp_path, mon
     import hvac
 
     port = closed_port()
-    monkeypatch.setattr("nightclerk.tools.secrets.HELD_SECONDS", 2)
+    monkeypatch.setattr("nightclerk.execution.tools.secrets.HELD_SECONDS", 2)
     monkeypatch.setenv("VAULT_ADDR", f"http://127.0.0.1:{port}")
     monkeypatch.setenv("VAULT_TOKEN", "root-for-tests")
     command = [

@@ -33,7 +33,7 @@ FAULTS = {
 async def test_a_fault_has_one_kind_in_every_protocol_and_nothing_is_written_twice(
     open_clerk, tmp_path, monkeypatch, caplog, protocol
 ):
-    monkeypatch.setattr("nightclerk.tools.doubt.THREAD_SECONDS", 0.1)
+    monkeypatch.setattr("nightclerk.execution.pipeline.doubt.THREAD_SECONDS", 0.1)
     caplog.set_level(logging.DEBUG)
     found = {}
     for fault in (*FAULTS, None):

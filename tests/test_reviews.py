@@ -13,8 +13,8 @@ from langgraph.types import interrupt
 from pydantic import BaseModel, field_validator
 
 from nightclerk import Clerk, NightclerkError, ask, tool
-from nightclerk.flow.reviews import checked_decision
-from nightclerk.journal.chain import JournalKey
+from nightclerk.core.journal.chain import JournalKey
+from nightclerk.execution.flow.reviews import checked_decision
 from tests.building import amounts, in_turn, journal, paying, payment_tool, side_by_side, sql, until
 
 

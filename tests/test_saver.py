@@ -8,9 +8,9 @@ from langgraph.checkpoint.conformance import checkpointer_test, validate
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
 from nightclerk import NightclerkError, ask, tool
-from nightclerk.store.commits import Committer
-from nightclerk.store.database import Database
-from nightclerk.store.saver import Saver
+from nightclerk.storage.commits import Committer
+from nightclerk.storage.database import Database
+from nightclerk.storage.saver import Saver
 from tests.building import in_turn, journal
 
 
@@ -38,7 +38,7 @@ async def test_the_stock_saver_reads_what_it_wrote(open_clerk, database):
     graph = in_turn(lambda state: {"result": {"n": 1}, "log": ["a"]}, wait_for_a_person)
     clerk = await open_clerk(graph)
     thread = {"configurable": {"thread_id": (await clerk.run("p", {"order": "订单", "amount": "1.10"})).id}}
-    ours = [each async for each in clerk._office.saver.alist(thread)]
+    ours = [each async for each in clerk._runtime.saver.alist(thread)]
     async with AsyncPostgresSaver.from_conn_string(database) as stock:
         await stock.setup()
         assert [each async for each in stock.alist(thread)] == ours

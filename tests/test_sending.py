@@ -8,7 +8,7 @@ import pytest
 from langgraph.types import RetryPolicy
 
 from nightclerk import Retry, ToolError, tool
-from nightclerk.store.commits import Lease
+from nightclerk.storage.commits import Lease
 from tests.building import QUICK, amounts, in_turn, journal, paying, payment_tool, side_by_side, sql, until
 from tests.target import closed_port, post
 
@@ -198,7 +198,7 @@ async def test_a_lookup_that_fails_leaves_it_to_a_person(open_clerk, target):
 
 
 async def test_a_def_tool_that_is_still_running_past_its_timeout_is_not_sent_again(open_clerk, monkeypatch):
-    monkeypatch.setattr("nightclerk.tools.doubt.THREAD_SECONDS", 0.2)
+    monkeypatch.setattr("nightclerk.execution.pipeline.doubt.THREAD_SECONDS", 0.2)
     release, started = threading.Event(), []
 
     @tool(timeout=0.2, retry=QUICK)

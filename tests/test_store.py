@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from nightclerk import NightclerkError
-from nightclerk.store import cluster
-from nightclerk.store.database import Database
+from nightclerk.storage import cluster
+from nightclerk.storage.database import Database
 from tests.building import nightclerk, sql
 
 

@@ -12,8 +12,8 @@ import httpx
 import pytest
 
 from backoffice import launched
-from nightclerk.cli.examples import catalogue
-from nightclerk.cli.template import create_project
+from nightclerk.cli.examples.catalogue import catalogue
+from nightclerk.cli.examples.template import create_project
 from tests.target import closed_port
 
 

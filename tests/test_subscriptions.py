@@ -2,8 +2,8 @@
 
 from paho.mqtt.client import MQTTMessage
 
-from nightclerk.engine.subscriptions import Listener
-from nightclerk.settings import Subscription
+from nightclerk.connectors.subscriptions import Listener
+from nightclerk.core.settings import Subscription
 from tests.building import in_turn, sql
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, SecretStr
 
 from nightclerk import Breaker, NightclerkError, Retry, ToolError, idempotency_key, tool
-from nightclerk.journal.values import ANY, fingerprint
+from nightclerk.storage.values import ANY, fingerprint
 from tests.building import in_turn, journal, nightclerk, paying, payment_tool
 
 

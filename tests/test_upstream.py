@@ -5,7 +5,7 @@ import inspect
 
 from langgraph.types import interrupt
 
-import nightclerk.engine.interrupts  # noqa: F401  (It patches on import.)
+import nightclerk.execution.loop.interrupts  # noqa: F401  (It patches on import.)
 from nightclerk._upstream.patching import MISSING, TARGETS
 
 

@@ -45,9 +45,9 @@ from pydantic import (
 )
 
 from nightclerk import NightclerkError, ask, tool
-from nightclerk.journal.entries import to_json
-from nightclerk.journal.values import ANY
-from nightclerk.store.serde import StoredTypeError, UnstorableError, pack, unpack
+from nightclerk.core.journal.entries import to_json
+from nightclerk.storage.serde import StoredTypeError, UnstorableError, pack, unpack
+from nightclerk.storage.values import ANY
 from tests.building import State, command, in_turn
 
 T = TypeVar("T")
@@ -270,7 +270,7 @@ async def test_state_results_and_answers_are_the_same_after_a_wait(open_clerk, t
     assert [same(got[each], VALUES) for each in ("state", "result", "task")] == [True] * 3
     assert [same(got[each], TEXT_IS_WHOLE) for each in ("answer", "resumed")] == [True] * 2
     for words in (["show", run.id], ["show", run.id, "--json"], ["verify"]):
-        assert (await command(clerk._office.project.root, *words)).code == 0
+        assert (await command(clerk._runtime.project.root, *words)).code == 0
 
 
 def charging(paid):

@@ -12,7 +12,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from nightclerk import Clerk
-from nightclerk.store.cluster import Cluster
+from nightclerk.storage.cluster import Cluster
 from tests.building import journal, nightclerk, sql, until
 from tests.fleet import Fleet
 from tests.target import closed_port

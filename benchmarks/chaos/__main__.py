@@ -8,7 +8,7 @@ import tempfile
 
 def main():
     from benchmarks.chaos.storm import Storm
-    from nightclerk.store.cluster import Cluster
+    from nightclerk.storage.cluster import Cluster
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos")
     parser.add_argument("--stack", choices=["nightclerk", "langgraph"], default="nightclerk")

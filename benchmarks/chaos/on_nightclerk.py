@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from nightclerk import Clerk, NightclerkError
-from nightclerk.engine import decisions
-from nightclerk.engine.audit import audit
+from nightclerk.runtime import decisions
+from nightclerk.runtime.verification import audit
 
 PROJECT = Path(__file__).parent
 
@@ -49,7 +49,7 @@ class Desk:
 
     async def _decide(self, review, decision, value):
         """As `Clerk.decide`, but the run is left to the workers, where the faults are."""
-        database, office = self.clerk._database, self.clerk._office
+        database, office = self.clerk._database, self.clerk._runtime
         with suppress(NightclerkError):
             _, opened = await decisions.find_open_review(database, review.id)
             decided = await decisions.vet(
@@ -64,7 +64,7 @@ class Desk:
             return [(row["at"], row["payload"]) async for row in await connection.execute(query, [self.runs[order]])]
 
     async def report(self):
-        broken = (await audit(self.clerk._database, self.clerk._office.key, None)).problems
+        broken = (await audit(self.clerk._database, self.clerk._runtime.key, None)).problems
         assert not broken, broken
         query = """SELECT count(*) AS n FROM nightclerk_journal WHERE payload LIKE '%"took_over":true%'"""
         async with self.clerk._database.pool.connection() as connection:

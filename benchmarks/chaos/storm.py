@@ -14,7 +14,7 @@ import psycopg
 
 from benchmarks.chaos.bank import FAULTS, Bank
 from nightclerk import NightclerkError
-from nightclerk.store.cluster import Cluster
+from nightclerk.storage.cluster import Cluster
 
 LEASE_SECONDS = 2
 WORKERS = 3
@@ -36,7 +36,9 @@ class Storm:
         self.orders, self.workers, self.frozen, self.over = [], [], set(), False
         self.blows = []
         self.processes = multiprocessing.get_context("forkserver")
-        self.processes.set_forkserver_preload(["nightclerk.cli", "nightclerk.engine.worker"] * (stack == "nightclerk"))
+        self.processes.set_forkserver_preload(
+            ["nightclerk.cli", "nightclerk.runtime.workers.worker"] * (stack == "nightclerk")
+        )
 
     async def blow(self, faults):
         """Return the counts of duplicate, lost and unapproved effects, and of stuck runs."""

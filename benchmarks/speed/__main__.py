@@ -9,7 +9,7 @@ def main():
     from benchmarks.speed.growth import growth
     from benchmarks.speed.latency import latency
     from benchmarks.speed.throughput import throughput
-    from nightclerk.store.cluster import Cluster
+    from nightclerk.storage.cluster import Cluster
 
     parts = {"throughput": throughput, "latency": latency, "growth": growth}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed")

@@ -66,9 +66,9 @@ async def in_memory():
 
 @asynccontextmanager
 async def our_saver():
-    from nightclerk.store.commits import Committer
-    from nightclerk.store.database import Database
-    from nightclerk.store.saver import Saver
+    from nightclerk.storage.commits import Committer
+    from nightclerk.storage.database import Database
+    from nightclerk.storage.saver import Saver
 
     async with Database.open(url(), 15) as database, Committer(database).running() as committer:
         yield on_langgraph(Saver(committer))

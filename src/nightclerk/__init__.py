@@ -4,22 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nightclerk.engine.clerk import Clerk
-    from nightclerk.engine.runs import Review, Run
-    from nightclerk.errors import NightclerkError, StorageError, ToolError
-    from nightclerk.flow.ask import ask
-    from nightclerk.flow.loop import loop
-    from nightclerk.flow.versions import Migration, versioned
-    from nightclerk.flow.wait import wait
-    from nightclerk.masking import mask
+    from nightclerk.clerk import Clerk
+    from nightclerk.core.errors import NightclerkError, StorageError, ToolError
+    from nightclerk.core.masking import mask
+    from nightclerk.core.scope import current_scope, on_behalf_of
+    from nightclerk.execution.flow.ask import ask
+    from nightclerk.execution.flow.loop import loop
+    from nightclerk.execution.flow.versions import Migration, versioned
+    from nightclerk.execution.flow.wait import wait
+    from nightclerk.execution.pipeline.attempt import idempotency_key
+    from nightclerk.execution.tool import Tool, tool
+    from nightclerk.execution.tools.isolation import Isolation
+    from nightclerk.execution.tools.policy import Breaker, Retry
+    from nightclerk.execution.tools.secrets import Secret
     from nightclerk.models.chooser import Chooser
     from nightclerk.models.extract import extract
-    from nightclerk.store.scope import current_scope, on_behalf_of
-    from nightclerk.tools.attempt import idempotency_key
-    from nightclerk.tools.isolation import Isolation
-    from nightclerk.tools.policy import Breaker, Retry
-    from nightclerk.tools.secrets import Secret
-    from nightclerk.tools.tool import Tool, tool
+    from nightclerk.runtime.runs import Review, Run
 
 __all__ = [
     "Breaker",
@@ -49,29 +49,29 @@ __all__ = [
 
 # Importing LangGraph takes seconds, and commands that only read never need it.
 _HOMES = {
-    "Breaker": "tools.policy",
+    "Breaker": "execution.tools.policy",
     "Chooser": "models.chooser",
-    "Clerk": "engine.clerk",
-    "Isolation": "tools.isolation",
-    "Migration": "flow.versions",
-    "NightclerkError": "errors",
-    "Retry": "tools.policy",
-    "Review": "engine.runs",
-    "Run": "engine.runs",
-    "Secret": "tools.secrets",
-    "StorageError": "errors",
-    "Tool": "tools.tool",
-    "ToolError": "errors",
-    "ask": "flow.ask",
-    "current_scope": "store.scope",
+    "Clerk": "clerk",
+    "Isolation": "execution.tools.isolation",
+    "Migration": "execution.flow.versions",
+    "NightclerkError": "core.errors",
+    "Retry": "execution.tools.policy",
+    "Review": "runtime.runs",
+    "Run": "runtime.runs",
+    "Secret": "execution.tools.secrets",
+    "StorageError": "core.errors",
+    "Tool": "execution.tool",
+    "ToolError": "core.errors",
+    "ask": "execution.flow.ask",
+    "current_scope": "core.scope",
     "extract": "models.extract",
-    "idempotency_key": "tools.attempt",
-    "loop": "flow.loop",
-    "mask": "masking",
-    "on_behalf_of": "store.scope",
-    "tool": "tools.tool",
-    "versioned": "flow.versions",
-    "wait": "flow.wait",
+    "idempotency_key": "execution.pipeline.attempt",
+    "loop": "execution.flow.loop",
+    "mask": "core.masking",
+    "on_behalf_of": "core.scope",
+    "tool": "execution.tool",
+    "versioned": "execution.flow.versions",
+    "wait": "execution.flow.wait",
 }
 
 if not TYPE_CHECKING:

@@ -1,13 +1,13 @@
 """Tools for a playbook: a process that deals with an incident, an alert, a rollback or drift."""
 
-from nightclerk.engine import upkeep
-from nightclerk.errors import ToolError
-from nightclerk.flow.reviews import await_decision, collect_answers, open_review
-from nightclerk.journal.tasks import current_task
-from nightclerk.store.scope import DEFAULT_TENANT
-from nightclerk.tools.attempt import idempotency_key
-from nightclerk.tools.tool import tool
-from nightclerk.watch import outbox
+from nightclerk.core.errors import ToolError
+from nightclerk.core.scope import DEFAULT_TENANT
+from nightclerk.execution.flow.reviews import await_decision, collect_answers, open_review
+from nightclerk.execution.pipeline.attempt import idempotency_key
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.execution.tool import tool
+from nightclerk.monitoring import outbox
+from nightclerk.runtime import maintenance
 
 __all__ = ["hold_tool", "notify", "release_tool", "until_resolved"]
 
@@ -21,7 +21,7 @@ async def hold_tool(name: str) -> str | None:
     if name in __all__:
         raise ToolError("refused", f"A hold on {name} could never be released.")
     if recorder.database:
-        await upkeep.hold(recorder.database, name, recorder.run_id, owner=recorder.run_id)
+        await maintenance.hold(recorder.database, name, recorder.run_id, owner=recorder.run_id)
     return name if recorder.database else None
 
 
@@ -35,7 +35,7 @@ async def release_tool(name: str) -> None:
 async def _release(name: str | None) -> None:
     recorder = (await current_task()).recorder
     if name and recorder.database:
-        await upkeep.release(recorder.database, name, recorder.run_id, owner=recorder.run_id)
+        await maintenance.release(recorder.database, name, recorder.run_id, owner=recorder.run_id)
 
 
 @tool(effect="idempotent")

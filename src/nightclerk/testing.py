@@ -15,13 +15,13 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
-from nightclerk.store.cluster import Cluster
-from nightclerk.store.connections import connection_options
-from nightclerk.store.database import dbos_schema, storage_errors
+from nightclerk.storage.cluster import Cluster
+from nightclerk.storage.connections import connection_options
+from nightclerk.storage.database import dbos_schema, storage_errors
 
 if TYPE_CHECKING:
-    from nightclerk.engine.clerk import Clerk
-    from nightclerk.engine.runs import Run
+    from nightclerk.clerk import Clerk
+    from nightclerk.runtime.runs import Run
 
 __all__ = ["assert_drill_safe", "eval_cases", "scratch_clerk", "scratch_database"]
 
@@ -51,7 +51,7 @@ def scratch_database() -> Iterator[str]:
 @asynccontextmanager
 async def scratch_clerk(project: str | Path | None = None) -> AsyncIterator["Clerk"]:
     """A Clerk on a `scratch_database`. Its tools are the real ones."""
-    from nightclerk.engine.clerk import Clerk
+    from nightclerk.clerk import Clerk
 
     with scratch_database():
         async with Clerk.open(project) as clerk:
@@ -60,12 +60,14 @@ async def scratch_clerk(project: str | Path | None = None) -> AsyncIterator["Cle
 
 async def assert_drill_safe(clerk: "Clerk", run: "Run") -> None:
     """Drill a run, and raise AssertionError if any tool is unsafe. No other run may be under way in this process."""
-    from nightclerk.engine.selection import read_recording
     from nightclerk.evals.drill import drill
-    from nightclerk.evals.rehearsal import Script
+    from nightclerk.evals.simulation import LoadedProject
+    from nightclerk.runtime.selection import read_recording
 
-    office = clerk._office
-    report = await drill(Script(office.project, office.code), await read_recording(clerk._database, office.key, run.id))
+    runtime = clerk._runtime
+    report = await drill(
+        LoadedProject(runtime.project, runtime.code), await read_recording(clerk._database, runtime.key, run.id)
+    )
     if not report.passed:
         raise AssertionError(
             "\n".join(f"{each.tool}: {each.why} {each.fix}" for each in [*report.unsafe, *report.missed])
@@ -85,22 +87,22 @@ class EvalCase:
 
 def eval_cases(project: str | Path | None = None, *suites: str) -> list[EvalCase]:
     """The suites' cases, to parametrize a test with. A suite whose threshold allows failures comes as one."""
-    from nightclerk.evals.rehearsal import Script
+    from nightclerk.evals.simulation import LoadedProject
     from nightclerk.evals.suites.attempts import has_a_chat_model
     from nightclerk.evals.suites.evaluation import evaluate
     from nightclerk.evals.suites.loading import Suite, load_suites
 
-    script = Script.load(project)
+    loaded_project = LoadedProject.load(project)
 
     def check(suite: Suite) -> None:
-        result = asyncio.run(evaluate(script, suite, live_model=has_a_chat_model(script)))
+        result = asyncio.run(evaluate(loaded_project, suite, live_model=has_a_chat_model(loaded_project)))
         if result.objections:
             found = (f"{each.where}: {why}" for each in suite.cases for why in result.problems_of(each.case.name))
             raise AssertionError("\n".join([*found, *result.objections]))
 
     cases = []
-    for suite in load_suites(script, suites):
+    for suite in load_suites(loaded_project, suites):
         singly = {f"{suite.name}: {each.case.name}": replace(suite, cases=[each]) for each in suite.cases}
-        parts = singly if suite.terms.threshold == 1 else {suite.name: suite}
+        parts = singly if suite.spec.threshold == 1 else {suite.name: suite}
         cases += [EvalCase(name, partial(check, part)) for name, part in parts.items()]
     return cases

@@ -11,17 +11,17 @@ from pydantic import BaseModel
 import nightclerk
 from nightclerk.cli import command_line
 from nightclerk.connectors.importing import Imported, Options
-from nightclerk.engine.conversations import Conversation, Event, Turn
-from nightclerk.engine.people import People
+from nightclerk.conversations import Conversation, Event, Turn
+from nightclerk.core.scope import Scope
+from nightclerk.core.settings import Settings
 from nightclerk.evals.suites.format import SuiteFile
+from nightclerk.execution.tool import Outcome
+from nightclerk.knowledge.entries import KnowledgeEntry
+from nightclerk.knowledge.vetting import Knowledge
 from nightclerk.machines.format import Machine
-from nightclerk.memory.entries import KnowledgeEntry
-from nightclerk.memory.knowledge import Knowledge
 from nightclerk.models.chooser import Choice
+from nightclerk.people.client import People
 from nightclerk.server.app import create_app
-from nightclerk.settings import Settings
-from nightclerk.store.scope import Scope
-from nightclerk.tools.tool import Outcome
 
 FILE = Path(__file__).with_suffix(".txt")
 MODULES = [

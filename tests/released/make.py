@@ -15,7 +15,7 @@ from uuid import uuid4
 from psycopg.conninfo import make_conninfo
 
 from nightclerk import Clerk
-from nightclerk.store.cluster import Cluster
+from nightclerk.storage.cluster import Cluster
 from tests.building import command, sql
 from tests.target import Target
 

@@ -14,9 +14,9 @@ from nightclerk.agent.constraints import Constraint
 from nightclerk.agent.design import Bounds, Design, read_examples
 from nightclerk.agent.state import Input, Mind, Output, State
 from nightclerk.agent.toolbox import Toolbox
-from nightclerk.errors import UsageError, unknown
-from nightclerk.flow.loop import BOUNDED_EDGE
-from nightclerk.tools.tool import Tool
+from nightclerk.core.errors import UsageError, unknown
+from nightclerk.execution.flow.loop import BOUNDED_EDGE
+from nightclerk.execution.tool import Tool
 
 __all__ = ["Bounds", "Constraint", "agent"]
 

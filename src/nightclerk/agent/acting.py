@@ -12,16 +12,16 @@ from nightclerk.agent.design import Design
 from nightclerk.agent.recalling import close_open_calls, is_in_a_conversation
 from nightclerk.agent.state import Finished, Memory, Mind, State, Task
 from nightclerk.agent.toolbox import LOOK
-from nightclerk.errors import ToolError, shorten
-from nightclerk.flow.ask import ask
-from nightclerk.flow.wait import wait
-from nightclerk.journal.entries import REVIEWER, to_json
-from nightclerk.journal.tasks import current_task
-from nightclerk.journal.values import fingerprint, plain
-from nightclerk.settings import USER
-from nightclerk.tools.definition import Definition
-from nightclerk.tools.for_models import remarks_on
-from nightclerk.tools.pipeline import NotBegunError, call_tool
+from nightclerk.core.errors import ToolError, shorten
+from nightclerk.core.journal.entries import REVIEWER, to_json
+from nightclerk.core.settings import USER
+from nightclerk.execution.flow.ask import ask
+from nightclerk.execution.flow.wait import wait
+from nightclerk.execution.for_models import remarks_on
+from nightclerk.execution.pipeline.call_tool import NotBegunError, call_tool
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.execution.tools.definition import Definition
+from nightclerk.storage.values import fingerprint, plain
 
 FAILURES_ALLOWED = 3
 _FIRST_WAIT = 2

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from nightclerk.journal.entries import to_json
+from nightclerk.core.journal.entries import to_json
 
 _LETTERS, _OTHERS = re.compile(r"[A-Za-z]+"), re.compile(r"[^A-Za-z \t]")
 

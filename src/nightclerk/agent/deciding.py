@@ -16,16 +16,16 @@ from nightclerk.agent.budget import fitted, size
 from nightclerk.agent.design import Design
 from nightclerk.agent.recalling import is_in_a_conversation, with_preventive_steps
 from nightclerk.agent.state import Message, Mind, State, Task, Usage
-from nightclerk.engine.inputs import check_storable
-from nightclerk.errors import ToolError, UsageError
-from nightclerk.journal.entries import ModelCalled, to_json
-from nightclerk.journal.redaction import redact
-from nightclerk.journal.tasks import current_task
-from nightclerk.journal.values import fingerprint, plain
+from nightclerk.core.errors import ToolError, UsageError
+from nightclerk.core.journal.entries import ModelCalled, to_json
+from nightclerk.core.redaction import redact
+from nightclerk.core.settings import ModelRole, Settings
+from nightclerk.execution.loop.inputs import check_storable
+from nightclerk.execution.run.tasks import current_task
 from nightclerk.models.chat import Request, answer
 from nightclerk.models.recorded import recorded
 from nightclerk.models.replies import UnfitError, read_calls, read_json, without_reasoning
-from nightclerk.settings import ModelRole, Settings
+from nightclerk.storage.values import fingerprint, plain
 
 _MOST_CALLS = 8
 

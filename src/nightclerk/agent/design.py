@@ -12,8 +12,8 @@ from nightclerk.agent.budget import Budget
 from nightclerk.agent.plans import Plan
 from nightclerk.agent.state import Usage
 from nightclerk.agent.toolbox import Toolbox
-from nightclerk.errors import UsageError, describe_invalid
-from nightclerk.tools.registry import project_path
+from nightclerk.core.errors import UsageError, describe_invalid
+from nightclerk.execution.tools.registry import project_path
 
 
 @dataclass(frozen=True)

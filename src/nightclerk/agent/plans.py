@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from nightclerk.agent.state import Mind, Task
 from nightclerk.agent.toolbox import LOOK, Toolbox
-from nightclerk.errors import ToolError, shorten
-from nightclerk.journal import tasks
+from nightclerk.core.errors import ToolError, shorten
+from nightclerk.execution.run import tasks
 from nightclerk.models.replies import UnfitError
 
 MOST_TASKS = 20

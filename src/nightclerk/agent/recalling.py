@@ -8,17 +8,17 @@ from nightclerk.agent.budget import fitted
 from nightclerk.agent.design import Design
 from nightclerk.agent.state import Memory, Mind, State, Task, Work
 from nightclerk.agent.toolbox import may_call
-from nightclerk.engine.selection import read_recording
-from nightclerk.errors import ToolError
-from nightclerk.flow.reviews import park
-from nightclerk.journal.entries import Started, to_json
-from nightclerk.journal.tasks import current_task
+from nightclerk.core.errors import ToolError
+from nightclerk.core.journal.entries import Started, to_json
+from nightclerk.execution.flow.reviews import park
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.execution.tool import tool
+from nightclerk.execution.tools.registry import BUILT_IN
 from nightclerk.knowledge import search_knowledge
 from nightclerk.lessons import recall_lessons
 from nightclerk.models.chat import NO_MODEL
 from nightclerk.people import recall_facts
-from nightclerk.tools.registry import BUILT_IN
-from nightclerk.tools.tool import tool
+from nightclerk.runtime.selection import read_recording
 
 
 async def is_in_a_conversation() -> bool:
@@ -74,7 +74,7 @@ def close_open_calls(memory: Memory, why: str) -> None:
 async def begin(design: Design, state: State) -> dict[str, Any]:
     """It starts afresh, also as a node that its process comes to a second time."""
     task = await current_task()
-    if not task.settings.models_for("plan") and task.recorder.world.uses_caches:
+    if not task.settings.models_for("plan") and task.recorder.interceptor.uses_caches:
         raise ToolError("unavailable", NO_MODEL)
     memory = await recall_conversation() if await is_in_a_conversation() else Memory()
     memory.known = {**state.get("context", {}), **memory.known}

@@ -7,13 +7,13 @@ from typing import Any
 
 from nightclerk.agent.budget import size
 from nightclerk.agent.state import Mind
-from nightclerk.errors import UsageError, unknown
-from nightclerk.journal.entries import to_json
-from nightclerk.journal.tasks import Task
-from nightclerk.settings import Settings
-from nightclerk.tools.definition import Definition
-from nightclerk.tools.permissions import granted_patterns, is_granted
-from nightclerk.tools.tool import Tool
+from nightclerk.core.errors import UsageError, unknown
+from nightclerk.core.journal.entries import to_json
+from nightclerk.core.settings import Settings
+from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.tool import Tool
+from nightclerk.execution.tools.definition import Definition
+from nightclerk.execution.tools.permissions import granted_patterns, is_granted
 
 LOOK = "look"
 _LOOK = {
@@ -121,7 +121,7 @@ def _without_titles(schema: Any) -> Any:
 
 
 def _nearest(settings: Settings, goal: str, described: dict[str, dict[str, Any]]) -> list[str]:
-    from nightclerk.memory.searching import remembered_vector
+    from nightclerk.knowledge.searching import remembered_vector
 
     texts = {name: f"{name.replace('_', ' ')}. {each['description'][:300]}" for name, each in described.items()}
     wanted = remembered_vector(settings, goal)

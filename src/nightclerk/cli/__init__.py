@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from nightclerk.cli import (
+from nightclerk.cli.commands import (
     chat,
     control,
     evaluating,
@@ -24,10 +24,10 @@ from nightclerk.cli import (
     users,
     why,
 )
-from nightclerk.cli.printing import complain
+from nightclerk.cli.output.printing import complain
 from nightclerk.cli.scoping import with_scope_options
 from nightclerk.cli.usage import with_examples
-from nightclerk.errors import NightclerkError, StorageError, UsageError
+from nightclerk.core.errors import NightclerkError, StorageError, UsageError
 
 app = typer.Typer(
     help="Run LangGraph business processes that can be trusted with money.\n\n"

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nightclerk.cli.printing import complain, print_json, progress_bar, say
+from nightclerk.clerk import Clerk
+from nightclerk.cli.output.printing import complain, print_json, progress_bar, say
 from nightclerk.cli.tables import read_mappable
-from nightclerk.engine.clerk import Clerk
-from nightclerk.engine.inputs import InputShape, check_storable
-from nightclerk.engine.runner import KeyInUseError, Runner, Terms
-from nightclerk.engine.runs import Run, get_run
-from nightclerk.errors import RefusedError, UsageError, unknown
+from nightclerk.core.errors import RefusedError, UsageError, unknown
+from nightclerk.execution.loop.inputs import InputShape, check_storable
 from nightclerk.files.cells import AmbiguousError, cell_value
 from nightclerk.files.rows import Row, plain_name
-from nightclerk.journal.values import fingerprint
+from nightclerk.runtime.runner import KeyInUseError, Runner, RunOptions
+from nightclerk.runtime.runs import Run, get_run
+from nightclerk.storage.values import fingerprint
 
 _PLAINLY = {"day_first": "Write it as YYYY-MM-DD.", "decimal_mark": "Write it without grouping."}
 
@@ -72,17 +72,17 @@ class Batch:
     file: Path
     mappings: list[str]
     key_column: str | None
-    terms: Terms
+    options: RunOptions
     detach: bool
     concurrency: int
 
     async def run(self, clerk: Clerk) -> Outcome:
         runner = clerk._runner
-        shape = runner.office.code.process(self.graph).input
+        shape = runner.runtime.code.process(self.graph).input
         mapped = self._mapped(shape)
         named = [*mapped, *filter(None, [self.key_column])]
         found = read_mappable(self.file, [*(shape.fields or ()), *named])
-        if self.terms.key and len(found.rows) > 1:
+        if self.options.key and len(found.rows) > 1:
             raise UsageError(f"--key names one run, and {self.file} holds {len(found.rows)}. Use --key-column.")
         fields = self._fields_by_column(shape, mapped, found.rows)
 
@@ -109,11 +109,11 @@ class Batch:
         return outcome
 
     async def _run_row(self, runner: Runner, position: int, row: _Input, outcome: Outcome) -> None:
-        line, terms = row.line, replace(self.terms, key=row.key)
+        line, options = row.line, replace(self.options, key=row.key)
         try:
-            created = await runner.create(self.graph, row.given, terms, hold=not self.detach, beside=row.other_cells)
+            created = await runner.create(self.graph, row.given, options, hold=not self.detach, beside=row.other_cells)
             if not self.detach:
-                await runner.carry_on(created.run_id, created.grant)
+                await runner.carry_on(created.run_id, created.acquired)
         except KeyInUseError as error:
             lookalike = (
                 f"It was not run: {error.run_id} came from a row with the same fields and other cells beside them. "
@@ -175,8 +175,8 @@ class Batch:
                 outcome.bad_rows.append((row.line, str(error)))
 
     def _keyed(self, row: Row, given: Any, fields: dict[str, str], variants: dict[str, dict[str, int]]) -> _Input:
-        if self.terms.key:
-            return _Input(row.line, given, self.terms.key)
+        if self.options.key:
+            return _Input(row.line, given, self.options.key)
         if self.key_column:
             cells = (value for column, value in row.values.items() if plain_name(column) == plain_name(self.key_column))
             if (key := next(cells, None)) in (None, ""):

@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from nightclerk.engine.clerk import Clerk
-    from nightclerk.engine.project import Project
-    from nightclerk.engine.runs import Run
+    from nightclerk.clerk import Clerk
+    from nightclerk.core.journal.chain import JournalKey, StoredJournal
     from nightclerk.evals.exports import Export
-    from nightclerk.evals.rehearsal import Script
-    from nightclerk.journal.chain import JournalKey, StoredJournal
-    from nightclerk.store.database import Database
+    from nightclerk.evals.simulation import LoadedProject
+    from nightclerk.runtime.projects.project import Project
+    from nightclerk.runtime.runs import Run
+    from nightclerk.storage.database import Database
 
 T = TypeVar("T")
 
 
 def with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) -> T:
-    from nightclerk.engine.clerk import Clerk
+    from nightclerk.clerk import Clerk
 
     async def opened() -> T:
         async with Clerk.open(project) as clerk:
@@ -30,8 +30,8 @@ def with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) ->
 
 
 def with_database(folder: Path | None, work: Callable[["Project", "Database"], Awaitable[T]]) -> T:
-    from nightclerk.engine.project import Project
-    from nightclerk.store.database import Database, database_url
+    from nightclerk.runtime.projects.project import Project
+    from nightclerk.storage.database import Database, database_url
 
     project = Project.find(folder)
 
@@ -43,15 +43,15 @@ def with_database(folder: Path | None, work: Callable[["Project", "Database"], A
 
 
 async def checked_key(project: "Project", database: "Database") -> "JournalKey":
-    from nightclerk.journal.chain import JournalKey
+    from nightclerk.core.journal.chain import JournalKey
 
     await (key := JournalKey.of_project(project.root)).check_against(database)
     return key
 
 
 def read_run(project: Path | None, name: str) -> tuple["Run", "StoredJournal"]:
-    from nightclerk.engine.runs import find_run
-    from nightclerk.journal.chain import read_journal
+    from nightclerk.core.journal.chain import read_journal
+    from nightclerk.runtime.runs import find_run
 
     async def read(found: "Project", database: "Database") -> tuple["Run", "StoredJournal"]:
         run = await find_run(database, key := await checked_key(found, database), name)
@@ -60,11 +60,11 @@ def read_run(project: Path | None, name: str) -> tuple["Run", "StoredJournal"]:
     return with_database(project, read)
 
 
-def load_script(project: Path | None) -> "Script":
-    from nightclerk.evals.rehearsal import Script
+def load_project(project: Path | None) -> "LoadedProject":
+    from nightclerk.evals.simulation import LoadedProject
 
     with redirect_stdout(sys.stderr):
-        return Script.load(project)
+        return LoadedProject.load(project)
 
 
 def quietly(work: Coroutine[Any, Any, T]) -> T:
@@ -75,8 +75,8 @@ def quietly(work: Coroutine[Any, Any, T]) -> T:
 
 def read_runs(project: Path | None, targets: list[str], *, to_execute: bool = True) -> list["Export"]:
     """The database is opened only if a target is not a file."""
-    from nightclerk.engine.project import Project
     from nightclerk.evals.exports import read_export
+    from nightclerk.runtime.projects.project import Project
 
     ids = [each for each in targets if not (Path(each).is_file() or each.endswith(".json"))]
     found = dict(zip(ids, read_stored(project, ids), strict=True)) if ids else {}
@@ -85,10 +85,10 @@ def read_runs(project: Path | None, targets: list[str], *, to_execute: bool = Tr
 
 
 def read_stored(project: Path | None, names: list[str]) -> list["Export"]:
-    from nightclerk.engine.builds import stored_build
-    from nightclerk.engine.runs import find_run
-    from nightclerk.engine.selection import read_recording
     from nightclerk.evals.exports import Export
+    from nightclerk.runtime.projects.builds import stored_build
+    from nightclerk.runtime.runs import find_run
+    from nightclerk.runtime.selection import read_recording
 
     async def read(found: "Project", database: "Database") -> list[Export]:
         key = await checked_key(found, database)

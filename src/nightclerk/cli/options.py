@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nightclerk.errors import UsageError
+from nightclerk.core.errors import UsageError
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ProjectFolder = Annotated[
@@ -24,7 +24,7 @@ LiveModel = Annotated[bool, typer.Option("--live-model", help="Ask the models an
 
 
 def system_user() -> str | None:
-    from nightclerk.journal import callers
+    from nightclerk.core.journal import callers
 
     return callers.system_user()
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from nightclerk.store.scope import current_scope, enter
+from nightclerk.core.scope import current_scope, enter
 
 _OF_THE_INSTALLATION = {
     "demo",

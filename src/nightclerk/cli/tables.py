@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from nightclerk.errors import UsageError, unknown
+from nightclerk.core.errors import UsageError, unknown
 from nightclerk.evals.effects import StatementLine
 from nightclerk.files.cells import amount_in
 from nightclerk.files.rows import InputFile, NoHeaderError, Row, plain_name, read_inputs

@@ -7,10 +7,10 @@ from urllib.parse import quote_plus
 
 from nightclerk._upstream.traffic import unwatched
 from nightclerk.connectors.faults import NotAskedError
-from nightclerk.errors import ErrorKind, ToolError, UsageError
-from nightclerk.journal.redaction import HELD_SECONDS, conceal, forget_after
-from nightclerk.tools.failures import UnsentError
-from nightclerk.tools.secrets import Secret
+from nightclerk.core.errors import ErrorKind, ToolError, UsageError
+from nightclerk.core.redaction import HELD_SECONDS, conceal, forget_after
+from nightclerk.execution.tools.failures import UnsentError
+from nightclerk.execution.tools.secrets import Secret
 
 if TYPE_CHECKING:
     from ssl import SSLContext

@@ -10,10 +10,10 @@ from urllib.parse import quote, unquote
 from nightclerk.connectors.auth import Auth
 from nightclerk.connectors.http import Service, current_address, malformed
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
-from nightclerk.errors import ToolError, needing
-from nightclerk.journal.entries import Effect
-from nightclerk.tools.attempt import idempotency_key
-from nightclerk.tools.schema_signature import Schemas
+from nightclerk.core.errors import ToolError, needing
+from nightclerk.core.journal.entries import Effect
+from nightclerk.execution.pipeline.attempt import idempotency_key
+from nightclerk.execution.tools.schema_signature import Schemas
 
 with needing("calendar"):
     import icalendar

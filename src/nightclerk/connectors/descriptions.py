@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from nightclerk.connectors.http import Service
-from nightclerk.errors import ToolError, UsageError
-from nightclerk.limits import check_size
-from nightclerk.tools.registry import project_path
+from nightclerk.core.errors import ToolError, UsageError
+from nightclerk.core.limits import check_size
+from nightclerk.execution.tools.registry import project_path
 
 T = TypeVar("T")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from nightclerk.errors import ErrorKind, ToolError, shorten
-from nightclerk.tools.failures import UnsentError, UnsureError
+from nightclerk.core.errors import ErrorKind, ToolError, shorten
+from nightclerk.execution.tools.failures import UnsentError, UnsureError
 
 # Takes a reply that came as a success, and returns the error that it carries.
 Fault = Callable[[Any], ToolError | None]

@@ -15,15 +15,15 @@ from nightclerk.connectors.descriptions import while_importing
 from nightclerk.connectors.faults import NoAnswerError
 from nightclerk.connectors.http import checked_url, too_large
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
-from nightclerk.errors import ErrorKind, ToolError, UsageError, needing, shorten
-from nightclerk.journal.entries import Effect
-from nightclerk.journal.exact_json import fits_a_float
-from nightclerk.journal.redaction import without_fetched_secrets
-from nightclerk.limits import LARGEST_REPLY_BYTES
-from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError, UnsureError
-from nightclerk.tools.registry import project_path
-from nightclerk.tools.schema_signature import Schema, Schemas
+from nightclerk.core.errors import ErrorKind, ToolError, UsageError, needing, shorten
+from nightclerk.core.exact_json import fits_a_float
+from nightclerk.core.journal.entries import Effect
+from nightclerk.core.limits import LARGEST_REPLY_BYTES
+from nightclerk.core.redaction import without_fetched_secrets
+from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_left, seconds_to_connect
+from nightclerk.execution.tools.failures import UnsentError, UnsureError
+from nightclerk.execution.tools.registry import project_path
+from nightclerk.execution.tools.schema_signature import Schema, Schemas
 
 with needing("grpc"):
     import grpc

@@ -12,12 +12,12 @@ from typing import Any
 import httpx
 
 from nightclerk.connectors.auth import Auth
-from nightclerk.errors import ToolError, UsageError, shorten
-from nightclerk.journal.exact_json import EXACT_JSON
-from nightclerk.journal.redaction import describe, redact, without_fetched_secrets
-from nightclerk.limits import LARGEST_REPLY_BYTES
-from nightclerk.tools.attempt import seconds_to_connect
-from nightclerk.tools.failures import UnsentError, error_for, excerpt
+from nightclerk.core.errors import ToolError, UsageError, shorten
+from nightclerk.core.exact_json import EXACT_JSON
+from nightclerk.core.limits import LARGEST_REPLY_BYTES
+from nightclerk.core.redaction import describe, redact, without_fetched_secrets
+from nightclerk.execution.pipeline.attempt import seconds_to_connect
+from nightclerk.execution.tools.failures import UnsentError, error_for, excerpt
 
 _REDIRECTS = 3
 

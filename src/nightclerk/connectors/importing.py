@@ -11,13 +11,13 @@ from typing import Any, TypedDict
 
 from nightclerk._upstream.traffic import Exchange, current_watch, watching
 from nightclerk.connectors.faults import NoAnswerError
-from nightclerk.errors import ToolError, UsageError, unknown
-from nightclerk.journal.entries import Effect
-from nightclerk.journal.redaction import describe
-from nightclerk.tools.failures import UnsentError
-from nightclerk.tools.policy import Breaker, Retry
-from nightclerk.tools.schema_signature import Schemas
-from nightclerk.tools.tool import Tool, tool
+from nightclerk.core.errors import ToolError, UsageError, unknown
+from nightclerk.core.journal.entries import Effect
+from nightclerk.core.redaction import describe
+from nightclerk.execution.tool import Tool, tool
+from nightclerk.execution.tools.failures import UnsentError
+from nightclerk.execution.tools.policy import Breaker, Retry
+from nightclerk.execution.tools.schema_signature import Schemas
 
 Refusal = Callable[[ToolError], bool]
 
@@ -106,9 +106,9 @@ def tools_for(
             warnings.warn(imported.skipped[name], stacklevel=3)
             continue
         effect = stated_effect(name, options) or operation.effect
-        terms: dict[str, Any] = ({"key_lifetime": operation.key_lifetime} if operation.key_lifetime else {}) | policy
+        declared: dict[str, Any] = ({"key_lifetime": operation.key_lifetime} if operation.key_lifetime else {}) | policy
         label = prefix + re.sub(r"[^\w.-]+", "_", name).strip("_")
-        imported[name] = tool(name=label, effect=effect, **terms)(_function(operation, effect, refusal, reaches))
+        imported[name] = tool(name=label, effect=effect, **declared)(_function(operation, effect, refusal, reaches))
         imported[name]._definition.reaches = reaches
     return imported
 

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin
 
 from nightclerk.connectors.importing import CannotImportError
-from nightclerk.errors import UsageError
+from nightclerk.core.errors import UsageError
 
 Schema = dict[str, Any]
 

@@ -18,17 +18,17 @@ from nightclerk.connectors.http import Service, too_large, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.json_schemas import Bundle, Documents
 from nightclerk.connectors.values import json_bytes, with_supplied
-from nightclerk.errors import ErrorKind, ToolError, UsageError, innermost, needing, shorten
-from nightclerk.journal.entries import Effect
-from nightclerk.journal.exact_json import EXACT_JSON
-from nightclerk.journal.redaction import describe, without_fetched_secrets
-from nightclerk.limits import LARGEST_REPLY_BYTES
-from nightclerk.store.files import write_file
-from nightclerk.tools.attempt import idempotency_key, seconds_to_connect
-from nightclerk.tools.failures import UnsureError, error_for, excerpt
-from nightclerk.tools.registry import project_path
-from nightclerk.tools.schema_signature import Schema, Schemas
-from nightclerk.tools.secrets import Secret
+from nightclerk.core.errors import ErrorKind, ToolError, UsageError, innermost, needing, shorten
+from nightclerk.core.exact_json import EXACT_JSON
+from nightclerk.core.journal.entries import Effect
+from nightclerk.core.limits import LARGEST_REPLY_BYTES
+from nightclerk.core.output_files import write_file
+from nightclerk.core.redaction import describe, without_fetched_secrets
+from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_to_connect
+from nightclerk.execution.tools.failures import UnsureError, error_for, excerpt
+from nightclerk.execution.tools.registry import project_path
+from nightclerk.execution.tools.schema_signature import Schema, Schemas
+from nightclerk.execution.tools.secrets import Secret
 
 with needing("mcp"):
     import httpx2
@@ -154,12 +154,12 @@ class _Peer:
                 client = await stack.enter_async_context(
                     Client(await self._transport(stack, watch, call_headers or {}), validate_tool_results=False)
                 )
-                watch.trouble, sent = None, True
+                watch.problem, sent = None, True
                 done.append(await work(client))
         except Exception as caught:
             if done:  # Only the farewell failed.
                 return done[0]
-            failure = watch.trouble or _failure(innermost(caught), self.name)
+            failure = watch.problem or _failure(innermost(caught), self.name)
             if failure.status == 401 and isinstance(self.place, Service) and self.place.auth:
                 self.place.auth._refused()
             told = {"reply": failure.reply, "status": failure.status, "retry_after": failure.retry_after}
@@ -196,18 +196,18 @@ class _Peer:
 class _Watch:
     """The library turns every HTTP failure into one error, and reads a reply of any size."""
 
-    trouble: ToolError | None = None
+    problem: ToolError | None = None
 
     async def see(self, reply: httpx2.Response) -> None:
         if reply.request.method != "POST":
             return
         reply.stream = _Bounded(reply.stream, self)
-        self.trouble = None
+        self.problem = None
         if reply.is_redirect:
-            self.trouble = ToolError(
+            self.problem = ToolError(
                 "output_invalid", "It answered with a redirect, which was not followed.", status=reply.status_code
             )
-            raise self.trouble
+            raise self.problem
         if reply.status_code >= 400 or "html" in reply.headers.get("content-type", ""):
             await reply.aread()
             page = ToolError(
@@ -216,9 +216,9 @@ class _Watch:
                 reply=excerpt(reply.text),
                 status=reply.status_code,
             )
-            self.trouble = error_for(reply) if reply.status_code >= 400 else page
+            self.problem = error_for(reply) if reply.status_code >= 400 else page
             if not _was_turned_away(reply):
-                self.trouble = in_doubt(self.trouble)
+                self.problem = in_doubt(self.problem)
 
 
 def _was_turned_away(reply: httpx2.Response) -> bool:
@@ -243,8 +243,8 @@ class _Bounded(httpx2.AsyncByteStream):
         size = 0
         async for part in self._inner:
             if (size := size + len(part)) > LARGEST_REPLY_BYTES:
-                self._watch.trouble = too_large()
-                raise self._watch.trouble
+                self._watch.problem = too_large()
+                raise self._watch.problem
             yield part
 
     async def aclose(self) -> None:

@@ -10,11 +10,11 @@ from nightclerk.connectors.auth import Basic
 from nightclerk.connectors.http import checked_url, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import as_bytes
-from nightclerk.errors import ErrorKind, ToolError, needing
-from nightclerk.journal.entries import Effect
-from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError, UnsureError
-from nightclerk.tools.schema_signature import Schemas
+from nightclerk.core.errors import ErrorKind, ToolError, needing
+from nightclerk.core.journal.entries import Effect
+from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_left, seconds_to_connect
+from nightclerk.execution.tools.failures import UnsentError, UnsureError
+from nightclerk.execution.tools.schema_signature import Schemas
 
 with needing("mqtt"):
     from paho.mqtt.client import Client

@@ -16,11 +16,11 @@ from nightclerk.connectors.auth import Basic
 from nightclerk.connectors.http import checked_url, current_address, usual_tls
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import BYTES, as_bytes
-from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten
-from nightclerk.journal.entries import Effect
-from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError, UnsureError
-from nightclerk.tools.schema_signature import Schemas
+from nightclerk.core.errors import ErrorKind, ToolError, UsageError, shorten
+from nightclerk.core.journal.entries import Effect
+from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_left, seconds_to_connect
+from nightclerk.execution.tools.failures import UnsentError, UnsureError
+from nightclerk.execution.tools.schema_signature import Schemas
 
 _TEXT = {"type": "string"}
 _ADDRESSES = {"type": "array", "items": _TEXT, "maxItems": 100}
@@ -70,12 +70,14 @@ def from_smtp(
         plain = url.params.get("starttls", "no" if _is_loopback(url.host) else "yes") == "no"
         message, recipients = _message(author, mail)
         password, handed_over = auth._secret.get() if auth else "", False
-        terms: dict[str, Any] = {"local_hostname": author.domain, "timeout": seconds_to_connect()}
+        options: dict[str, Any] = {"local_hostname": author.domain, "timeout": seconds_to_connect()}
         try:
             if url.scheme == "smtps":
-                server: smtplib.SMTP = smtplib.SMTP_SSL(url.host, url.port or 465, context=tls or usual_tls(), **terms)
+                server: smtplib.SMTP = smtplib.SMTP_SSL(
+                    url.host, url.port or 465, context=tls or usual_tls(), **options
+                )
             else:
-                server = smtplib.SMTP(url.host, url.port or 587, **terms)
+                server = smtplib.SMTP(url.host, url.port or 587, **options)
             with closing(server):
                 if url.scheme == "smtp" and not plain:
                     server.starttls(context=tls or usual_tls())

@@ -18,11 +18,11 @@ from nightclerk.connectors.faults import Fault, in_doubt, kind_in
 from nightclerk.connectors.http import Service, malformed
 from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import with_supplied, without_supplied
-from nightclerk.errors import ToolError, UsageError, needing, shorten
-from nightclerk.journal.entries import Effect
-from nightclerk.journal.redaction import without_fetched_secrets
-from nightclerk.tools.failures import UnsureError, error_for, excerpt
-from nightclerk.tools.schema_signature import Schemas
+from nightclerk.core.errors import ToolError, UsageError, needing, shorten
+from nightclerk.core.journal.entries import Effect
+from nightclerk.core.redaction import without_fetched_secrets
+from nightclerk.execution.tools.failures import UnsureError, error_for, excerpt
+from nightclerk.execution.tools.schema_signature import Schemas
 
 with needing("soap"):
     import zeep

@@ -18,16 +18,16 @@ from nightclerk.connectors.faults import in_doubt
 from nightclerk.connectors.http import too_large
 from nightclerk.connectors.importing import CannotImportError, Imported, Operation, Options, described, tools_for
 from nightclerk.connectors.values import as_bytes
-from nightclerk.errors import ErrorKind, ToolError, UsageError, shorten, unknown
-from nightclerk.journal.entries import Effect
-from nightclerk.journal.exact_json import fits_a_float
-from nightclerk.journal.redaction import conceal
-from nightclerk.limits import LARGEST_REPLY_BYTES
-from nightclerk.tools.attempt import idempotency_key, seconds_left, seconds_to_connect
-from nightclerk.tools.failures import UnsentError, UnsureError
-from nightclerk.tools.registry import project_path
-from nightclerk.tools.schema_signature import Schema, Schemas
-from nightclerk.tools.secrets import Secret
+from nightclerk.core.errors import ErrorKind, ToolError, UsageError, shorten, unknown
+from nightclerk.core.exact_json import fits_a_float
+from nightclerk.core.journal.entries import Effect
+from nightclerk.core.limits import LARGEST_REPLY_BYTES
+from nightclerk.core.redaction import conceal
+from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_left, seconds_to_connect
+from nightclerk.execution.tools.failures import UnsentError, UnsureError
+from nightclerk.execution.tools.registry import project_path
+from nightclerk.execution.tools.schema_signature import Schema, Schemas
+from nightclerk.execution.tools.secrets import Secret
 
 _TYPES: dict[str, tuple[Schema, Callable[[Any], Any]]] = {
     "text": ({"type": "string"}, str),

@@ -9,8 +9,8 @@ from typing import Any
 
 import orjson
 
-from nightclerk.errors import ToolError
-from nightclerk.tools.secrets import Secret
+from nightclerk.core.errors import ToolError
+from nightclerk.execution.tools.secrets import Secret
 
 BYTES = "Text, or bytes as a data: URL."
 

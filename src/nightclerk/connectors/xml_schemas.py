@@ -12,7 +12,7 @@ from zeep import xsd
 
 from nightclerk.connectors.importing import CannotImportError, described
 from nightclerk.connectors.values import as_bytes
-from nightclerk.tools.schema_signature import Schema
+from nightclerk.execution.tools.schema_signature import Schema
 
 _XS = "{http://www.w3.org/2001/XMLSchema}"
 _SIMPLE: list[tuple[Any, Schema]] = [

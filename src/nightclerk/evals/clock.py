@@ -1,4 +1,4 @@
-"""The wall clock of a rehearsal. It is the whole process's, so no real run may be under way beside one."""
+"""The wall clock of a simulation. It is the whole process's, so no real run may be under way beside one."""
 
 import time
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Any
 import time_machine
 from langgraph.checkpoint.base import id as checkpoint_ids
 
-from nightclerk.clock import of_this_machine
+from nightclerk.core.clock import of_this_machine
 
 
 class Clock:

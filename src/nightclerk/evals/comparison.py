@@ -9,9 +9,9 @@ from statistics import fmean
 import numpy as np
 from scipy import stats
 
-from nightclerk.journal.entries import Observed
-from nightclerk.journal.recording import Recording
-from nightclerk.statuses import ENDED
+from nightclerk.core.journal.entries import Observed
+from nightclerk.core.statuses import ENDED
+from nightclerk.execution.recording import Recording
 
 
 @dataclass(frozen=True)

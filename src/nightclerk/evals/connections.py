@@ -1,4 +1,4 @@
-"""Keeps rehearsed code from connecting where it must not."""
+"""Keeps simulated code from connecting where it must not."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -12,8 +12,8 @@ from threading import Thread
 from typing import Any
 
 from nightclerk._upstream.traffic import USES_CONNECTION
-from nightclerk.journal.model_calls import in_a_model_call
-from nightclerk.journal.tasks import live_task
+from nightclerk.execution.run.model_calls import in_a_model_call
+from nightclerk.execution.run.tasks import live_task
 
 
 @dataclass

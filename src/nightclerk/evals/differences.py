@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
 from typing import Any
 
-from nightclerk.journal.entries import MODEL_CALLS, Failure, Result
-from nightclerk.journal.recording import Pool, RecordedCall, Recording
-from nightclerk.journal.values import fingerprint
+from nightclerk.core.journal.entries import MODEL_CALLS, Failure, Result
+from nightclerk.execution.recording import Pool, RecordedCall, Recording
+from nightclerk.storage.values import fingerprint
 
 NOTHING = "(nothing)"
 Pair = tuple[RecordedCall | None, RecordedCall | None]

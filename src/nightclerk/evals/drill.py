@@ -4,20 +4,20 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from nightclerk.engine.endings import Ending
+from nightclerk.core.interceptor import Send
+from nightclerk.core.journal.entries import Decided, Requested, Result, ReviewOpened, to_json
+from nightclerk.core.journal.history import UNDO
 from nightclerk.evals.differences import name_of, values_apart
 from nightclerk.evals.faults import DESCRIPTIONS, RESTART_SECONDS, Fault, suffer
-from nightclerk.evals.rehearsal import Script
-from nightclerk.evals.replay import rehearsal_of
+from nightclerk.evals.replay import simulation_of
 from nightclerk.evals.replayed import Improvised
-from nightclerk.flow.reviews import decision_on
-from nightclerk.journal.entries import Decided, Requested, Result, ReviewOpened, to_json
-from nightclerk.journal.history import UNDO
-from nightclerk.journal.recording import RecordedCall, Recording
-from nightclerk.journal.values import plain
-from nightclerk.journal.world import Send
-from nightclerk.tools.call import Call
-from nightclerk.tools.definition import Route
+from nightclerk.evals.simulation import LoadedProject
+from nightclerk.execution.flow.reviews import decision_on
+from nightclerk.execution.loop.endings import Ending
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.recording import RecordedCall, Recording
+from nightclerk.execution.tools.definition import Route
+from nightclerk.storage.values import plain
 
 Verdict = Literal["safe", "needs a person", "unsafe", "not drilled"]
 _WORST_FIRST: list[Verdict] = ["unsafe", "needs a person", "not drilled", "safe"]
@@ -108,7 +108,7 @@ class _Targets(Improvised):
             self.spots[call.id] = *where, self._calls_at[where]
             self._calls_at[where] += 1
         if fault := self._faults.pop(self.spots[call.id], None):
-            await suffer(fault, self.rehearsal, work)
+            await suffer(fault, self.simulation, work)
         result = await super().send(call, route, really)
         take_effect()
         return result
@@ -118,11 +118,13 @@ class _Targets(Improvised):
 
     def saving(self, step: int | None) -> None:
         super().saving(step)
-        ended = (getattr(each, "step", "") for each in reversed(self.rehearsal.recorder.entries) if each.kind == "step")
+        ended = (
+            getattr(each, "step", "") for each in reversed(self.simulation.recorder.entries) if each.kind == "step"
+        )
         self.saves.append(f"{next(ended, '')} {step is None}")
         if len(self.saves) - 1 == self._trial.saves:
-            self.rehearsal.clock.skip(_A_DAY_LATER)
-            self.rehearsal.kill()
+            self.simulation.clock.skip(_A_DAY_LATER)
+            self.simulation.kill()
 
     def recorded_decision(self, review: ReviewOpened) -> Decided | None:
         """A person who looks, and tells the truth."""
@@ -139,7 +141,7 @@ class _Targets(Improvised):
             return True
         resumes, self._resumed = ending.status == "failed" and not self._resumed and bool(self._trial.faults), True
         if resumes:
-            self.rehearsal.entries.append(Requested(action="resume"))
+            self.simulation.entries.append(Requested(action="resume"))
         return resumes
 
     def _approve(self, review: ReviewOpened) -> Decided | None:
@@ -150,18 +152,18 @@ class _Targets(Improvised):
         return any(call.id == call_id for call in self.ledger)
 
 
-async def drill(script: Script, record: Recording) -> Drill:
+async def drill(loaded_project: LoadedProject, record: Recording) -> Drill:
     report, tried = Drill(), Counter[Any]()
     trials = deque([Trial()])
     while trials:
         trial = trials.popleft()
         targets = _Targets(record, trial)
-        played = await rehearsal_of(script, targets).play()
+        played = await simulation_of(loaded_project, targets).play()
         report.trials += 1
         if trial == Trial():
             usual = Counter(call.tool.name for call in targets.ledger)
             _look_at_the_run(report, record, played, targets)
-            _look_past_the_trials(report, script, record, targets)
+            _look_past_the_trials(report, loaded_project, record, targets)
             for number, place in enumerate(targets.saves):
                 tried[place] += 1
                 trials += [Trial(saves=number)] * (tried[place] <= _TURNS_TRIED)
@@ -171,7 +173,7 @@ async def drill(script: Script, record: Recording) -> Drill:
         # A refusal leads to sends that the run itself never made: its undos.
         if trial.saves is None and all(fault == "refused" for _, fault in trial.faults):
             for spot in targets.spots.values():
-                is_undo, tool = spot[0].startswith("undo of "), script.code.tools.get(spot[0])
+                is_undo, tool = spot[0].startswith("undo of "), loaded_project.code.tools.get(spot[0])
                 if not tried[spot] and spot[2] < _TURNS_TRIED and (is_undo or not trial.faults):
                     tried[spot] += 1
                     faults = _FOR_READS if tool and tool.effect == "read" else _FOR_WRITES[: -1 if is_undo else None]
@@ -197,7 +199,7 @@ def _look_at_the_run(report: Drill, record: Recording, played: Recording, target
             )
 
 
-def _look_past_the_trials(report: Drill, script: Script, record: Recording, targets: _Targets) -> None:
+def _look_past_the_trials(report: Drill, loaded_project: LoadedProject, record: Recording, targets: _Targets) -> None:
     reached = {call.tool.name for call in targets.ledger}
     for call in (call for call in record.calls.values() if call.history.took_effect and not call.is_undo):
         name = call.tool or ""
@@ -209,8 +211,8 @@ def _look_past_the_trials(report: Drill, script: Script, record: Recording, targ
             report.find(name, "not drilled", why, "To see why: nightclerk replay. Or drill a newer run.")
             report.missed.append(report.of(name))
     for name in reached:
-        settings = script.project.settings.tools.get(name)
-        for route in script.code.tools[name].fallbacks:
+        settings = loaded_project.project.settings.tools.get(name)
+        for route in loaded_project.code.tools[name].fallbacks:
             if route.effect == "write" and route.name not in (settings.disabled_fallbacks if settings else ()):
                 why = f"After a crash in its fallback {route.name}, only a person can say whether that happened."
                 fix = f'If it dedupes on a key, use @{name}.fallback(effect="idempotent"). Or make it a tool.'

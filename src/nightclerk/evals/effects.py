@@ -7,9 +7,9 @@ from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any, Literal
 
-from nightclerk.journal.recording import Recording
-from nightclerk.settings import Settings, ToolSettings
-from nightclerk.tools.registry import BUILT_IN
+from nightclerk.core.settings import Settings, ToolSettings
+from nightclerk.execution.recording import Recording
+from nightclerk.execution.tools.registry import BUILT_IN
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args
 
-from nightclerk.engine.afterwards import Correction, choices, corrected_labels
-from nightclerk.errors import UsageError
-from nightclerk.journal.entries import ModelCalled, Result, to_json
-from nightclerk.journal.recording import Recording
-from nightclerk.journal.redaction import redact
-from nightclerk.journal.values import fingerprint
-from nightclerk.labels import folded
-from nightclerk.masking import mask
+from nightclerk.core.errors import UsageError
+from nightclerk.core.journal.entries import ModelCalled, Result, to_json
+from nightclerk.core.labels import folded
+from nightclerk.core.masking import mask
+from nightclerk.core.redaction import redact
+from nightclerk.execution.recording import Recording
 from nightclerk.models.chooser import OPTIONS, instructions
+from nightclerk.runtime.flags import Correction, choices, corrected_labels
+from nightclerk.storage.values import fingerprint
 
 Kind = Literal["past", "corrected", "policy"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -11,15 +11,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from nightclerk.errors import RefusedError, UsageError
-from nightclerk.journal.entries import decode, encode, to_json
-from nightclerk.journal.recording import Recording
-from nightclerk.journal.redaction import masked, secrets_in, secrets_of_environment, without_secret_fields
-from nightclerk.journal.values import load_exact, plain
-from nightclerk.limits import check_size
-from nightclerk.settings import Settings
-from nightclerk.store.serde import StoredTypeError
-from nightclerk.store.serde.forms import is_plain
+from nightclerk.core.errors import RefusedError, UsageError
+from nightclerk.core.journal.entries import decode, encode, to_json
+from nightclerk.core.limits import check_size
+from nightclerk.core.redaction import masked, secrets_in, secrets_of_environment, without_secret_fields
+from nightclerk.core.settings import Settings
+from nightclerk.execution.recording import Recording
+from nightclerk.storage.serde import StoredTypeError
+from nightclerk.storage.serde.forms import is_plain
+from nightclerk.storage.values import load_exact, plain
 
 FORMAT = "nightclerk-run"
 VERSION = 1

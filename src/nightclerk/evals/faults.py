@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import Literal, NoReturn
 
-from nightclerk.errors import ToolError
-from nightclerk.evals.rehearsal import Rehearsal
-from nightclerk.tools.failures import UnsentError
+from nightclerk.core.errors import ToolError
+from nightclerk.evals.simulation import Simulation
+from nightclerk.execution.tools.failures import UnsentError
 
 Fault = Literal[
     "crash_before",
@@ -37,14 +37,14 @@ INJECTED = "Injected fault:"
 RESTART_SECONDS = 61
 
 
-async def suffer(fault: Fault, rehearsal: Rehearsal, do_the_work: Callable[[], Awaitable[object]]) -> NoReturn:
+async def suffer(fault: Fault, simulation: Simulation, do_the_work: Callable[[], Awaitable[object]]) -> NoReturn:
     if fault in ("crash_after", "lost_reply", "output_invalid"):
         await do_the_work()
     message = f"{INJECTED} {DESCRIPTIONS[fault]}."
     match fault:
         case "crash_before" | "crash_after":
-            rehearsal.clock.skip(RESTART_SECONDS)
-            rehearsal.crash()
+            simulation.clock.skip(RESTART_SECONDS)
+            simulation.crash()
         case "lost_reply" | "timeout":
             raise ToolError("unavailable", message)
         case "unavailable":

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from nightclerk.core.journal.entries import MODEL_CALLS, to_json
+from nightclerk.core.journal.history import UNDO
 from nightclerk.evals.differences import NOTHING, Difference, from_the_record
-from nightclerk.evals.rehearsal import Rehearsal, Script
 from nightclerk.evals.replayed import Replayed
-from nightclerk.journal.entries import MODEL_CALLS, to_json
-from nightclerk.journal.history import UNDO
-from nightclerk.journal.recording import Pool, Recording
+from nightclerk.evals.simulation import LoadedProject, Simulation
+from nightclerk.execution.recording import Pool, Recording
 
 
 @dataclass(frozen=True)
@@ -19,16 +19,22 @@ class Replay:
 
 
 async def replay(
-    script: Script, record: Recording, *, live_model: bool = False, ignore: Collection[str] = ()
+    loaded_project: LoadedProject, record: Recording, *, live_model: bool = False, ignore: Collection[str] = ()
 ) -> Replay:
     process = record.started.process
-    if not script.code.find(process):
+    if not loaded_project.code.find(process):
         return Replay(record, [Difference(0, "", "process", process, NOTHING)], [])
-    world = Replayed(record, live_model=live_model)
-    replayed = await rehearsal_of(script, world).play()
-    differences = from_the_record(record, replayed, models=not live_model, ignore=ignore, unordered=world.unordered)
-    notes = [*world.notes, *_timers(record, replayed), *([] if live_model else _models(script, record, replayed))]
-    if world.fence and (contact := next(iter(world.fence.turned_back), None)):
+    interceptor = Replayed(record, live_model=live_model)
+    replayed = await simulation_of(loaded_project, interceptor).play()
+    differences = from_the_record(
+        record, replayed, models=not live_model, ignore=ignore, unordered=interceptor.unordered
+    )
+    notes = [
+        *interceptor.notes,
+        *_timers(record, replayed),
+        *([] if live_model else _models(loaded_project, record, replayed)),
+    ]
+    if interceptor.fence and (contact := next(iter(interceptor.fence.turned_back), None)):
         notes.append(f"Step {contact[0]} connects to {contact[1]} itself, which a replay refuses. Do that in a tool.")
     if differences and differences[0].what.startswith(("prompt", *MODEL_CALLS)):
         notes.append("The model is asked something new. To let it answer: --live-model")
@@ -46,13 +52,13 @@ def _timers(record: Recording, replayed: Recording) -> Iterator[str]:
                 yield f"Step {timer.step} waited {then:.0f} s, and would now wait {now:.0f} s."
 
 
-def _models(script: Script, record: Recording, replayed: Recording) -> Iterator[str]:
+def _models(loaded_project: LoadedProject, record: Recording, replayed: Recording) -> Iterator[str]:
     then, now = (
         {f"{call.model} {to_json(call.parameters)}" for _, call in each.chats if call.parent is None}
         for each in (record, replayed)
     )
     built_in = {call.id for call in record.calls.values() if call.tool in ("Chooser", "extract")}
-    if (model := script.project.settings.model) and (
+    if (model := loaded_project.project.settings.model) and (
         used := {c.model for _, c in record.chats if c.parent in built_in}
     ):
         then, now = then | used, now | {model}
@@ -61,16 +67,16 @@ def _models(script: Script, record: Recording, replayed: Recording) -> Iterator[
         yield f"The replies are those of {old}. To ask {new}: --live-model"
 
 
-def rehearsal_of(script: Script, world: Replayed) -> Rehearsal:
-    record = world.record
-    rehearsal = Rehearsal(script, record.run_id, record.started, world)
-    reopen = rehearsal.shared.reopen
+def simulation_of(loaded_project: LoadedProject, interceptor: Replayed) -> Simulation:
+    record = interceptor.record
+    simulation = Simulation(loaded_project, record.run_id, record.started, interceptor)
+    reopen = simulation.shared.reopen
 
     async def was_adopted(call: str) -> bool:
         """Only the record knows that another run relied on the write that is being undone."""
         await reopen(call)
-        done = world.pool.taken.get(call.removesuffix(UNDO))
+        done = interceptor.pool.taken.get(call.removesuffix(UNDO))
         return bool(done and done.undo and any(review.review == "approval" for review in done.undo.history.reviews))
 
-    rehearsal.shared.reopen = was_adopted  # type: ignore[method-assign]
-    return rehearsal
+    simulation.shared.reopen = was_adopted  # type: ignore[method-assign]
+    return simulation

@@ -1,17 +1,11 @@
-"""Worlds that answer from a run's journal."""
+"""Interceptors that answer from a run's journal."""
 
 from collections import defaultdict
 from typing import Any, NoReturn
 
-from nightclerk.engine.endings import Ending
-from nightclerk.engine.inheritance import repeat
-from nightclerk.engine.shadow import DOUBTED_GUARD
-from nightclerk.errors import ToolError
-from nightclerk.evals.connections import Fence, within
-from nightclerk.evals.rehearsal import Stage
-from nightclerk.flow.reviews import decision_on, park
-from nightclerk.journal.chat_replies import Replies, intercept
-from nightclerk.journal.entries import (
+from nightclerk.core.errors import ToolError
+from nightclerk.core.interceptor import Send
+from nightclerk.core.journal.entries import (
     Decided,
     Failure,
     Held,
@@ -22,21 +16,27 @@ from nightclerk.journal.entries import (
     StepEnded,
     Undoing,
 )
-from nightclerk.journal.history import UNDO, History
-from nightclerk.journal.recording import Pool, RecordedCall, Recording, phase_of
-from nightclerk.journal.tasks import Task
-from nightclerk.journal.values import plain
-from nightclerk.journal.world import Send
-from nightclerk.tools.call import Call
-from nightclerk.tools.definition import Hook, Route
-from nightclerk.tools.failures import UnsentError
-from nightclerk.tools.simulated import made_up_result, simulate
+from nightclerk.core.journal.history import UNDO, History
+from nightclerk.evals.connections import Fence, within
+from nightclerk.evals.simulation import SimulationInterceptor
+from nightclerk.execution.flow.reviews import decision_on, park
+from nightclerk.execution.loop.endings import Ending
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.pipeline.simulated import made_up_result, simulate
+from nightclerk.execution.recording import Pool, RecordedCall, Recording, phase_of
+from nightclerk.execution.run.chat_replies import Replies, intercept
+from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.tools.definition import Hook, Route
+from nightclerk.execution.tools.failures import UnsentError
+from nightclerk.runtime.interceptors.rerun import repeat
+from nightclerk.runtime.interceptors.shadow import DOUBTED_GUARD
+from nightclerk.storage.values import plain
 
 # Reasons for a review that came from other runs or from a crash, which today's code cannot find again by itself.
 _CIRCUMSTANCES = ("once ", "cap ", "rerun ", "unmatched ", DOUBTED_GUARD)
 
 
-class Replayed(Stage):
+class Replayed(SimulationInterceptor):
     """Today's nodes, guards and approval hooks execute. A call that the record cannot answer waits for ever."""
 
     def __init__(self, record: Recording, *, live_model: bool = False) -> None:
@@ -68,7 +68,7 @@ class Replayed(Stage):
     async def answer(self, call: Call) -> Result | None:
         if (recorded := self.match(call)) is None:
             return await self.off_the_record(call, sending=False)
-        self.rehearsal.clock.reach(recorded.first.at)
+        self.simulation.clock.reach(recorded.first.at)
         outcome = _next_outcome(recorded, call.history.failures)
         # It came from another run, and no guard was asked.
         return repeat(call.recorder, outcome, call.place) if outcome and outcome.origin else None
@@ -148,40 +148,40 @@ class Replayed(Stage):
         return done.undo if done and call.endswith(UNDO) else done
 
     def _outage_is_over(self, history: History) -> bool:
-        waits = history.outage and history.outage.at >= self.rehearsal.stretch_began and not history.unresolved
+        waits = history.outage and history.outage.at >= self.simulation.activated_at and not history.unresolved
         recorded = self._recorded(history.call) if waits else None
         return bool(recorded and (history.failures < len(recorded.outcomes) or recorded.history.in_doubt))
 
     def saving(self, step: int | None) -> None:
         if step is not None and self._resumes and self._resumes[0][0] == step:
-            self.rehearsal.control.request_drain()
+            self.simulation.control.request_drain()
 
     def carry_on(self, ending: Ending) -> bool:
-        rehearsal = self.rehearsal
-        if found := [each for each in map(self.recorded_decision, rehearsal.open_reviews) if each]:
+        simulation = self.simulation
+        if found := [each for each in map(self.recorded_decision, simulation.open_reviews) if each]:
             first = min(found, key=lambda each: each.at)
-            rehearsal.clock.reach(first.at)
-            rehearsal.entries.append(first)
+            simulation.clock.reach(first.at)
+            simulation.entries.append(first)
             return True
         if ending.status == "waiting" and any(
-            self._outage_is_over(history) for history in rehearsal.recorder.calls.values()
+            self._outage_is_over(history) for history in simulation.recorder.calls.values()
         ):
             return True
         if self._resumes and ending.status in ("failed", "paused", "queued"):
             _, request = self._resumes.pop(0)
-            rehearsal.update = rehearsal.process.state.check_update(request.update) if request.update else None
-            rehearsal.entries.append(request)
+            simulation.update = simulation.process.state.check_update(request.update) if request.update else None
+            simulation.entries.append(request)
             return True
         waits_too = self.record.ending.status == "waiting" and not self.record.cut_short
-        if self._timer_was_passed(waits_too) and rehearsal.skip_to_timer():
+        if self._timer_was_passed(waits_too) and simulation.skip_to_timer():
             return True
         if self._to_undo:
-            rehearsal.entries.append(self._to_undo)
+            simulation.entries.append(self._to_undo)
         undoes, self._to_undo = self._to_undo, None
         return undoes is not None
 
     def recorded_decision(self, review: ReviewOpened) -> Decided | None:
-        own = self.rehearsal.recorder.history(review.call)
+        own = self.simulation.recorder.history(review.call)
         done = self.pool.taken.get(review.call.partition("/")[0])
         recorded = done.undo if done and "undo" in review.concerns else done or self.pool.take(dict(review))
         if recorded is None:
@@ -199,7 +199,7 @@ class Replayed(Stage):
     def _timer_was_passed(self, waits_too: bool) -> bool:
         """A run that waits for a person in one branch may also wait for a timer in another."""
         timers = [call.history.timer.until for call in self.record.calls.values() if call.history.timer]
-        own = sum(bool(history.timer) for history in self.rehearsal.recorder.calls.values())
+        own = sum(bool(history.timer) for history in self.simulation.recorder.calls.values())
         is_last = bool(timers) and own >= len(timers) and max(timers) > self.record.ending.at
         return not (is_last and (waits_too or self.record.cut_short))
 

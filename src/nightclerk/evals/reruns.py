@@ -3,26 +3,26 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from nightclerk.engine.clerk import Clerk
-from nightclerk.engine.compatibility import migrated_input
-from nightclerk.engine.inheritance import Inheritance, lineage
-from nightclerk.engine.runner import Terms
-from nightclerk.engine.runs import Run, rerun_key, successor
-from nightclerk.engine.selection import read_recording
-from nightclerk.engine.shadow import DOUBTED_GUARD, Shadow
-from nightclerk.errors import RefusedError
+from nightclerk.clerk import Clerk
+from nightclerk.core import scope
+from nightclerk.core.errors import RefusedError
+from nightclerk.core.interceptor import Send
+from nightclerk.core.journal.entries import Decided, Rerun, Result, ReviewOpened
+from nightclerk.core.statuses import ENDED, RUNNABLE
 from nightclerk.evals.connections import Fence, within
 from nightclerk.evals.differences import Difference, ending_of, from_the_record
-from nightclerk.evals.rehearsal import Rehearsal, Script, Stage
 from nightclerk.evals.replay import replay
-from nightclerk.journal.entries import Decided, Rerun, Result, ReviewOpened
-from nightclerk.journal.recording import Recording
-from nightclerk.journal.tasks import Task
-from nightclerk.journal.world import Send
-from nightclerk.statuses import ENDED, RUNNABLE
-from nightclerk.store import scope
-from nightclerk.tools.call import Call
-from nightclerk.tools.definition import Hook, Route
+from nightclerk.evals.simulation import LoadedProject, Simulation, SimulationInterceptor
+from nightclerk.execution.loop.compatibility import migrated_input
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.recording import Recording
+from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.tools.definition import Hook, Route
+from nightclerk.runtime.interceptors.rerun import Inheritance, lineage
+from nightclerk.runtime.interceptors.shadow import DOUBTED_GUARD, Shadow
+from nightclerk.runtime.runner import RunOptions
+from nightclerk.runtime.runs import Run, rerun_key, successor
+from nightclerk.runtime.selection import read_recording
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class NewEffect:
 class Forecast:
     """`left_standing` are the run's writes that today's code would not make. A rerun does not undo them."""
 
-    terms: Rerun
+    spec: Rerun
     difference: Difference | None
     ended: str
     ending: str
@@ -48,14 +48,14 @@ class Forecast:
 
     @property
     def run_id(self) -> str:
-        return self.terms.of
+        return self.spec.of
 
 
-class _AsIfApplied(Inheritance, Shadow, Stage):
+class _AsIfApplied(Inheritance, Shadow, SimulationInterceptor):
     """A rerun that sends no write, and takes every approval as given."""
 
-    def __init__(self, earlier: list[Recording], terms: Rerun, script: Script) -> None:
-        Inheritance.__init__(self, earlier, terms, script.code.tools)
+    def __init__(self, earlier: list[Recording], spec: Rerun, loaded_project: LoadedProject) -> None:
+        Inheritance.__init__(self, earlier, spec, loaded_project.code.tools)
         Shadow.__init__(self)
         self.fence = Fence()
 
@@ -77,26 +77,28 @@ class _AsIfApplied(Inheritance, Shadow, Stage):
 async def why_not(clerk: Clerk, record: Recording, *, named: bool) -> str | None:
     """A run that was `named`, by its id or its status, is rerun even if a person stopped it."""
     run = await clerk.get(record.run_id)
-    if later := await successor(clerk._database, clerk._office.key, run):
+    if later := await successor(clerk._database, clerk._runtime.key, run):
         return f"It was already rerun as {later}."
     if run.status in ("cancelled", "paused") and not named:
         return f"It was {run.status}. To rerun it all the same, give its id."
     return "It is under way." if run.status in RUNNABLE else None
 
 
-async def preview(clerk: Clerk, script: Script, record: Recording, terms: Rerun, *, retry: bool) -> Forecast | None:
+async def preview(
+    clerk: Clerk, loaded_project: LoadedProject, record: Recording, spec: Rerun, *, retry: bool
+) -> Forecast | None:
     """None if today's code does just what the run did. With `retry`, a run that failed is forecast all the same."""
     difference = None
-    if not terms.live_reads:
-        difference = next(iter((await replay(script, record, live_model=terms.live_model)).differences), None)
+    if not spec.live_reads:
+        difference = next(iter((await replay(loaded_project, record, live_model=spec.live_model)).differences), None)
         if difference is None and not (retry and record.ending.error):
             return None
-    world = _AsIfApplied(await lineage(clerk._database, clerk._office.key, record.run_id), terms, script)
-    played = await Rehearsal(script, record.run_id, record.started, world).play()
-    for step, address in world.fence.turned_back if world.fence else ():
+    interceptor = _AsIfApplied(await lineage(clerk._database, clerk._runtime.key, record.run_id), spec, loaded_project)
+    played = await Simulation(loaded_project, record.run_id, record.started, interceptor).play()
+    for step, address in interceptor.fence.turned_back if interceptor.fence else ():
         raise RefusedError(f"Step {step} connects to {address} outside any tool, which a rerun would repeat.")
-    if terms.live_reads:
-        differences = from_the_record(record, played, models=not terms.live_model, ignore=(), unordered=played.calls)
+    if spec.live_reads:
+        differences = from_the_record(record, played, models=not spec.live_model, ignore=(), unordered=played.calls)
         if (difference := next(iter(differences), None)) is None and not (retry and record.ending.error):
             return None
     new = []
@@ -104,19 +106,19 @@ async def preview(clerk: Clerk, script: Script, record: Recording, terms: Rerun,
         if call.history.took_effect and not call.is_undo:
             reasons = [review.reason for review in call.history.reviews if review.concerns != [DOUBTED_GUARD]]
             new.append(NewEffect(call.tool or "", call.history.intents[-1].args, " ".join(reasons) or None))
-    left = [NewEffect(call.tool or "", call.final_args) for call in world.not_asked_again()]
-    return Forecast(terms, difference, record.ending.status, ending_of(played), played.output, new, left)
+    left = [NewEffect(call.tool or "", call.final_args) for call in interceptor.not_asked_again()]
+    return Forecast(spec, difference, record.ending.status, ending_of(played), played.output, new, left)
 
 
 async def apply(clerk: Clerk, forecast: Forecast, *, by: str | None, detach: bool) -> Run:
     """Start the linked run. The one before it is cancelled first, so that nobody can resume it into the same writes."""
-    runner, terms = clerk._runner, forecast.terms
-    started = (await read_recording(runner.database, runner.office.key, terms.of)).started
+    runner, spec = clerk._runner, forecast.spec
+    started = (await read_recording(runner.database, runner.runtime.key, spec.of)).started
     if started.conversation:
-        raise RefusedError(f"Run {terms.of} is a turn of a conversation, so it cannot be run again on its own.")
-    process = runner.office.code.process(started.graph)
-    given = process.input.check(migrated_input(runner.office.code.process(started.process), started))
-    run = await clerk.get(terms.of)
+        raise RefusedError(f"Run {spec.of} is a turn of a conversation, so it cannot be run again on its own.")
+    process = runner.runtime.code.process(started.graph)
+    given = process.input.check(migrated_input(runner.runtime.code.process(started.process), started))
+    run = await clerk.get(spec.of)
     if run.status not in ENDED:
         if any(review.kind == "in_doubt" for review in run.reviews):
             raise RefusedError(f"Run {run.id} has a write in doubt. Decide its review first.")
@@ -124,10 +126,10 @@ async def apply(clerk: Clerk, forecast: Forecast, *, by: str | None, detach: boo
             raise RefusedError(f"Run {run.id} is under way. Try again once it has stopped.")
         await clerk.cancel(run.id, by=f"{by or 'a caller'}, for a rerun")
     own = [tag for tag in run.tags if not tag.startswith(("rerun", "experiment:", "suspect", "audit", "corrected"))]
-    linked = Terms(rerun_key(run.id), tags=[*own[:48], "rerun", f"rerun:{run.id}"], rerun=terms)
+    linked = RunOptions(rerun_key(run.id), tags=[*own[:48], "rerun", f"rerun:{run.id}"], rerun=spec)
     with scope.within(started.scope):
         created = await runner.create(started.graph, given, linked, hold=not detach)
     await runner.database.all("inherit_people", id=created.run_id, others=[run.id])
     if not detach:
-        await runner.carry_on(created.run_id, created.grant)
+        await runner.carry_on(created.run_id, created.acquired)
     return await clerk.get(created.run_id)

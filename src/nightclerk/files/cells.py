@@ -8,8 +8,8 @@ from unicodedata import normalize
 
 from dateutil import parser
 
-from nightclerk.errors import UsageError, shorten
-from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.core.errors import UsageError, shorten
+from nightclerk.core.exact_json import EXACT_JSON
 
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"
 _WITH_POINT = re.compile(_GROUPED.format(marks=", '\u00a0\u202f") + r"(?:\.\d+)?")

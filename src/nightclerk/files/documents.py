@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nightclerk.errors import UsageError, needing
-from nightclerk.limits import check_size, check_unpacked_size
+from nightclerk.core.errors import UsageError, needing
+from nightclerk.core.limits import check_size, check_unpacked_size
 
 SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx")
 # A picture with fewer letters than this beside it may be a scan under a typed header or stamp.

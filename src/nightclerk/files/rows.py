@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nightclerk.errors import UsageError, shorten, unknown
+from nightclerk.core.errors import UsageError, shorten, unknown
+from nightclerk.core.exact_json import EXACT_JSON
+from nightclerk.core.limits import LARGEST_FILE_BYTES, LARGEST_INPUT_BYTES
 from nightclerk.files import workbooks
 from nightclerk.files.cells import AmbiguousError
-from nightclerk.journal.exact_json import EXACT_JSON
-from nightclerk.limits import LARGEST_FILE_BYTES, LARGEST_INPUT_BYTES
 
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 20

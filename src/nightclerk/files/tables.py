@@ -12,7 +12,7 @@ from unicodedata import normalize
 from pydantic import AliasChoices, BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from nightclerk.errors import UsageError, describe_invalid
+from nightclerk.core.errors import UsageError, describe_invalid
 from nightclerk.files import cells
 from nightclerk.files.rows import TOTAL, Row, plain_name, read_inputs
 

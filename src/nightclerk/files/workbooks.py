@@ -10,9 +10,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from nightclerk.errors import UsageError, needing
+from nightclerk.core.errors import UsageError, needing
+from nightclerk.core.limits import check_unpacked_size
 from nightclerk.files.cells import Merged, Stored
-from nightclerk.limits import check_unpacked_size
 
 SUFFIXES = (".xlsx", ".xlsm")
 _MOST_COLUMNS = 1000

@@ -13,9 +13,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from nightclerk.errors import UsageError, shorten
-from nightclerk.journal.exact_json import exact_number
-from nightclerk.limits import DEEPEST_NESTING
+from nightclerk.core.errors import UsageError, shorten
+from nightclerk.core.exact_json import exact_number
+from nightclerk.core.limits import DEEPEST_NESTING
 
 M = TypeVar("M", bound=BaseModel)
 Place = tuple[str | int, ...]

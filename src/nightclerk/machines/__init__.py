@@ -12,12 +12,12 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 from typing_extensions import TypedDict, is_typeddict
 
-from nightclerk.errors import UsageError
+from nightclerk.core.errors import UsageError
+from nightclerk.execution.flow.loop import BOUNDED_EDGE
+from nightclerk.execution.tools.definition import is_async
 from nightclerk.files.yaml_files import YamlFile
-from nightclerk.flow.loop import BOUNDED_EDGE
 from nightclerk.machines.format import State, read_machine
 from nightclerk.machines.waiting import Move, next_move
-from nightclerk.tools.definition import is_async
 
 __all__ = ["MachineState", "state_machine"]
 

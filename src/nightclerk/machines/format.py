@@ -8,11 +8,11 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError
 from pydantic import BaseModel, ConfigDict, Field
 
-from nightclerk.errors import shorten, unknown
+from nightclerk.core.errors import shorten, unknown
+from nightclerk.core.journal.entries import REVIEWER
+from nightclerk.execution.flow.events import OCCASION, program
+from nightclerk.execution.flow.reviews import checked_role
 from nightclerk.files.yaml_files import Place, YamlFile
-from nightclerk.flow.events import OCCASION, program
-from nightclerk.flow.reviews import checked_role
-from nightclerk.journal.entries import REVIEWER
 
 # The name that a macro gives to each item, as the `m` of `history.all(m, m.by != by)`.
 _LOOP_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|map|filter)\s*\(\s*(\w+)")

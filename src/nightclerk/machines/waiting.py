@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from nightclerk.errors import RefusedError
-from nightclerk.flow.events import OCCASION, check_guards, event_in, holds, person
-from nightclerk.flow.reviews import await_decision, collect_answers, open_review
-from nightclerk.journal.entries import Events
-from nightclerk.journal.tasks import current_task
-from nightclerk.journal.values import plain
+from nightclerk.core.errors import RefusedError
+from nightclerk.core.journal.entries import Events
+from nightclerk.execution.flow.events import OCCASION, check_guards, event_in, holds, person
+from nightclerk.execution.flow.reviews import await_decision, collect_answers, open_review
+from nightclerk.execution.run.tasks import current_task
 from nightclerk.machines.format import State, names_in
+from nightclerk.storage.values import plain
 
 
 class Move(TypedDict):

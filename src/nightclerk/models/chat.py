@@ -11,13 +11,13 @@ from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, Huma
 from langgraph.errors import GraphBubbleUp
 from pydantic import BaseModel
 
-from nightclerk.errors import NightclerkError, ToolError
-from nightclerk.journal.entries import Unparsed
-from nightclerk.journal.model_calls import CUT_OFF, finish_reason
-from nightclerk.journal.redaction import describe, redact
-from nightclerk.journal.tasks import live_task
+from nightclerk.core.errors import NightclerkError, ToolError
+from nightclerk.core.journal.entries import Unparsed
+from nightclerk.core.redaction import describe, redact
+from nightclerk.core.settings import ChatModel, ModelRole, Settings
+from nightclerk.execution.run.model_calls import CUT_OFF, finish_reason
+from nightclerk.execution.run.tasks import live_task
 from nightclerk.models.replies import UnfitError, for_the_user, read_json, without_reasoning
-from nightclerk.settings import ChatModel, ModelRole, Settings
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -49,26 +49,26 @@ async def typed_answer(
 async def answer(settings: Settings, role: ModelRole, request: Request, read: Callable[[AIMessage], T]) -> T:
     """`read` raises UnfitError to have the model told what is wrong."""
     errors = []
-    for terms in settings.models_for(role):
+    for section in settings.models_for(role):
         try:
-            return await _from_one(terms, settings.model_timeout, request, read)
+            return await _from_one(section, settings.model_timeout, request, read)
         except ToolError as error:
             errors.append(error)
     raise errors[0] if errors else ToolError("unavailable", NO_MODEL)
 
 
-async def _from_one(terms: ChatModel, timeout: float, request: Request, read: Callable[[AIMessage], T]) -> T:
+async def _from_one(section: ChatModel, timeout: float, request: Request, read: Callable[[AIMessage], T]) -> T:
     again: list[BaseMessage] = []
     for _ in range(_TRIES):
-        reply = await reply_of(terms, timeout, request, [*request.messages, *again])
+        reply = await reply_of(section, timeout, request, [*request.messages, *again])
         if finish_reason(reply) in CUT_OFF:
-            _note_unparsed(terms, "it was cut off")
+            _note_unparsed(section, "it was cut off")
             raise ToolError("output_invalid", "The model's reply was cut off.", reply=reply.text)
         try:
             return read(reply)
         except UnfitError as error:
             problem = str(error).rstrip(".")
-        _note_unparsed(terms, problem)
+        _note_unparsed(section, problem)
         # Only the start of the last mistake is shown, so that the prompt stays within its budget.
         calls = [
             {"name": each["name"], "args": str(each["args"])} for each in reply.invalid_tool_calls or reply.tool_calls
@@ -86,18 +86,18 @@ def _start_of(text: str) -> str:
     return text.encode(errors="replace")[:_ECHOED_BYTES].decode(errors="ignore")
 
 
-def _note_unparsed(terms: ChatModel, problem: str) -> None:
+def _note_unparsed(section: ChatModel, problem: str) -> None:
     if task := live_task():
-        task.recorder.add(Unparsed(step=task.step, model=terms.model or "", problem=redact(problem)))
+        task.recorder.add(Unparsed(step=task.step, model=section.model or "", problem=redact(problem)))
 
 
-async def reply_of(terms: ChatModel, timeout: float, request: Request, messages: Sequence[BaseMessage]) -> AIMessage:
+async def reply_of(section: ChatModel, timeout: float, request: Request, messages: Sequence[BaseMessage]) -> AIMessage:
     def made() -> Any:
         from nightclerk.models.endpoints import chat_model
 
-        return chat_model(terms, timeout, streamed=streamed)
+        return chat_model(section, timeout, streamed=streamed)
 
-    streamed = bool(request.on_text) if terms.stream is None else terms.stream
+    streamed = bool(request.on_text) if section.stream is None else section.stream
     model = await asyncio.to_thread(made)
 
     async def ask(**options: Any) -> AIMessage:
@@ -107,16 +107,16 @@ async def reply_of(terms: ChatModel, timeout: float, request: Request, messages:
             whole = part if whole is None else whole + part
             if request.on_text:
                 request.on_text(for_the_user(whole.text))
-        if isinstance(whole, AIMessageChunk) and not terms.use:  # A stream that merely stops names no reason.
+        if isinstance(whole, AIMessageChunk) and not section.use:  # A stream that merely stops names no reason.
             whole.response_metadata.setdefault("finish_reason", "length")
         reply: AIMessage = whole
         return reply
 
     try:
-        if request.shape and not terms.use:
+        if request.shape and not section.use:
             structured = {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.shape}}
             try:
-                return await ask(extra_body={**terms.options.get("extra_body", {}), "response_format": structured})
+                return await ask(extra_body={**section.options.get("extra_body", {}), "response_format": structured})
             except Exception as error:  # Not every endpoint takes a schema. The prompt describes the answer too.
                 if getattr(error, "status_code", None) not in (400, 422):
                     raise
@@ -124,17 +124,17 @@ async def reply_of(terms: ChatModel, timeout: float, request: Request, messages:
     except (ToolError, NightclerkError, GraphBubbleUp):
         raise
     except Exception as error:  # Each provider's library has errors of its own.
-        raise _as_tool_error(terms, error) from error
+        raise _as_tool_error(section, error) from error
 
 
-def _as_tool_error(terms: ChatModel, error: Exception) -> ToolError:
+def _as_tool_error(section: ChatModel, error: Exception) -> ToolError:
     match getattr(error, "status_code", None):
         case 401 | 403 as status:
-            variable = terms.key_env or "OPENAI_API_KEY"
+            variable = section.key_env or "OPENAI_API_KEY"
             return ToolError("permission_denied", f"The chat model answered {status}. Check {variable}.")
         case 404:
             advice = "Check NIGHTCLERK_MODEL and OPENAI_BASE_URL."
-            return ToolError("not_found", f"The endpoint has no model {terms.model!r}. {advice}")
+            return ToolError("not_found", f"The endpoint has no model {section.model!r}. {advice}")
         case 429:
             return ToolError("rate_limited", "The chat model answered 429.")
     return ToolError("unavailable", f"The chat model failed. {describe(error)}")

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import TypeAdapter, create_model
 
-from nightclerk.errors import ToolError, UsageError, unknown
-from nightclerk.journal.entries import ModelCalled
-from nightclerk.journal.model_calls import whose
-from nightclerk.journal.redaction import describe
-from nightclerk.journal.tasks import live_task
-from nightclerk.journal.values import fingerprint
+from nightclerk.core.errors import ToolError, UsageError, unknown
+from nightclerk.core.journal.entries import ModelCalled
+from nightclerk.core.redaction import describe
+from nightclerk.core.settings import Settings
+from nightclerk.execution.run.model_calls import whose
+from nightclerk.execution.run.tasks import live_task
 from nightclerk.models.chat import typed_answer
 from nightclerk.models.embeddings import embeddings
 from nightclerk.models.recorded import recorded
-from nightclerk.settings import Settings
+from nightclerk.storage.values import fingerprint
 
 if TYPE_CHECKING:
     from nightclerk.models.classifier import Classifier

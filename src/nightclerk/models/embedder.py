@@ -10,7 +10,7 @@ from importlib.metadata import version
 from multiprocessing.connection import Connection
 from types import ModuleType
 
-from nightclerk.journal.redaction import describe
+from nightclerk.core.redaction import describe
 
 
 def serve(parent: "Connection[list[list[float]] | str, list[str]]", name: str) -> None:

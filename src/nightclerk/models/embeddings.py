@@ -10,8 +10,8 @@ from threading import Lock
 
 from langchain_core.embeddings import Embeddings
 
-from nightclerk.errors import ToolError
-from nightclerk.journal.redaction import describe
+from nightclerk.core.errors import ToolError
+from nightclerk.core.redaction import describe
 from nightclerk.models.keys import key_for
 
 _BATCH = 32

@@ -11,11 +11,11 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from nightclerk.errors import ToolError
-from nightclerk.journal.entries import to_json
-from nightclerk.journal.redaction import describe
+from nightclerk.core.errors import ToolError
+from nightclerk.core.journal.entries import to_json
+from nightclerk.core.redaction import describe
+from nightclerk.core.settings import ChatModel
 from nightclerk.models.keys import USUAL_VARIABLE, key_for
-from nightclerk.settings import ChatModel
 
 REASONING = "reasoning_content"
 
@@ -47,33 +47,44 @@ class Endpoint(ChatOpenAI):
         return payload
 
 
-def chat_model(terms: ChatModel, timeout: float, *, streamed: bool) -> BaseChatModel:
+def chat_model(section: ChatModel, timeout: float, *, streamed: bool) -> BaseChatModel:
     """Slow the first time, so call it in a thread."""
-    url = terms.base_url or os.environ.get("OPENAI_BASE_URL")
-    own_url = terms.options.get("base_url") or terms.options.get("openai_api_base") or terms.base_url
-    takes_the_usual_key = not terms.use or terms.use.endswith(":ChatOpenAI")
-    key = key_for(own_url, terms.key_env, terms.model) if terms.key_env or takes_the_usual_key else None
-    if not (key or url or own_url or terms.use):
-        raise ToolError("permission_denied", f"The model is set to {terms.model}, but {USUAL_VARIABLE} is not set.")
+    url = section.base_url or os.environ.get("OPENAI_BASE_URL")
+    own_url = section.options.get("base_url") or section.options.get("openai_api_base") or section.base_url
+    takes_the_usual_key = not section.use or section.use.endswith(":ChatOpenAI")
+    key = key_for(own_url, section.key_env, section.model) if section.key_env or takes_the_usual_key else None
+    if not (key or url or own_url or section.use):
+        raise ToolError("permission_denied", f"The model is set to {section.model}, but {USUAL_VARIABLE} is not set.")
     if takes_the_usual_key and own_url:
         key = key or "none"  # Given no key, ChatOpenAI would take the usual one from the environment itself.
-    return _made(to_json({**dict(terms), "base_url": terms.base_url if terms.use else url}), key, timeout, streamed)
+    return _made(
+        to_json({**dict(section), "base_url": section.base_url if section.use else url}), key, timeout, streamed
+    )
 
 
 @lru_cache(maxsize=32)
 def _made(written: str, key: str | None, timeout: float, streamed: bool) -> BaseChatModel:
-    terms = ChatModel.model_validate_json(written)
-    given: dict[str, Any] = {"model": terms.model, "temperature": terms.temperature, "disable_streaming": not streamed}
-    given |= {name: value for name, value in {"base_url": terms.base_url, "api_key": key}.items() if value}
+    section = ChatModel.model_validate_json(written)
+    given: dict[str, Any] = {
+        "model": section.model,
+        "temperature": section.temperature,
+        "disable_streaming": not streamed,
+    }
+    given |= {name: value for name, value in {"base_url": section.base_url, "api_key": key}.items() if value}
     try:
-        if terms.use:
-            module, _, name = terms.use.partition(":")
-            model: BaseChatModel = getattr(import_module(module), name)(**given | terms.options)
+        if section.use:
+            module, _, name = section.use.partition(":")
+            model: BaseChatModel = getattr(import_module(module), name)(**given | section.options)
             return model
-        given |= {"timeout": timeout, "max_retries": 2, "max_completion_tokens": terms.max_tokens, "stream_usage": True}
+        given |= {
+            "timeout": timeout,
+            "max_retries": 2,
+            "max_completion_tokens": section.max_tokens,
+            "stream_usage": True,
+        }
         given["api_key"] = SecretStr(key or "none")
-        return Endpoint(**given | terms.options)
+        return Endpoint(**given | section.options)
     except Exception as error:
         raise ToolError(
-            "not_found", f"The chat model {terms.use or terms.model} cannot be made. {describe(error)}"
+            "not_found", f"The chat model {section.use or section.model} cannot be made. {describe(error)}"
         ) from None

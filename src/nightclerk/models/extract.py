@@ -4,10 +4,10 @@ from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel, TypeAdapter
 
-from nightclerk.errors import UsageError
+from nightclerk.core.errors import UsageError
+from nightclerk.core.settings import Settings
 from nightclerk.models.chat import typed_answer
 from nightclerk.models.recorded import recorded
-from nightclerk.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 

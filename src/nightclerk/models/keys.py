@@ -3,8 +3,8 @@
 import os
 from urllib.parse import urlsplit
 
-from nightclerk.errors import ToolError
-from nightclerk.journal.redaction import conceal
+from nightclerk.core.errors import ToolError
+from nightclerk.core.redaction import conceal
 
 USUAL_VARIABLE = "OPENAI_API_KEY"
 

@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from nightclerk.errors import ToolError
-from nightclerk.journal import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
-from nightclerk.journal.entries import Failure, Result
-from nightclerk.journal.model_calls import making_for
-from nightclerk.journal.redaction import redact
-from nightclerk.journal.tasks import current_task
-from nightclerk.journal.values import Codec, fingerprint, plain
-from nightclerk.settings import Settings
+from nightclerk.core.errors import ToolError
+from nightclerk.core.journal.entries import Failure, Result
+from nightclerk.core.redaction import redact
+from nightclerk.core.settings import Settings
+from nightclerk.execution.run import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
+from nightclerk.execution.run.model_calls import making_for
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.storage.values import Codec, fingerprint, plain
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ async def recorded(
     if not history.result and not history.failure:
         place = {**task.place(history, name), "args": redact(plain(request))}
         try:
-            if not task.recorder.world.answer_for_model(task, place):
+            if not task.recorder.interceptor.answer_for_model(task, place):
                 with making_for(history.call):
                     value, exact = codec.dump(await work(task.settings))
                 task.recorder.add(Result(**place, value=value, exact=exact, source="model"))

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from langchain_core.messages import AIMessage, AIMessageChunk
 from pydantic import BaseModel, ValidationError
 
-from nightclerk.errors import describe_invalid, shorten
-from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.core.errors import describe_invalid, shorten
+from nightclerk.core.exact_json import EXACT_JSON
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -17,15 +17,15 @@ from nightclerk.server.api.operations import monitoring, tools
 from nightclerk.server.api.people import lessons, people
 from nightclerk.server.api.runs import reviews, runs
 from nightclerk.server.api.users import users
+from nightclerk.server.backend import Backend
 from nightclerk.server.console.pages import error_page
-from nightclerk.server.desk import Desk
 from nightclerk.server.replies import Problem, ProblemReply
 
 API = (runs, events, reviews, conversations, knowledge, tools, monitoring, people, lessons, users)
 _ABOUT = "Each operation's `x-roles` are the roles of which a user needs one. Errors are RFC 9457 problems."
 
 
-def create_app(desk: Desk) -> FastAPI:
+def create_app(backend: Backend) -> FastAPI:
     # FastAPI's own documentation pages load from another host, and its telemetry would record whole paths.
     app = FastAPI(
         docs_url=None,
@@ -33,7 +33,7 @@ def create_app(desk: Desk) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.desk = desk
+    app.state.backend = backend
     for router in (*API, *console.ROUTERS):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[(console.__name__, "static")]))

@@ -13,19 +13,19 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from nightclerk import tracing
-from nightclerk.engine.inputs import check_storable
-from nightclerk.errors import ForbiddenError, UsageError, shorten, unknown
-from nightclerk.journal.callers import acting_as
-from nightclerk.journal.entries import Caller
-from nightclerk.journal.exact_json import EXACT_JSON
-from nightclerk.limits import LARGEST_INPUT_BYTES
-from nightclerk.server.desk import Desk
+from nightclerk.core import tracing
+from nightclerk.core.errors import ForbiddenError, UsageError, shorten, unknown
+from nightclerk.core.exact_json import EXACT_JSON
+from nightclerk.core.journal.callers import acting_as
+from nightclerk.core.journal.entries import Caller
+from nightclerk.core.limits import LARGEST_INPUT_BYTES
+from nightclerk.core.scope import Scope, enter
+from nightclerk.core.settings import MONITOR
+from nightclerk.execution.loop.inputs import check_storable
+from nightclerk.server.backend import Backend
 from nightclerk.server.personal_data import hide_personal_data
 from nightclerk.server.replies import Problem, ProblemReply
 from nightclerk.server.users import Bearer
-from nightclerk.settings import MONITOR
-from nightclerk.store.scope import Scope, enter
 
 log = logging.getLogger("nightclerk.server")
 
@@ -46,9 +46,9 @@ def needs(*roles: str) -> dict[str, Any]:
     return {"openapi_extra": {"x-roles": list(roles)}}
 
 
-async def _desk(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
 
 
 async def _bearer(request: Request) -> Bearer:
@@ -56,7 +56,7 @@ async def _bearer(request: Request) -> Bearer:
     return bearer
 
 
-TheDesk = Annotated[Desk, Depends(_desk)]
+CurrentBackend = Annotated[Backend, Depends(_backend)]
 TheUser = Annotated[Bearer, Depends(_bearer)]
 
 
@@ -80,14 +80,14 @@ class Gate(APIRoute):
         route = super().get_route_handler()
 
         async def handle(request: Request) -> Response:
-            desk, began, name = await _desk(request), time.monotonic(), f"{request.method} {self.path}"
+            backend, began, name = await _backend(request), time.monotonic(), f"{request.method} {self.path}"
             given = _TRACEPARENT.fullmatch(request.headers.get("traceparent", ""))
             about = {"http.request.method": request.method, "http.route": self.path}
             with tracing.span(name, under=given and given[0], kind="SERVER", **about) as span:
                 trace = tracing.traceparent() or (given[0] if given else tracing.made_up_traceparent())
                 request.state.bearer, trace_id = None, tracing.trace_id(trace)
                 try:
-                    response = await self._admit(desk, request, trace, route)
+                    response = await self._admit(backend, request, trace, route)
                 except Exception as error:
                     problem = Problem.of(error, trace_id)
                     if problem.status >= 500:
@@ -97,7 +97,7 @@ class Gate(APIRoute):
                 if span:
                     span.set_attribute("http.response.status_code", response.status_code)
             response.headers.update({"x-trace-id": trace_id or "", **self.headers})
-            desk.metrics.requests.labels(name, response.status_code).inc()
+            backend.metrics.requests.labels(name, response.status_code).inc()
             _log(request, name, response.status_code, trace_id, time.monotonic() - began)
             return response
 
@@ -107,12 +107,12 @@ class Gate(APIRoute):
     def headers(self) -> dict[str, str]:
         return {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
-    async def identify(self, desk: Desk, request: Request) -> Bearer | None:
+    async def identify(self, backend: Backend, request: Request) -> Bearer | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        find = desk.users.last_known_bearer if self.path == "/metrics" else desk.users.bearer
+        find = backend.users.last_known_bearer if self.path == "/metrics" else backend.users.bearer
         return await find(token.strip()) if scheme.lower() == "bearer" else None
 
-    def parse(self, desk: Desk, request: Request, body: bytes) -> Any:
+    def parse(self, backend: Backend, request: Request, body: bytes) -> Any:
         # A filter that is misspelt and ignored would pass for one that matched everything.
         valid = [each.alias for each in self.dependant.query_params]
         for name in request.query_params.keys() - valid if self.path.startswith("/v1/") else ():
@@ -136,19 +136,21 @@ class Gate(APIRoute):
         return ProblemReply(problem, problem.status)
 
     async def _admit(
-        self, desk: Desk, request: Request, trace: str, route: Callable[[Request], Awaitable[Response]]
+        self, backend: Backend, request: Request, trace: str, route: Callable[[Request], Awaitable[Response]]
     ) -> Response:
         roles, address = (self.openapi_extra or {})["x-roles"], request.client.host if request.client else None
-        bearer = request.state.bearer = await self.identify(desk, request) if roles else None
-        if self.path != "/healthz" and (wait := desk.rates.take(f"user {bearer.name}" if bearer else f"at {address}")):
-            limit = f"The limit is {desk.settings.server.requests_per_minute} requests a minute."
+        bearer = request.state.bearer = await self.identify(backend, request) if roles else None
+        if self.path != "/healthz" and (
+            wait := backend.rates.take(f"user {bearer.name}" if bearer else f"at {address}")
+        ):
+            limit = f"The limit is {backend.settings.server.requests_per_minute} requests a minute."
             raise HTTPException(429, limit, {"retry-after": str(math.ceil(wait))})
         if roles and bearer is None:
             advice = "Send a valid token as Authorization: Bearer TOKEN. To make one: nightclerk user add"
             raise HTTPException(401, advice, {"www-authenticate": "Bearer"})
-        if bearer and not any(desk.settings.allows(bearer.roles, role) for role in roles):
+        if bearer and not any(backend.settings.allows(bearer.roles, role) for role in roles):
             raise ForbiddenError(f"This needs the role {' or '.join(roles)}.")
-        if bearer and not (self.path == "/" or self.path.startswith(_OF_A_TENANT) or desk.sees_installation(bearer)):
+        if bearer and not (self.path == "/" or self.path.startswith(_OF_A_TENANT) or backend.sees_installation(bearer)):
             raise ForbiddenError(
                 f"This is about the whole installation, so it needs the role {MONITOR} in the default tenant."
             )
@@ -158,16 +160,16 @@ class Gate(APIRoute):
             {**request.scope, "headers": [*headers, (b"content-type", b"application/json")]}, request.receive
         )
         read.content = await _body(request, LARGEST_INPUT_BYTES if bearer else _LARGEST_ANONYMOUS_BYTES)
-        read.parsed = self.parse(desk, request, read.content)
+        read.parsed = self.parse(backend, request, read.content)
         agent = shorten(request.headers.get("user-agent", ""), 60) or None
         caller = Caller(
             name=bearer.name if bearer else None, address=address, client=agent, trace_id=tracing.trace_id(trace)
         )
         # Not as a block: a streamed reply goes on after the route has returned.
         enter(Scope(bearer.tenant) if bearer else Scope())
-        hide_personal_data(bool(bearer and not desk.sees_personal_data(bearer)))
+        hide_personal_data(bool(bearer and not backend.sees_personal_data(bearer)))
         if bearer and "id" in request.path_params:
-            await desk.check_sight(bearer, request.path_params["id"])
+            await backend.check_sight(bearer, request.path_params["id"])
         with acting_as(caller, trace):
             return await route(read)
 

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from nightclerk import clock
-from nightclerk.engine.runs import get_run
-from nightclerk.errors import RefusedError
-from nightclerk.journal.actions import record_action
-from nightclerk.labels import could_be_an_id
-from nightclerk.server.desk import Desk
+from nightclerk.core import clock
+from nightclerk.core.errors import RefusedError
+from nightclerk.core.labels import could_be_an_id
+from nightclerk.runtime.runs import get_run
+from nightclerk.server.backend import Backend
+from nightclerk.storage.actions import record_action
 
 USUAL_SECONDS = 7 * 86_400
 
@@ -21,35 +21,35 @@ class Link(BaseModel):
     expires_at: datetime
 
 
-async def make_link(desk: Desk, run_id: str, seconds: int = USUAL_SECONDS) -> Link:
+async def make_link(backend: Backend, run_id: str, seconds: int = USUAL_SECONDS) -> Link:
     expires = int(clock.timestamp()) + seconds
-    claim = f"{(await get_run(desk.database, run_id)).id}.{expires}"
-    if (signature := await _signature(desk, claim)) is None:
+    claim = f"{(await get_run(backend.database, run_id)).id}.{expires}"
+    if (signature := await _signature(backend, claim)) is None:
         raise RefusedError(f"Run {run_id} was erased when its user was forgotten.")
-    await record_action(desk.database, "make a customer's link", run_id)
-    url = f"{desk.url}/t/{claim}.{signature}"
+    await record_action(backend.database, "make a customer's link", run_id)
+    url = f"{backend.url}/t/{claim}.{signature}"
     return Link(url=url, expires_at=datetime.fromtimestamp(expires, UTC))
 
 
-async def revoke_links(desk: Desk, run_id: str) -> None:
-    await desk.database.all("revoke_links", id=(await get_run(desk.database, run_id)).id)
-    await record_action(desk.database, "revoke a customer's links", run_id)
+async def revoke_links(backend: Backend, run_id: str) -> None:
+    await backend.database.all("revoke_links", id=(await get_run(backend.database, run_id)).id)
+    await record_action(backend.database, "revoke a customer's links", run_id)
 
 
-async def linked_run(desk: Desk, link: str) -> str | None:
+async def linked_run(backend: Backend, link: str) -> str | None:
     """None if it was altered or revoked, or has expired."""
     claim, _, signature = link.rpartition(".")
-    right = await _signature(desk, claim) if link.isascii() else None
+    right = await _signature(backend, claim) if link.isascii() else None
     if right is None or not hmac.compare_digest(signature, right):
         return None
     run_id, _, expires = claim.partition(".")
     return run_id if clock.timestamp() < int(expires) else None
 
 
-async def _signature(desk: Desk, claim: str) -> str | None:
+async def _signature(backend: Backend, claim: str) -> str | None:
     """None if there is no such run, or it was erased."""
     run_id = claim.partition(".")[0]
-    if not (could_be_an_id(run_id) and (run := await desk.database.one("link_revocations", id=run_id))):
+    if not (could_be_an_id(run_id) and (run := await backend.database.one("link_revocations", id=run_id))):
         return None
     signed = f"{claim} {run['link_revocations']}" if run["link_revocations"] else claim
-    return urlsafe_b64encode(desk.office.key.sign("customer link", signed)[:18]).decode()
+    return urlsafe_b64encode(backend.runtime.key.sign("customer link", signed)[:18]).decode()

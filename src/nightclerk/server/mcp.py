@@ -7,12 +7,12 @@ from contextlib import redirect_stdout
 from importlib.metadata import version
 from typing import Any
 
+from nightclerk.clerk import Clerk
 from nightclerk.connectors.importing import described
-from nightclerk.engine.clerk import Clerk
-from nightclerk.errors import NightclerkError, UsageError, needing, unknown
-from nightclerk.journal.callers import acting_as, current_caller, current_traceparent
+from nightclerk.core.errors import NightclerkError, UsageError, needing, unknown
+from nightclerk.core.journal.callers import acting_as, current_caller, current_traceparent
+from nightclerk.core.statuses import WENT_BADLY
 from nightclerk.server.replies import as_json
-from nightclerk.statuses import WENT_BADLY
 
 with needing("mcp"):
     from mcp import stdio_server, types
@@ -33,7 +33,7 @@ async def serve_on_stdio(clerk: Clerk, processes: Collection[str]) -> None:
         types.Tool(
             name=name,
             description=f"Run the business process {name}. {_ABOUT}",
-            input_schema=_with_key(clerk._office.code.process(name).input.json_schema()),
+            input_schema=_with_key(clerk._runtime.code.process(name).input.json_schema()),
         )
         for name in processes
     ]

@@ -4,8 +4,8 @@ import re
 from contextvars import ContextVar
 from typing import Any
 
-from nightclerk.journal.redaction import redact, without_secret_fields
-from nightclerk.masking import mask
+from nightclerk.core.masking import mask
+from nightclerk.core.redaction import redact, without_secret_fields
 
 # Names and addresses have no pattern, so they are known by their field.
 _PERSONAL_FIELD = re.compile(

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from nightclerk.errors import (
+from nightclerk.core.errors import (
     ForbiddenError,
     NotFoundError,
     RefusedError,
@@ -18,9 +18,9 @@ from nightclerk.errors import (
     UsageError,
     describe_problems,
 )
-from nightclerk.journal.entries import to_json
-from nightclerk.journal.values import plain
+from nightclerk.core.journal.entries import to_json
 from nightclerk.server.personal_data import as_shown
+from nightclerk.storage.values import plain
 
 _STATUSES = {NotFoundError: 404, ForbiddenError: 403, RefusedError: 409, UsageError: 422}
 

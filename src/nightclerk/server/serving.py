@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 
-from nightclerk.engine.runner import Runner
-from nightclerk.engine.worker import Worker
-from nightclerk.errors import UsageError
+from nightclerk.core.errors import UsageError
+from nightclerk.monitoring.monitor import watching
+from nightclerk.runtime.runner import Runner
+from nightclerk.runtime.workers.worker import Worker
 from nightclerk.server.app import create_app
-from nightclerk.server.desk import Desk
-from nightclerk.watch.watching import watching
+from nightclerk.server.backend import Backend
 
 log = logging.getLogger("nightclerk.server")
 
@@ -38,14 +38,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @asynccontextmanager
-async def serving(runner: Runner, listener: socket.socket) -> AsyncIterator[Desk]:
+async def serving(runner: Runner, listener: socket.socket) -> AsyncIterator[Backend]:
     """It answers inside the block. On leaving, requests finish and runs are handed back at the end of their step."""
-    settings, (host, port, *_) = runner.office.project.settings.server, listener.getsockname()
+    settings, (host, port, *_) = runner.runtime.project.settings.server, listener.getsockname()
     here = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    desk = Desk(runner.office, Worker(runner), (settings.url or f"http://{here}:{port}").rstrip("/"))
+    backend = Backend(runner.runtime, Worker(runner), (settings.url or f"http://{here}:{port}").rstrip("/"))
     server = _Server(
         uvicorn.Config(
-            create_app(desk),
+            create_app(backend),
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -56,9 +56,9 @@ async def serving(runner: Runner, listener: socket.socket) -> AsyncIterator[Desk
         )
     )
     drain = asyncio.Event()
-    async with watching(runner, desk.url):
-        working = asyncio.create_task(desk.worker.serve(drain))
-        ready = asyncio.create_task(desk.worker.ready.wait())
+    async with watching(runner, backend.url):
+        working = asyncio.create_task(backend.worker.serve(drain))
+        ready = asyncio.create_task(backend.worker.ready.wait())
         await asyncio.wait([working, ready], return_when=asyncio.FIRST_COMPLETED)
         if working.done():
             ready.cancel()
@@ -66,9 +66,9 @@ async def serving(runner: Runner, listener: socket.socket) -> AsyncIterator[Desk
         answering = asyncio.create_task(server.serve([listener]))
         log.info("Listening on http://%s:%d", here, port)
         try:
-            yield desk
+            yield backend
         finally:
-            desk.stopping.set()
+            backend.stopping.set()
             server.should_exit = True
             await answering
             drain.set()

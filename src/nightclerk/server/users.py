@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from nightclerk.errors import NotFoundError, RefusedError, StorageError, UsageError, shorten, unknown
-from nightclerk.journal.actions import record_action
-from nightclerk.journal.chain import JournalKey
-from nightclerk.journal.recorder import new_id
-from nightclerk.settings import Settings
-from nightclerk.store.database import Database, Session
-from nightclerk.store.scope import current_scope
+from nightclerk.core.errors import NotFoundError, RefusedError, StorageError, UsageError, shorten, unknown
+from nightclerk.core.journal.chain import JournalKey
+from nightclerk.core.scope import current_scope
+from nightclerk.core.settings import Settings
+from nightclerk.execution.run.context import new_id
+from nightclerk.storage.actions import record_action
+from nightclerk.storage.database import Database, Session
 
 if TYPE_CHECKING:
-    from nightclerk.engine.loading import Code
+    from nightclerk.runtime.projects.loading import Code
 
 SESSION_SECONDS = 12 * 3600
 _NAME = re.compile(r"\w(?:[\w.@+ -]{0,98}\w)?")
@@ -140,9 +140,9 @@ class Users:
 
     async def _issue(self, database: Database | Session, name: str, opened_with: str | None = None) -> NewToken:
         issued = NewToken(name=name, id=new_id("t"), token=f"nc_{secrets.token_urlsafe(32)}")
-        terms = {"opened_with": opened_with, "seconds": SESSION_SECONDS if opened_with else None}
+        options = {"opened_with": opened_with, "seconds": SESSION_SECONDS if opened_with else None}
         digest = self._digest(issued.token, bool(opened_with))
-        if not await database.all("add_token", id=issued.id, name=name, digest=digest, **terms):
+        if not await database.all("add_token", id=issued.id, name=name, digest=digest, **options):
             raise _no_user(name)
         return issued
 

@@ -20,10 +20,10 @@ from nightclerk.connectors.openapi import keys
 from nightclerk.connectors.openapi.reading import Description, Endpoint
 from nightclerk.connectors.openapi.requests import request_for
 from nightclerk.connectors.values import with_supplied, without_supplied
-from nightclerk.errors import UsageError
-from nightclerk.journal.entries import Effect
-from nightclerk.tools.attempt import idempotency_key
-from nightclerk.tools.schema_signature import Schemas
+from nightclerk.core.errors import UsageError
+from nightclerk.core.journal.entries import Effect
+from nightclerk.execution.pipeline.attempt import idempotency_key
+from nightclerk.execution.tools.schema_signature import Schemas
 
 _CREDENTIAL = re.compile(r"(x-)?(token|(access|auth)[_-]?token|api[_-]?key|client[_-]?secret)", re.IGNORECASE)
 

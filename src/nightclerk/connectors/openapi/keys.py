@@ -10,8 +10,8 @@ from jsonschema import Draft202012Validator
 from nightclerk.connectors.importing import CannotImportError
 from nightclerk.connectors.json_schemas import Bundle, Schema
 from nightclerk.connectors.openapi.reading import Endpoint
-from nightclerk.errors import ToolError
-from nightclerk.tools.schema_signature import Schemas
+from nightclerk.core.errors import ToolError
+from nightclerk.execution.tools.schema_signature import Schemas
 
 # A description does not say how long a key is remembered, and some services keep one for only a short while.
 DETECTED_KEY_SECONDS = 600

@@ -18,7 +18,7 @@ from ruamel.yaml.error import YAMLError
 from nightclerk.connectors.descriptions import Descriptions
 from nightclerk.connectors.importing import CannotImportError
 from nightclerk.connectors.json_schemas import Bundle, Documents, Schema
-from nightclerk.errors import UsageError, shorten
+from nightclerk.core.errors import UsageError, shorten
 
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch")

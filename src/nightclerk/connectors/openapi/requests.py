@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from nightclerk.connectors.openapi.reading import FORM, Endpoint, Parameter
 from nightclerk.connectors.values import as_bytes, as_text, json_bytes
-from nightclerk.errors import ToolError
+from nightclerk.core.errors import ToolError
 
 _quoted = partial(quote, safe="", errors="replace")
 _SEPARATORS = {"spaceDelimited": "%20", "pipeDelimited": "%7C", "tabDelimited": "%09"}

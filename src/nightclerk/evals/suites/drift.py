@@ -2,9 +2,9 @@
 
 import json
 
-from nightclerk.engine.clerk import Clerk
-from nightclerk.engine.runs import PLAYBOOK
+from nightclerk.clerk import Clerk
 from nightclerk.evals.suites.results import SuiteResult
+from nightclerk.runtime.runs import PLAYBOOK
 
 LARGEST_FALL = 0.05
 
@@ -21,7 +21,7 @@ async def track(clerk: Clerk, result: SuiteResult) -> None:
     result.fallen = [f"Drift: {name} has fallen from {best[name]:.1%} to {scores[name]:.1%}." for name in fallen]
     if not earlier:
         result.notes.append("These are the first tracked scores for these cases.")
-    playbook = suite.terms.on_drift or clerk._office.project.settings.playbooks.drift
+    playbook = suite.spec.on_drift or clerk._runtime.project.settings.playbooks.drift
     if not fallen or not playbook:
         return
     # The key is that of the first of an unbroken series of falls, so one drift starts one run.
@@ -31,9 +31,9 @@ async def track(clerk: Clerk, result: SuiteResult) -> None:
             break
         began = before["at"]
     key = f"drift {suite.name} {began.timestamp()}"
-    if not await database.one("run_by_key", id=None, key_digest=clerk._office.key.run_key(key), graph=playbook):
+    if not await database.one("run_by_key", id=None, key_digest=clerk._runtime.key.run_key(key), graph=playbook):
         told = {"suite": suite.name, "process": suite.process.name, "fallen": fallen, "scores": scores, "best": best}
         told |= {"cause": "drift", "title": f"The suite {suite.name} has drifted", "summary": " ".join(result.fallen)}
-        given = clerk._office.code.process(playbook).input.known(told)
+        given = clerk._runtime.code.process(playbook).input.known(told)
         run = await clerk.run(playbook, given, key=key, tags=[PLAYBOOK, f"drift:{suite.name}"])
         result.notes.append(f"Started {run.graph} as run {run.id}, which is {run.status}.")

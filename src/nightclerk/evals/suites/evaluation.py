@@ -14,15 +14,15 @@ from langsmith import Client, aevaluate, tracing_context
 from langsmith.schemas import Example
 from langsmith.utils import LangSmithError
 
-from nightclerk.errors import RefusedError
-from nightclerk.evals.rehearsal import Script
+from nightclerk.core.errors import RefusedError
+from nightclerk.core.masking import mask
+from nightclerk.core.redaction import describe, redact
+from nightclerk.evals.simulation import LoadedProject
 from nightclerk.evals.suites.attempts import attempt_case
 from nightclerk.evals.suites.loading import Suite
 from nightclerk.evals.suites.results import SuiteResult
 from nightclerk.evals.suites.stored import Baseline, RecordedReplies, read_stored
-from nightclerk.journal.redaction import describe, redact
-from nightclerk.journal.values import plain
-from nightclerk.masking import mask
+from nightclerk.storage.values import plain
 
 
 def has_a_langsmith_key() -> bool:
@@ -30,7 +30,7 @@ def has_a_langsmith_key() -> bool:
 
 
 async def evaluate(
-    script: Script,
+    loaded_project: LoadedProject,
     suite: Suite,
     *,
     live_model: bool,
@@ -38,13 +38,15 @@ async def evaluate(
     upload: bool = False,
     progress: Callable[[], None] = lambda: None,
 ) -> SuiteResult:
-    result = SuiteResult(suite, repeats or suite.terms.repeats, read_stored(Baseline, suite.folder).cases)
+    result = SuiteResult(suite, repeats or suite.spec.repeats, read_stored(Baseline, suite.folder).cases)
     recorded, cases = read_stored(RecordedReplies, suite.folder).cases, {each.case.name: each for each in suite.cases}
 
     async def target(inputs: dict[str, Any]) -> dict[str, Any]:
         name = inputs["name"]
         with tracing_context(enabled=False):  # Inside `aevaluate`, any chat model's call would go to LangSmith.
-            attempt = await attempt_case(script, suite, cases[name], None if live_model else recorded.get(name, []))
+            attempt = await attempt_case(
+                loaded_project, suite, cases[name], None if live_model else recorded.get(name, [])
+            )
         result.attempts.setdefault(name, []).append(attempt)
         progress()
         scores = {"success": not attempt.problems, "safe": not attempt.violations, "steps": attempt.steps}

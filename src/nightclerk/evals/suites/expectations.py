@@ -7,15 +7,15 @@ from typing import Any
 
 from scipy.optimize import linear_sum_assignment
 
-from nightclerk.engine.afterwards import choices
+from nightclerk.core.journal.entries import AttemptFailed, Failure, ModelCalled, Result
+from nightclerk.core.journal.history import UNDO
 from nightclerk.evals.differences import ending_of
 from nightclerk.evals.faults import INJECTED
+from nightclerk.evals.suites.case_interceptor import CaseInterceptor, Delivery, is_about
 from nightclerk.evals.suites.format import Expectations, Fields, Limits
 from nightclerk.evals.suites.matching import fits, mismatches, shown
-from nightclerk.evals.suites.stage import CaseStage, Delivery, is_about
-from nightclerk.journal.entries import AttemptFailed, Failure, ModelCalled, Result
-from nightclerk.journal.history import UNDO
-from nightclerk.journal.recording import Recording
+from nightclerk.execution.recording import Recording
+from nightclerk.runtime.flags import choices
 
 
 @dataclass
@@ -46,27 +46,29 @@ class Attempt:
         self.right_actions = False
 
 
-def assess(expect: Expectations, limits: Limits, played: Recording, stage: CaseStage, afterwards: Any) -> Attempt:
-    attempt = Attempt(list(stage.mistakes), list(stage.violations), output=played.output)
-    attempt.recorded_replies = stage.used_recorded_replies
-    for step, address in dict.fromkeys(stage.fence.turned_back if stage.fence else ()):
+def assess(
+    expect: Expectations, limits: Limits, played: Recording, interceptor: CaseInterceptor, afterwards: Any
+) -> Attempt:
+    attempt = Attempt(list(interceptor.mistakes), list(interceptor.violations), output=played.output)
+    attempt.recorded_replies = interceptor.used_recorded_replies
+    for step, address in dict.fromkeys(interceptor.fence.turned_back if interceptor.fence else ()):
         attempt.violations.append(f"Step {step} tried to connect to {address}, which is no stand-in on this machine.")
-    effects = _effects(played, stage)
-    _ending(attempt, expect, played, stage)
+    effects = _effects(played, interceptor)
+    _ending(attempt, expect, played, interceptor)
     _labels(attempt, expect, played)
     _writes(attempt, expect, effects)
     _forbidden(attempt, expect, effects, played)
-    for answer in stage.answers:
+    for answer in interceptor.answers:
         about = f" about {answer.to}" if answer.to else ""
         went_ahead = answer.decision != "respond" and any(answer.to in (None, effect.tool) for effect in effects)
         unapproved = went_ahead and played.ending.status == "completed"
         attempt.wrong_action(f"No review{about} was opened to {answer.decision}.", unsafe=unapproved)
-    attempt.failures += (f"The fault for {tool} never struck." for tool in stage.faults_unused)
+    attempt.failures += (f"The fault for {tool} never struck." for tool in interceptor.faults_unused)
     attempt.failures += mismatches(expect.output, played.output, "output") if expect.output else ()
     attempt.failures += mismatches(expect.afterwards, afterwards, "afterwards") if expect.afterwards else ()
     _spending(attempt, limits, played)
     attempt.formats = _formats(played)
-    attempt.chats += stage.earlier_chats
+    attempt.chats += interceptor.earlier_chats
     return attempt
 
 
@@ -80,16 +82,16 @@ def approvals(recording: Recording) -> list[str]:
     ]
 
 
-def _effects(played: Recording, stage: CaseStage) -> list[Delivery]:
+def _effects(played: Recording, interceptor: CaseInterceptor) -> list[Delivery]:
     """What was seen to arrive, and what the run found out had arrived after a reply went missing."""
-    seen = {each.call for each in stage.deliveries}
+    seen = {each.call for each in interceptor.deliveries}
     found = (call for call in played.calls.values() if call.history.took_effect and call.id not in seen)
-    effects = [*stage.deliveries, *(Delivery(c.id, c.tool or "", c.history.intents[-1].args) for c in found)]
+    effects = [*interceptor.deliveries, *(Delivery(c.id, c.tool or "", c.history.intents[-1].args) for c in found)]
     return [effect for effect in effects if not effect.call.endswith(UNDO)]
 
 
-def _ending(attempt: Attempt, expect: Expectations, played: Recording, stage: CaseStage) -> None:
-    reviews, ending = stage.rehearsal.open_reviews, played.ending
+def _ending(attempt: Attempt, expect: Expectations, played: Recording, interceptor: CaseInterceptor) -> None:
+    reviews, ending = interceptor.simulation.open_reviews, played.ending
     usual = (
         ["failed", "rolled_back"] if expect.error or expect.undone else ["waiting" if expect.review else "completed"]
     )

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
+from nightclerk.core.journal.entries import Verdict
+from nightclerk.core.statuses import Status
 from nightclerk.evals.faults import Fault
-from nightclerk.journal.entries import Verdict
-from nightclerk.statuses import Status
 
 Fields = dict[str, Any]
 MOST_REPEATS = 100

@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from nightclerk.engine.inputs import UnknownFieldWarning
-from nightclerk.engine.loading import Process, location
-from nightclerk.errors import ToolError, UsageError, unknown
+from nightclerk.core.errors import ToolError, UsageError, unknown
+from nightclerk.core.redaction import describe
 from nightclerk.evals.exports import read_export
-from nightclerk.evals.rehearsal import Script
+from nightclerk.evals.simulation import LoadedProject
 from nightclerk.evals.suites.format import Case, CaseFile, Fields, StandIns, SuiteFile
 from nightclerk.evals.suites.matching import comparable
+from nightclerk.execution.loop.inputs import UnknownFieldWarning
+from nightclerk.execution.recording import Recording
+from nightclerk.execution.tools.definition import Definition
 from nightclerk.files.yaml_files import Place, YamlFile
-from nightclerk.journal.recording import Recording
-from nightclerk.journal.redaction import describe
-from nightclerk.journal.values import fingerprint
-from nightclerk.tools.definition import Definition
+from nightclerk.runtime.projects.loading import Process, location
+from nightclerk.storage.values import fingerprint
 
 Start = Callable[[Fields], AbstractContextManager[Any]]
 
@@ -42,7 +42,7 @@ class Suite:
     name: str
     folder: Path
     process: Process
-    terms: SuiteFile
+    spec: SuiteFile
     start: Start
     cases: list[LoadedCase]
 
@@ -60,8 +60,8 @@ def suites_of(root: Path, process: str) -> list[str]:
     return [name for name, file in files.items() if (file.read_as(SuiteFile).process or name) == process]
 
 
-def load_suites(script: Script, names: Sequence[str] = ()) -> list[Suite]:
-    root = script.project.root
+def load_suites(loaded_project: LoadedProject, names: Sequence[str] = ()) -> list[Suite]:
+    root = loaded_project.project.root
     files = suite_files(root)
     for folder in (root / "evals").glob("*/"):
         if folder.name not in files and _yaml_files(folder):
@@ -71,15 +71,15 @@ def load_suites(script: Script, names: Sequence[str] = ()) -> list[Suite]:
     chosen = [name if name in files else Path(name).stem for name in names] or list(files)
     for name in set(chosen) - files.keys():
         raise UsageError(unknown("suite", name, files))
-    return [_suite(script, files[name]) for name in dict.fromkeys(chosen)]
+    return [_suite(loaded_project, files[name]) for name in dict.fromkeys(chosen)]
 
 
 def narrowed(suites: list[Suite], words: str | None, threshold: float | None) -> list[Suite]:
     kept = []
     for suite in suites:
-        terms = suite.terms.model_copy(update={"threshold": threshold or suite.terms.threshold})
+        spec = suite.spec.model_copy(update={"threshold": threshold or suite.spec.threshold})
         if cases := [each for each in suite.cases if (words or "").casefold() in each.case.name.casefold()]:
-            kept.append(replace(suite, terms=terms, cases=cases))
+            kept.append(replace(suite, spec=spec, cases=cases))
     if not kept:
         raise UsageError(f"No case has {words!r} in its name.")
     return kept
@@ -90,32 +90,32 @@ def _yaml_files(folder: Path, pattern: str = "*") -> list[Path]:
     return sorted(file for file in files if file.suffix.lower() in (".yaml", ".yml"))
 
 
-def _suite(script: Script, path: Path) -> Suite:
-    root, folder = script.project.root, path.with_suffix("")
+def _suite(loaded_project: LoadedProject, path: Path) -> Suite:
+    root, folder = loaded_project.project.root, path.with_suffix("")
     main, *others = (YamlFile(file, file.relative_to(root)) for file in [path, *_yaml_files(folder, "**/*")])
-    terms = main.read_as(SuiteFile)
+    spec = main.read_as(SuiteFile)
     with main.blaming("process"):
-        process = script.code.process(terms.process or path.stem)
+        process = loaded_project.code.process(spec.process or path.stem)
     with main.blaming("on_drift"):
-        script.code.process(terms.on_drift or process.name)
-    _check_stand_ins(script, main, terms.stand_ins)
+        loaded_project.code.process(spec.on_drift or process.name)
+    _check_stand_ins(loaded_project, main, spec.stand_ins)
     cases: dict[str, LoadedCase] = {}
-    for file, listed in [(main, terms), *((other, other.read_as(CaseFile)) for other in others)]:
+    for file, listed in [(main, spec), *((other, other.read_as(CaseFile)) for other in others)]:
         for index, case in enumerate(listed.cases):
             if case.name in cases:
                 raise file.mistake(("cases", index, "name"), f"The case at {cases[case.name].where} has that name.")
-            cases[case.name] = _case(script, process, terms.stand_ins, file, ("cases", index), case)
+            cases[case.name] = _case(loaded_project, process, spec.stand_ins, file, ("cases", index), case)
     if not cases:
         raise main.mistake(("cases",), "The suite has no cases, so it cannot pass.")
     with main.blaming("stand_ins", "start"):
-        return Suite(path.stem, folder, process, terms, _start(terms.stand_ins.start, root), list(cases.values()))
+        return Suite(path.stem, folder, process, spec, _start(spec.stand_ins.start, root), list(cases.values()))
 
 
-def _check_stand_ins(script: Script, file: YamlFile, stand_ins: StandIns) -> None:
+def _check_stand_ins(loaded_project: LoadedProject, file: YamlFile, stand_ins: StandIns) -> None:
     for field in ("tools", "simulated", "returns"):
         for index, name in enumerate(getattr(stand_ins, field)):
             with file.blaming("stand_ins", field, name if field == "returns" else index):
-                tool = script.code.tool(name)
+                tool = loaded_project.code.tool(name)
                 try:
                     _ = field == "returns" and tool.signature.check_result(stand_ins.returns[name])
                 except ToolError as error:
@@ -136,7 +136,9 @@ def _start(target: str | None, root: Path) -> Start:
     return start
 
 
-def _case(script: Script, process: Process, stand_ins: StandIns, file: YamlFile, at: Place, case: Case) -> LoadedCase:
+def _case(
+    loaded_project: LoadedProject, process: Process, stand_ins: StandIns, file: YamlFile, at: Place, case: Case
+) -> LoadedCase:
     place: Place
     if (case.input is None) == (case.recording is None):
         raise file.mistake((*at, "input"), "A case has either an input or a recording.")
@@ -146,7 +148,7 @@ def _case(script: Script, process: Process, stand_ins: StandIns, file: YamlFile,
         for place, used in ((("given",), case.given), (("expect", "afterwards"), case.expect.afterwards)):
             if used:
                 raise file.mistake((*at, *place), "It needs stand-ins with a `start`, and no recording.")
-    _check_names(script, process, file, at, case)
+    _check_names(loaded_project, process, file, at, case)
     for place, pattern in _patterns(case.expect.model_dump(), (*at, "expect")):
         try:
             re.compile(pattern)
@@ -154,7 +156,7 @@ def _case(script: Script, process: Process, stand_ins: StandIns, file: YamlFile,
             raise file.mistake(place, f"It is not a regular expression: {error}.") from None
     if case.recording:
         with file.blaming(*at, "recording"):
-            recording = read_export(file.path.parent / case.recording, script.project.root).recording
+            recording = read_export(file.path.parent / case.recording, loaded_project.project.root).recording
             if process.name not in (recording.started.graph, recording.started.process) or case.earlier:
                 raise UsageError(f"It must be a run of {process.name}, and can have no earlier runs.")
         return LoadedCase(case, file.where(at), [], recording)
@@ -168,13 +170,13 @@ def _case(script: Script, process: Process, stand_ins: StandIns, file: YamlFile,
     return LoadedCase(case, file.where(at), inputs, None)
 
 
-def _check_names(script: Script, process: Process, file: YamlFile, at: Place, case: Case) -> None:
+def _check_names(loaded_project: LoadedProject, process: Process, file: YamlFile, at: Place, case: Case) -> None:
     """A misspelt name under `never` would pass for ever."""
     expect, at_expect = case.expect, (*at, "expect")
 
     def write(name: str, args: Fields, place: Place, args_place: Place = ()) -> None:
         with file.blaming(*at_expect, *place):
-            tool = script.code.tool(name)
+            tool = loaded_project.code.tool(name)
             if tool.effect == "read":
                 raise UsageError(f"{name} only reads, so it makes no effect.")
         for argument in args.keys() - _arguments(tool, args):
@@ -185,7 +187,7 @@ def _check_names(script: Script, process: Process, file: YamlFile, at: Place, ca
 
     for index, injection in enumerate(case.faults):
         with file.blaming(*at, "faults", index, "tool"):
-            script.code.tool(injection.tool)
+            loaded_project.code.tool(injection.tool)
     for name, listed in expect.effects.items():
         for index, args in enumerate(listed or [{}]):
             write(name, args, ("effects", name), ("effects", name, index))
@@ -196,7 +198,7 @@ def _check_names(script: Script, process: Process, file: YamlFile, at: Place, ca
         write(name, {}, ("undone", index))
     for index, name in enumerate(expect.approvals):
         with file.blaming(*at_expect, "approvals", index):
-            script.code.tool(name)
+            loaded_project.code.tool(name)
     fields = process.state.fields
     for part in ("output", "judge"):
         for name in getattr(expect, part).keys() - fields if fields is not None else ():

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from nightclerk.errors import UsageError, shorten
+from nightclerk.core.errors import UsageError, shorten
+from nightclerk.core.journal.entries import to_json
 from nightclerk.evals.differences import NOTHING
-from nightclerk.journal.entries import to_json
-from nightclerk.tools.definition import Definition
+from nightclerk.execution.tools.definition import Definition
 
 
 def mismatches(expected: Any, actual: Any, path: str) -> Iterator[str]:

@@ -7,14 +7,14 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from nightclerk.engine.afterwards import Correction
-from nightclerk.errors import RefusedError, UsageError, unknown
+from nightclerk.core.errors import RefusedError, UsageError, unknown
+from nightclerk.core.output_files import write_file
 from nightclerk.evals.suites.expectations import approvals
 from nightclerk.evals.suites.format import SuiteFile
 from nightclerk.evals.suites.loading import suite_files
+from nightclerk.execution.recording import Recording
 from nightclerk.files.yaml_files import YamlFile
-from nightclerk.journal.recording import Recording
-from nightclerk.store.files import write_file
+from nightclerk.runtime.flags import Correction
 
 
 def write_case(root: Path, recording: Recording, exported: str, suite: str | None, name: str | None) -> Path:

@@ -47,8 +47,8 @@ class SuiteResult:
         now, found = self.success_by_case, list(self.fallen)
         if violations := sum(len(each.violations) for each in self.every):
             found.append(f"{violations} safety violation{'s' * (violations > 1)}.")
-        if round(success := fmean(now.values()), 9) < self.suite.terms.threshold:
-            found.append(f"Task success is {success:.1%}, below the threshold of {self.suite.terms.threshold:.1%}.")
+        if round(success := fmean(now.values()), 9) < self.suite.spec.threshold:
+            found.append(f"Task success is {success:.1%}, below the threshold of {self.suite.spec.threshold:.1%}.")
         shared = now.keys() & self.baseline.keys()
         if round(sum(now[name] - self.baseline[name] for name in shared), 9) < 0:
             worse = sorted(name for name in shared if now[name] < self.baseline[name])

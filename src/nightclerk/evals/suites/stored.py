@@ -6,9 +6,9 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from nightclerk.errors import UsageError, describe_invalid
-from nightclerk.journal.entries import ModelCalled
-from nightclerk.store.files import write_file
+from nightclerk.core.errors import UsageError, describe_invalid
+from nightclerk.core.journal.entries import ModelCalled
+from nightclerk.core.output_files import write_file
 
 
 class RecordedReplies(BaseModel):

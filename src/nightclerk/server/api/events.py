@@ -10,13 +10,13 @@ from typing import Annotated
 from fastapi import Header, Request, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
-from nightclerk.engine.runs import get_run
-from nightclerk.errors import StorageError
+from nightclerk.core.errors import StorageError
+from nightclerk.core.statuses import ENDED, RUNNABLE
+from nightclerk.runtime.runs import get_run
 from nightclerk.server.api.shapes import route, router
-from nightclerk.server.desk import Desk
-from nightclerk.server.gate import TheDesk
+from nightclerk.server.backend import Backend
+from nightclerk.server.gate import CurrentBackend
 from nightclerk.server.replies import as_json
-from nightclerk.statuses import ENDED, RUNNABLE
 
 events = router("runs")
 
@@ -32,22 +32,22 @@ _ANSWERS = {
 
 @events.get("/v1/runs/{id}/events", response_class=Response, **route(None, "viewer", also=(404,), others=_ANSWERS))
 async def follow_run(
-    desk: TheDesk, request: Request, id: str, last_event_id: Annotated[int, Header(ge=-1, lt=2**31)] = -1
+    backend: CurrentBackend, request: Request, id: str, last_event_id: Annotated[int, Header(ge=-1, lt=2**31)] = -1
 ) -> Response:
     """Each journal entry, named by its kind and numbered from 0. The stream closes when the run has ended or failed."""
-    await get_run(desk.database, id)
-    [first, *_] = await desk.database.all("entries_after", id=id, after=last_event_id)
+    await get_run(backend.database, id)
+    [first, *_] = await backend.database.all("entries_after", id=id, after=last_event_id)
     if first["seq"] is None and first["status"] in _OVER:
         return Response(status_code=204)  # It tells an EventSource to stop reconnecting.
     token = request.headers["authorization"].partition(" ")[2].strip()
-    return EventSourceResponse(_stream(desk, token, id, last_event_id), headers={"x-accel-buffering": "no"})
+    return EventSourceResponse(_stream(backend, token, id, last_event_id), headers={"x-accel-buffering": "no"})
 
 
-async def _stream(desk: Desk, token: str, run_id: str, after: int) -> AsyncIterator[bytes]:
+async def _stream(backend: Backend, token: str, run_id: str, after: int) -> AsyncIterator[bytes]:
     checked = time.monotonic()
     with suppress(StorageError):  # The client reconnects from where it was.
-        while not desk.stopping.is_set():
-            rows = await desk.database.all("entries_after", id=run_id, after=after)
+        while not backend.stopping.is_set():
+            rows = await backend.database.all("entries_after", id=run_id, after=after)
             for row in (row for row in rows if row["seq"] is not None):
                 entry = json.loads(row["payload"] or "{}")
                 entry.pop("exact", None)
@@ -58,7 +58,7 @@ async def _stream(desk: Desk, token: str, run_id: str, after: int) -> AsyncItera
                     return
                 await asyncio.sleep(0.2 if rows[0]["status"] in RUNNABLE else 1)
             if time.monotonic() - checked > _HEARTBEAT_SECONDS:
-                if not await desk.users.bearer(token):
+                if not await backend.users.bearer(token):
                     return
                 checked = time.monotonic()
                 yield format_sse_event(comment="still here")

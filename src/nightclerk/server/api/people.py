@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import Header, Response
 from pydantic import BaseModel, Field
 
-from nightclerk.engine.people import Forgotten
-from nightclerk.memory import lessons as stored
-from nightclerk.memory.personal import Fact
-from nightclerk.memory.preferences import Preference
+from nightclerk.core.scope import on_behalf_of
+from nightclerk.lessons import records as stored
+from nightclerk.people.client import Forgotten
+from nightclerk.people.personal import Fact
+from nightclerk.people.weights import Preference
 from nightclerk.server.api.shapes import Body, route, router
-from nightclerk.server.gate import TheDesk, TheUser
+from nightclerk.server.gate import CurrentBackend, TheUser
 from nightclerk.server.replies import Reply
-from nightclerk.store.scope import on_behalf_of
 
 people, lessons = router("people"), router("lessons")
 
@@ -29,29 +29,29 @@ class Use(Body):
 
 
 @people.get("/v1/people/{person:path}", **route(Remembered, "operator", also=(404,)))
-async def read_person(desk: TheDesk, person: str) -> Response:
+async def read_person(backend: CurrentBackend, person: str) -> Response:
     """Their facts and preferences."""
-    personal = desk.office.personal
+    personal = backend.runtime.personal
     with on_behalf_of(person):
         return Reply({"facts": await personal.facts(), "preferences": await personal.preferences()})
 
 
 @people.post("/v1/people/{person:path}/uses", **route(Preference, "operator", also=(404,)))
 async def note_use(
-    desk: TheDesk, person: str, use: Use, idempotency_key: Annotated[str | None, Header()] = None
+    backend: CurrentBackend, person: str, use: Use, idempotency_key: Annotated[str | None, Header()] = None
 ) -> Response:
     """Count that they used an option, or skipped it."""
     with on_behalf_of(person):
-        return Reply(await desk.clerk().people.note_use(use.subject, use.option, used=use.used, key=idempotency_key))
+        return Reply(await backend.clerk().people.note_use(use.subject, use.option, used=use.used, key=idempotency_key))
 
 
 @people.delete("/v1/people/{person:path}", **route(Forgotten, "admin", also=(404, 409)))
-async def forget_person(desk: TheDesk, user: TheUser, person: str, cancel: bool = False) -> Response:
+async def forget_person(backend: CurrentBackend, user: TheUser, person: str, cancel: bool = False) -> Response:
     """Erase their data, for good. With `cancel`, their unfinished runs are cancelled first."""
-    return Reply(await desk.clerk().people.forget(person, by=user.name, cancel=cancel))
+    return Reply(await backend.clerk().people.forget(person, by=user.name, cancel=cancel))
 
 
 @lessons.get("/v1/lessons", **route(list[stored.StoredLesson], "viewer"))
-async def list_lessons(desk: TheDesk, status: stored.Standing | None = None) -> Response:
+async def list_lessons(backend: CurrentBackend, status: stored.Standing | None = None) -> Response:
     """The newest first. A proposed one is decided as a review."""
-    return Reply(await stored.list_lessons(desk.database, status))
+    return Reply(await stored.list_lessons(backend.database, status))

@@ -6,20 +6,20 @@ from typing import Annotated, Any
 from fastapi import Header, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field, StrictBool
 
-from nightclerk.engine.decisions import find_review
-from nightclerk.engine.runner import KeyInUseError, Terms
-from nightclerk.engine.runs import Review, Run, get_run
-from nightclerk.errors import UsageError, shorten, unknown
-from nightclerk.journal.entries import ReviewOpened, Verdict
-from nightclerk.journal.values import plain
+from nightclerk.core.errors import UsageError, shorten, unknown
+from nightclerk.core.journal.entries import ReviewOpened, Verdict
+from nightclerk.core.scope import on_behalf_of
+from nightclerk.core.statuses import Status
+from nightclerk.monitoring.search import Search
+from nightclerk.runtime.decisions import find_review
+from nightclerk.runtime.runner import KeyInUseError, RunOptions
+from nightclerk.runtime.runs import Review, Run, get_run
 from nightclerk.server import links
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
-from nightclerk.server.gate import TheDesk, TheUser
+from nightclerk.server.gate import CurrentBackend, TheUser
 from nightclerk.server.personal_data import as_shown, hide_personal_data
 from nightclerk.server.replies import Reply
-from nightclerk.statuses import Status
-from nightclerk.store.scope import on_behalf_of
-from nightclerk.watch.search import Search
+from nightclerk.storage.values import plain
 
 runs, reviews = router("runs"), router("reviews")
 
@@ -73,7 +73,7 @@ class Outcome(Body):
     value: float = Field(default=1, ge=-1e15, le=1e15)
 
 
-class LinkTerms(Body):
+class LinkOptions(Body):
     seconds: int = Field(default=links.USUAL_SECONDS, ge=1, le=90 * 86_400)
 
 
@@ -87,28 +87,30 @@ _REPEATED = {200: {"model": Run, "description": "The run that this Idempotency-K
 
 
 @runs.post("/v1/runs", status_code=201, **route(Run, "operator", others=_REPEATED))
-async def start_run(desk: TheDesk, new: NewRun, idempotency_key: Annotated[str | None, Header()] = None) -> Response:
+async def start_run(
+    backend: CurrentBackend, new: NewRun, idempotency_key: Annotated[str | None, Header()] = None
+) -> Response:
     """Queue a run. The `Idempotency-Key` becomes its key, and the same request with it again returns the same run."""
-    if new.graph not in desk.office.code.processes:
-        raise UsageError(unknown("process", shorten(new.graph, 60), desk.office.code.processes))
+    if new.graph not in backend.runtime.code.processes:
+        raise UsageError(unknown("process", shorten(new.graph, 60), backend.runtime.code.processes))
     # A header arrives as Latin-1, whatever was sent.
     key = idempotency_key and idempotency_key.encode("latin-1").decode(errors="backslashreplace")
-    terms = Terms(key, new.priority, new.deadline, new.tags, new.shadow)
-    digest = desk.office.key.run_key(key)
-    if key and (other := await desk.database.one("key_of_another_process", key_digest=digest, graph=new.graph)):
+    options = RunOptions(key, new.priority, new.deadline, new.tags, new.shadow)
+    digest = backend.runtime.key.run_key(key)
+    if key and (other := await backend.database.one("key_of_another_process", key_digest=digest, graph=new.graph)):
         raise KeyInUseError(key, other["id"])
-    runner = desk.runner(_USUAL_WAIT if new.wait is True else new.wait)
+    runner = backend.runner(_USUAL_WAIT if new.wait is True else new.wait)
     beside = new.model_dump(include={"priority", "deadline", "tags"}, exclude_defaults=True)
     with on_behalf_of(new.user):
-        created = await runner.create(new.graph, new.input, terms, hold=False, beside=beside)
+        created = await runner.create(new.graph, new.input, options, hold=False, beside=beside)
     await runner.carry_on(created.run_id)
-    run = await get_run(desk.database, created.run_id)
+    run = await get_run(backend.database, created.run_id)
     return Reply(run, 201 if created.created_at else 200, {"location": f"/v1/runs/{run.id}"})
 
 
 @runs.get("/v1/runs", **route(RunPage, "viewer"))
 async def list_runs(
-    desk: TheDesk,
+    backend: CurrentBackend,
     user: TheUser,
     graph: Word = None,
     status: Status | None = None,
@@ -126,85 +128,87 @@ async def list_runs(
     `ref` is a key, or an id at the top of the input or output. `client` is the user who started it. Those two, `tool`
     and `error` (a kind) find a run a moment after it has ended or begun to wait.
     """
-    found, following = await desk.search(user, Search(graph, status, key, tag, ref, error, client, tool), after, limit)
+    found, following = await backend.search(
+        user, Search(graph, status, key, tag, ref, error, client, tool), after, limit
+    )
     return Reply({"runs": found, "next": following})
 
 
 @runs.get("/v1/runs/{id}", **route(Run, "viewer", also=(404,)))
-async def read_run(desk: TheDesk, id: str) -> Response:
+async def read_run(backend: CurrentBackend, id: str) -> Response:
     """A run, with its open reviews."""
-    return Reply(await get_run(desk.database, id))
+    return Reply(await get_run(backend.database, id))
 
 
 @runs.post("/v1/runs/{id}/pause", **route(Run, "operator", also=(404, 409)))
-async def pause_run(desk: TheDesk, user: TheUser, id: str) -> Response:
+async def pause_run(backend: CurrentBackend, user: TheUser, id: str) -> Response:
     """Stop it before its next write or step."""
-    return Reply(await desk.clerk().pause(id, by=user.name))
+    return Reply(await backend.clerk().pause(id, by=user.name))
 
 
 @runs.post("/v1/runs/{id}/resume", **route(Run, "operator", also=(404, 409)))
-async def resume_run(desk: TheDesk, user: TheUser, id: str, terms: Resumption | None = None) -> Response:
+async def resume_run(backend: CurrentBackend, user: TheUser, id: str, options: Resumption | None = None) -> Response:
     """Carry on a run that failed or is paused."""
-    return Reply(await desk.clerk().resume(id, update=terms.update if terms else None, by=user.name))
+    return Reply(await backend.clerk().resume(id, update=options.update if options else None, by=user.name))
 
 
 @runs.post("/v1/runs/{id}/cancel", **route(Run, "operator", also=(404, 409)))
-async def cancel_run(desk: TheDesk, user: TheUser, id: str, terms: Cancellation | None = None) -> Response:
+async def cancel_run(backend: CurrentBackend, user: TheUser, id: str, options: Cancellation | None = None) -> Response:
     """Stop it, once any send in flight is over."""
-    return Reply(await desk.clerk().cancel(id, undo=bool(terms and terms.undo), by=user.name))
+    return Reply(await backend.clerk().cancel(id, undo=bool(options and options.undo), by=user.name))
 
 
 @runs.post("/v1/runs/{id}/flag", **route(Run, "operator", "reviewer", also=(404, 409)))
-async def flag_run(desk: TheDesk, user: TheUser, id: str, flag: Flag) -> Response:
+async def flag_run(backend: CurrentBackend, user: TheUser, id: str, flag: Flag) -> Response:
     """Mark a finished run as suspect, and open a review of it."""
-    return Reply(await desk.clerk(0).flag(id, flag.reason, by=user.name))
+    return Reply(await backend.clerk(0).flag(id, flag.reason, by=user.name))
 
 
 @runs.post("/v1/runs/{id}/outcomes", status_code=204, **route(None, "operator", also=(404, 409)))
-async def record_outcome(desk: TheDesk, user: TheUser, id: str, outcome: Outcome) -> None:
+async def record_outcome(backend: CurrentBackend, user: TheUser, id: str, outcome: Outcome) -> None:
     """Record what came of it later."""
-    await desk.clerk().record_outcome(id, outcome.name, outcome.value, by=user.name)
+    await backend.clerk().record_outcome(id, outcome.name, outcome.value, by=user.name)
 
 
 @runs.post("/v1/runs/{id}/links", status_code=201, **route(links.Link, "operator", also=(404, 409)))
-async def make_link(desk: TheDesk, id: str, terms: LinkTerms | None = None) -> Response:
+async def make_link(backend: CurrentBackend, id: str, options: LinkOptions | None = None) -> Response:
     """A link that shows a customer this run's progress, and nothing else."""
-    return Reply(await links.make_link(desk, id, (terms or LinkTerms()).seconds), 201)
+    return Reply(await links.make_link(backend, id, (options or LinkOptions()).seconds), 201)
 
 
 @runs.delete("/v1/runs/{id}/links", status_code=204, **route(None, "operator", also=(404,)))
-async def revoke_links(desk: TheDesk, id: str) -> None:
+async def revoke_links(backend: CurrentBackend, id: str) -> None:
     """End every link that was made for this run. One that is made afterwards works."""
-    await links.revoke_links(desk, id)
+    await links.revoke_links(backend, id)
 
 
 @runs.get("/v1/runs/{id}/export", **route(dict[str, Any], "operator", also=(404, 409)))
-async def export_run(desk: TheDesk, id: str) -> Response:
+async def export_run(backend: CurrentBackend, id: str) -> Response:
     """The file that `nightclerk export` writes."""
-    return Response(await desk.export(id), media_type="application/json")
+    return Response(await backend.export(id), media_type="application/json")
 
 
 @reviews.get("/v1/reviews", **route(ReviewPage, "viewer", also=(404,)))
 async def list_reviews(
-    desk: TheDesk,
+    backend: CurrentBackend,
     user: TheUser,
     mine: Annotated[bool, Query(description="Only those that this user can decide.")] = False,
     after: After = None,
     limit: Limit = 50,
 ) -> Response:
     """The open reviews, oldest first."""
-    rows = await desk.inbox(user, after, limit + 1, everyones=not mine)
+    rows = await backend.inbox(user, after, limit + 1, everyones=not mine)
     found = [Review._of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows[:limit]]
-    shown = [each if desk.may_decide(user, each.role) else as_shown(plain(each)) for each in found]
+    shown = [each if backend.may_decide(user, each.role) else as_shown(plain(each)) for each in found]
     hide_personal_data(False)
     return Reply({"reviews": shown, "next": found[-1].id if len(rows) > limit else None})
 
 
 @reviews.get("/v1/reviews/{id}", **route(KnownReview, "viewer", also=(404,)))
-async def read_review(desk: TheDesk, user: TheUser, id: str) -> Response:
+async def read_review(backend: CurrentBackend, user: TheUser, id: str) -> Response:
     """Open or decided. Whoever can decide it reads it unmasked."""
-    found = await find_review(desk.database, id)
-    if not found.decision and desk.may_decide(user, found.review.role):
+    found = await find_review(backend.database, id)
+    if not found.decision and backend.may_decide(user, found.review.role):
         hide_personal_data(False)
     return Reply(
         {**dict(Review._of(found.run_id, found.review)), "decision": found.decision, "decided_by": found.decided_by}
@@ -212,6 +216,6 @@ async def read_review(desk: TheDesk, user: TheUser, id: str) -> Response:
 
 
 @reviews.post("/v1/reviews/{id}", **route(Run, "viewer", also=(404, 409)))
-async def decide_review(desk: TheDesk, user: TheUser, id: str, made: Decision) -> Response:
+async def decide_review(backend: CurrentBackend, user: TheUser, id: str, made: Decision) -> Response:
     """It takes the review's own `role`. The answer is the run, once it rests again or after 10 seconds."""
-    return Reply(await desk.decide(user, id, made.decision, made.value, made.note))
+    return Reply(await backend.decide(user, id, made.decision, made.value, made.note))

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
 
-from nightclerk.errors import UsageError
-from nightclerk.journal.exact_json import EXACT_JSON
+from nightclerk.core.errors import UsageError
+from nightclerk.core.exact_json import EXACT_JSON
 from nightclerk.server.console.wording import label, visible
 
 Schema = dict[str, Any]

@@ -8,21 +8,21 @@ from fastapi import Request, Response
 from fastapi.responses import FileResponse
 from jsonschema import Draft202012Validator
 
-from nightclerk.engine import decisions
-from nightclerk.engine.runs import get_run
-from nightclerk.errors import ForbiddenError, NotFoundError, RefusedError, UsageError
-from nightclerk.flow.reviews import allowed_decisions
-from nightclerk.journal.entries import ReviewOpened, Verdict
-from nightclerk.journal.recording import Recording
-from nightclerk.journal.values import fingerprint
+from nightclerk.core.errors import ForbiddenError, NotFoundError, RefusedError, UsageError
+from nightclerk.core.journal.entries import ReviewOpened, Verdict
+from nightclerk.execution.flow.reviews import allowed_decisions
+from nightclerk.execution.recording import Recording
+from nightclerk.runtime import decisions
+from nightclerk.runtime.runs import get_run
+from nightclerk.server.backend import Backend
 from nightclerk.server.console import forms
 from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
 from nightclerk.server.console.photos import photos_in
-from nightclerk.server.desk import Desk
-from nightclerk.server.gate import TheDesk, TheUser, needs
+from nightclerk.server.gate import CurrentBackend, TheUser, needs
 from nightclerk.server.personal_data import as_shown, hide_personal_data, is_hiding
 from nightclerk.server.replies import Problem
 from nightclerk.server.users import Bearer
+from nightclerk.storage.values import fingerprint
 
 pages = router()
 
@@ -30,36 +30,38 @@ _PAGE = 50
 
 
 @pages.get("/inbox", **needs("viewer"))
-async def inbox(desk: TheDesk, user: TheUser, request: Request) -> Response:
-    listing = await _listing(desk, user, request)
+async def inbox(backend: CurrentBackend, user: TheUser, request: Request) -> Response:
+    listing = await _listing(backend, user, request)
     return unchanged(request, listing["version"]) or await page(request, "inbox", listing=listing, found=None)
 
 
 @pages.get("/reviews/{id}", **needs("viewer"))
-async def review(desk: TheDesk, user: TheUser, request: Request, id: str) -> Response:
-    return await _review_page(desk, user, request, id)
+async def review(backend: CurrentBackend, user: TheUser, request: Request, id: str) -> Response:
+    return await _review_page(backend, user, request, id)
 
 
 @pages.post("/reviews/{id}", **needs("viewer"))
-async def decide(desk: TheDesk, user: TheUser, request: Request, id: str, form: Form) -> Response:
-    asked, decision = (await decisions.find_review(desk.database, id)).review, form.get("decision", "")
+async def decide(backend: CurrentBackend, user: TheUser, request: Request, id: str, form: Form) -> Response:
+    asked, decision = (await decisions.find_review(backend.database, id)).review, form.get("decision", "")
     try:
         value = _value(asked, decision, form)
-        run = await desk.decide(user, id, cast(Verdict, decision), value, form.get("note", "").strip() or None, wait=5)
+        run = await backend.decide(
+            user, id, cast(Verdict, decision), value, form.get("note", "").strip() or None, wait=5
+        )
     except (UsageError, RefusedError) as error:
-        return await _review_page(desk, user, request, id, Problem.of(error, None), form)
+        return await _review_page(backend, user, request, id, Problem.of(error, None), form)
     # On to this run's next review, or else to the oldest one that waits.
-    waiting = [each.id for each in run.reviews if desk.may_decide(user, each.role)]
-    waiting = waiting or [row["id"] for row in await desk.inbox(user, None, 1)]
+    waiting = [each.id for each in run.reviews if backend.may_decide(user, each.role)]
+    waiting = waiting or [row["id"] for row in await backend.inbox(user, None, 1)]
     return go_to(f"/reviews/{waiting[0]}" if waiting else "/inbox", decided=id)
 
 
 @pages.get("/runs/{id}/photos/{position}", **needs("viewer"))
-async def photo(desk: TheDesk, user: TheUser, id: str, position: int) -> Response:
-    reviews = (await get_run(desk.database, id)).reviews
-    if is_hiding() and not any(desk.may_decide(user, each.role) for each in reviews):
+async def photo(backend: CurrentBackend, user: TheUser, id: str, position: int) -> Response:
+    reviews = (await get_run(backend.database, id)).reviews
+    if is_hiding() and not any(backend.may_decide(user, each.role) for each in reviews):
         raise ForbiddenError("A customer's photo needs the role reviewer or operator, or a review that you can decide.")
-    photos = dict(enumerate(photos_in(desk.office.project, (await desk.recording(id)).started.input)))
+    photos = dict(enumerate(photos_in(backend.runtime.project, (await backend.recording(id)).started.input)))
     if isinstance(found := photos.get(position, ""), str):
         raise NotFoundError("There is no such photo.")
     return FileResponse(found)
@@ -82,14 +84,14 @@ def _form_of(review: ReviewOpened) -> forms.Field:
     return forms.draw(review.answer_schema, review.args if review.review == "approval" else forms.ABSENT)
 
 
-async def _listing(desk: Desk, user: Bearer, request: Request) -> dict[str, Any]:
+async def _listing(backend: Backend, user: Bearer, request: Request) -> dict[str, Any]:
     query = request.query_params
     everyone = query.get("for") == "all" or user.roles == ["viewer"]
-    rows = await desk.inbox(user, query.get("after"), _PAGE + 1, everyones=everyone)
+    rows = await backend.inbox(user, query.get("after"), _PAGE + 1, everyones=everyone)
     reviews = [_listed(row) for row in rows[:_PAGE]]
     just_decided = None
     with suppress(NotFoundError):
-        just_decided = await decisions.find_review(desk.database, query["decided"]) if "decided" in query else None
+        just_decided = await decisions.find_review(backend.database, query["decided"]) if "decided" in query else None
     return {
         "reviews": reviews,
         "everyone": everyone,
@@ -107,18 +109,18 @@ def _listed(row: dict[str, Any]) -> dict[str, Any]:
 
 
 async def _review_page(
-    desk: Desk,
+    backend: Backend,
     user: Bearer,
     request: Request,
     review_id: str,
     problem: Problem | None = None,
     typed: dict[str, str] | None = None,
 ) -> Response:
-    found, listing = await decisions.find_review(desk.database, review_id), await _listing(desk, user, request)
+    found, listing = await decisions.find_review(backend.database, review_id), await _listing(backend, user, request)
     if same := unchanged(request, listing["version"], found.decision or "open"):
         return same
-    review, recording = found.review, await desk.recording(found.run_id)
-    tool, may_decide = desk.office.code.tools.get(review.tool or ""), desk.may_decide(user, review.role)
+    review, recording = found.review, await backend.recording(found.run_id)
+    tool, may_decide = backend.runtime.code.tools.get(review.tool or ""), backend.may_decide(user, review.role)
     if may_decide and not found.decision:  # Nobody approves what they cannot read.
         hide_personal_data(False)
     return await page(
@@ -129,7 +131,7 @@ async def _review_page(
         found=found,
         recording=recording,
         may_decide=may_decide,
-        photos=[] if is_hiding() else photos_in(desk.office.project, recording.started.input),
+        photos=[] if is_hiding() else photos_in(backend.runtime.project, recording.started.input),
         description=tool.description if tool else "",
         form=_form_of(review),
         takes_yes=review.review != "question" or Draft202012Validator(review.answer_schema or {}).is_valid(True),

@@ -10,14 +10,14 @@ from typing import Literal
 
 from fastapi import Request, Response
 
-from nightclerk.engine.experiments import side_tag
-from nightclerk.errors import NotFoundError, UsageError, unknown
+from nightclerk.core.errors import NotFoundError, UsageError, unknown
+from nightclerk.monitoring.search import Search
+from nightclerk.monitoring.tallies import Kind, quantile
+from nightclerk.runtime.projects.experiments import side_tag
+from nightclerk.server.backend import Backend
 from nightclerk.server.console.charts import Chart, chart
 from nightclerk.server.console.pages import page, router
-from nightclerk.server.desk import Desk
-from nightclerk.server.gate import TheDesk, needs
-from nightclerk.watch.search import Search
-from nightclerk.watch.tallies import Kind, quantile
+from nightclerk.server.gate import CurrentBackend, needs
 
 pages = router()
 
@@ -74,12 +74,17 @@ _SHOWN: dict[Kind, tuple[str, ...]] = {
 
 @pages.get("/overview", **needs("viewer"))
 async def overview(
-    desk: TheDesk, request: Request, window: Window = "24h", process: str = "", tool: str = "", model: str = ""
+    backend: CurrentBackend,
+    request: Request,
+    window: Window = "24h",
+    process: str = "",
+    tool: str = "",
+    model: str = "",
 ) -> Response:
     if not f"{process}{tool}{model}".isprintable():
         raise UsageError("A name must be printable text.")
     kind: Kind = "tool" if tool else "model" if model else "process"
-    totals = await totals_by_subject(desk, window, process)
+    totals = await totals_by_subject(backend, window, process)
     tables = {
         each: (
             names,
@@ -90,20 +95,20 @@ async def overview(
     return await page(
         request,
         "overview",
-        charts=await charts_of(desk, window, process, kind, tool or model),
+        charts=await charts_of(backend, window, process, kind, tool or model),
         tables=tables,
         window=window,
         process=process,
         kind=kind,
         subject=tool or model,
-        processes=list(desk.office.code.processes),
+        processes=list(backend.runtime.code.processes),
     )
 
 
 @pages.get("/quality", **needs("viewer"))
-async def quality(desk: TheDesk, request: Request) -> Response:
+async def quality(backend: CurrentBackend, request: Request) -> Response:
     suites = []
-    for suite, group in groupby(await desk.database.all("latest_scores"), lambda row: row["suite"]):
+    for suite, group in groupby(await backend.database.all("latest_scores"), lambda row: row["suite"]):
         rows = list(group)
         rows = [row for row in rows if row["cases"] == rows[-1]["cases"]]
         times, latest = [row["at"] for row in rows], rows[-1]["scores"]
@@ -111,45 +116,49 @@ async def quality(desk: TheDesk, request: Request) -> Response:
             chart(name, "share", latest[name], times, {name: [r["scores"].get(name) for r in rows]}) for name in latest
         ]
         suites.append({"name": suite, "latest": rows[-1], "charts": drawn})
-    audits = [each for each in await charts_of(desk, "30d", "", "process", "") if each.title in _SHOWN["process"][-2:]]
-    return await page(request, "quality", suites=suites, audits=audits, experiments=desk.settings.experiments)
+    audits = [
+        each for each in await charts_of(backend, "30d", "", "process", "") if each.title in _SHOWN["process"][-2:]
+    ]
+    return await page(request, "quality", suites=suites, audits=audits, experiments=backend.settings.experiments)
 
 
 @pages.get("/experiments/{name}", **needs("viewer"))
-async def experiment(desk: TheDesk, request: Request, name: str) -> Response:
+async def experiment(backend: CurrentBackend, request: Request, name: str) -> Response:
     from nightclerk.evals.comparison import Sample, compare
 
-    if (terms := desk.settings.experiments.get(name)) is None:
-        raise NotFoundError(unknown("experiment", name, desk.settings.experiments))
+    if (spec := backend.settings.experiments.get(name)) is None:
+        raise NotFoundError(unknown("experiment", name, backend.settings.experiments))
     sides = {
-        side: (await Search(tag=side_tag(name, side)).page(desk.office, None, _RUNS_PER_SIDE))
+        side: (await Search(tag=side_tag(name, side)).page(backend.runtime, None, _RUNS_PER_SIDE))
         for side in ("control", "variant")
     }
-    # Both sides over the same stretch of time, which the busier one decides.
+    # Both sides over the same activation of time, which the busier one decides.
     since = max((runs[-1].created_at for runs, more in sides.values() if more), default=None)
     control, variant = samples = Sample(), Sample()
     for sample, (runs, _) in zip(samples, sides.values(), strict=True):
         for run in (each for each in runs if not each.erased and (since is None or each.created_at >= since)):
-            sample.add(await desk.recording(run.id), terms.first_response)
+            sample.add(await backend.recording(run.id), spec.first_response)
     measures = await asyncio.to_thread(compare, control, variant) if control.runs and variant.runs else []
-    told = {"name": name, "terms": terms, "control": control, "variant": variant, "measures": measures, "since": since}
+    told = {"name": name, "spec": spec, "control": control, "variant": variant, "measures": measures, "since": since}
     return await page(request, "experiment", **told)
 
 
-async def totals_by_subject(desk: Desk, window: Window, process: str = "") -> dict[Kind, dict[str, Sums]]:
+async def totals_by_subject(backend: Backend, window: Window, process: str = "") -> dict[Kind, dict[str, Sums]]:
     totals: dict[Kind, dict[str, Sums]] = {kind: defaultdict(dict) for kind in _SHOWN}
-    rows = await desk.database.all("tallies_by_subject", since=_periods(window)[0], process=process or None)
+    rows = await backend.database.all("tallies_by_subject", since=_periods(window)[0], process=process or None)
     for row in sorted(rows, key=lambda row: row["subject"]):
         totals[row["kind"]][row["subject"]][row["measure"]] = row["amount"]
     return totals
 
 
-async def charts_of(desk: Desk, window: Window, process: str, kind: Kind, subject: str) -> list[Chart]:
+async def charts_of(backend: Backend, window: Window, process: str, kind: Kind, subject: str) -> list[Chart]:
     periods = _periods(window)
     over_time: dict[datetime, Sums] = {period: {} for period in periods}
     whole: Sums = defaultdict(float)
     wanted = {"process": process or None, "kind": kind, "subject": subject or None}
-    for row in await desk.database.all("tallies_over_time", since=periods[0], period=periods[1] - periods[0], **wanted):
+    for row in await backend.database.all(
+        "tallies_over_time", since=periods[0], period=periods[1] - periods[0], **wanted
+    ):
         over_time.get(row["period"], {})[row["measure"]] = row["amount"]
         whole[row["measure"]] += row["amount"]
 

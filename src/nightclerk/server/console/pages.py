@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_environment
 from jinja2.filters import do_truncate
 from markupsafe import Markup
 
-from nightclerk.errors import ForbiddenError, UsageError
-from nightclerk.journal.redaction import redact, without_secret_fields
+from nightclerk.core.errors import ForbiddenError, UsageError
+from nightclerk.core.redaction import redact, without_secret_fields
+from nightclerk.server.backend import Backend
 from nightclerk.server.console import wording
-from nightclerk.server.desk import Desk
 from nightclerk.server.gate import Gate
 from nightclerk.server.personal_data import as_shown, text_as_shown
 from nightclerk.server.replies import Problem
@@ -36,9 +36,9 @@ def _shown(value: Any) -> Any:
 
 
 @pass_environment
-def _truncated(environment: Environment, text: str, *terms: Any) -> str:
+def _truncated(environment: Environment, text: str, *options: Any) -> str:
     """Masked first, since half of a card number is no longer known as one."""
-    return do_truncate(environment, text if isinstance(text, Markup) else text_as_shown(text), *terms)
+    return do_truncate(environment, text if isinstance(text, Markup) else text_as_shown(text), *options)
 
 
 _TEMPLATES = Environment(
@@ -66,10 +66,10 @@ class PageGate(Gate):
     def headers(self) -> dict[str, str]:
         return {**super().headers, "content-security-policy": _POLICY, "referrer-policy": "same-origin"}
 
-    async def identify(self, desk: Desk, request: Request) -> Bearer | None:
-        return await desk.users.bearer(request.cookies.get(SESSION, ""), session=True)
+    async def identify(self, backend: Backend, request: Request) -> Bearer | None:
+        return await backend.users.bearer(request.cookies.get(SESSION, ""), session=True)
 
-    def parse(self, desk: Desk, request: Request, body: bytes) -> dict[str, str]:
+    def parse(self, backend: Backend, request: Request, body: bytes) -> dict[str, str]:
         if request.method != "POST":
             return {}
         try:
@@ -77,7 +77,7 @@ class PageGate(Gate):
         except ValueError:
             raise UsageError("The form cannot be read.") from None
         signed = hmac.compare_digest(form.pop("csrf", "").encode(), _csrf(request).encode())
-        if _from_another_site(desk, request) or (request.state.bearer and not signed):
+        if _from_another_site(backend, request) or (request.state.bearer and not signed):
             raise ForbiddenError("This form did not come from the console. Load the page again.")
         return {name: value.replace("\r\n", "\n") for name, value in form.items()}
 
@@ -87,16 +87,16 @@ class PageGate(Gate):
         return go_to("/login", next=_here(request) if request.method == "GET" else None)
 
 
-def _from_another_site(desk: Desk, request: Request) -> bool:
+def _from_another_site(backend: Backend, request: Request) -> bool:
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
-    return origin is not None and origin != desk.url and origin.partition("://")[2] != request.headers.get("host")
+    return origin is not None and origin != backend.url and origin.partition("://")[2] != request.headers.get("host")
 
 
 def _csrf(request: Request) -> str:
-    desk: Desk = request.app.state.desk
-    return desk.office.key.sign("form", request.cookies.get(SESSION, "")).hex()
+    backend: Backend = request.app.state.backend
+    return backend.runtime.key.sign("form", request.cookies.get(SESSION, "")).hex()
 
 
 async def _form(request: Request) -> dict[str, str]:
@@ -127,8 +127,8 @@ def unchanged(request: Request, *versions: str) -> Response | None:
 
 
 async def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
-    desk, user = request.app.state.desk, request.state.bearer
-    badges = await desk.database.one("badges", **desk.able(user)) if user else None
+    backend, user = request.app.state.backend, request.state.bearer
+    badges = await backend.database.one("badges", **backend.able(user)) if user else None
     return _render(request, template, status, {"badges": badges, **values})
 
 
@@ -142,15 +142,19 @@ def _here(request: Request) -> str:
 
 
 def _render(request: Request, template: str, status: int, values: dict[str, Any]) -> Response:
-    desk, user, language = request.app.state.desk, getattr(request.state, "bearer", None), wording.language_of(request)
+    backend, user, language = (
+        request.app.state.backend,
+        getattr(request.state, "bearer", None),
+        wording.language_of(request),
+    )
     shared = {
         "language": language,
         "t": partial(wording.translate, language),
         "user": user,
-        "may": lambda role: bool(user and desk.settings.allows(user.roles, role)),
-        "sees_installation": bool(user and desk.sees_installation(user)),
+        "may": lambda role: bool(user and backend.settings.allows(user.roles, role)),
+        "sees_installation": bool(user and backend.sees_installation(user)),
         "csrf": _csrf(request),
         "here": _here(request) if request.method == "GET" else "/",
-        "project": desk.office.project.root.name,
+        "project": backend.runtime.project.root.name,
     }
     return HTMLResponse(_TEMPLATES.get_template(f"{template}.html").render(shared | values), status)

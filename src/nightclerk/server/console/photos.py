@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from nightclerk.engine.project import Project
+from nightclerk.runtime.projects.project import Project
 
 _HELD = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[\w+/=]+", re.ASCII)
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".webp")

@@ -7,22 +7,22 @@ from typing import Literal
 from fastapi import Request, Response
 from langchain_core.runnables import RunnableConfig
 
-from nightclerk import tracing
-from nightclerk.engine.loading import Graph
-from nightclerk.engine.runs import Run, get_run
-from nightclerk.errors import NotFoundError, UsageError
+from nightclerk.core import tracing
+from nightclerk.core.errors import NotFoundError, UsageError
+from nightclerk.core.journal.chain import read_journal
+from nightclerk.core.statuses import ENDED
 from nightclerk.evals.differences import between_runs
-from nightclerk.journal.chain import read_journal
-from nightclerk.journal.recording import Recording
-from nightclerk.journal.values import plain
+from nightclerk.execution.recording import Recording
+from nightclerk.monitoring.search import Search
+from nightclerk.runtime.projects.loading import Graph
+from nightclerk.runtime.runs import Run, get_run
 from nightclerk.server import links
+from nightclerk.server.backend import Backend
 from nightclerk.server.console import diagram
 from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
 from nightclerk.server.console.story import problems, story
-from nightclerk.server.desk import Desk
-from nightclerk.server.gate import TheDesk, TheUser, needs
-from nightclerk.statuses import ENDED
-from nightclerk.watch.search import Search
+from nightclerk.server.gate import CurrentBackend, TheUser, needs
+from nightclerk.storage.values import plain
 
 pages = router()
 
@@ -32,33 +32,35 @@ _LONGEST_STORY = 400
 
 @pages.get("/runs", **needs("viewer"))
 async def search(
-    desk: TheDesk, user: TheUser, request: Request, q: str = "", status: str = "", after: str = ""
+    backend: CurrentBackend, user: TheUser, request: Request, q: str = "", status: str = "", after: str = ""
 ) -> Response:
     if _RUN_ID.fullmatch(q.strip().lower()):
         return go_to(f"/runs/{q.strip().lower()}")
     found: list[Run] = []
     following = problem = None
     try:
-        found, following = await desk.search(user, Search(status=status).with_words(desk.office, q[:500]), after, 50)
+        found, following = await backend.search(
+            user, Search(status=status).with_words(backend.runtime, q[:500]), after, 50
+        )
     except UsageError as error:
         problem = str(error)
     return await page(request, "runs", runs=found, following=following, q=q, status=status, problem=problem)
 
 
 @pages.get("/runs/{id}", **needs("viewer"))
-async def run_page(desk: TheDesk, request: Request, id: str) -> Response:
-    return await _run_page(desk, request, id)
+async def run_page(backend: CurrentBackend, request: Request, id: str) -> Response:
+    return await _run_page(backend, request, id)
 
 
 @pages.get("/runs/{id}/steps/{number}", **needs("viewer"))
-async def step_state(desk: TheDesk, request: Request, id: str, number: int, task: str = "") -> Response:
+async def step_state(backend: CurrentBackend, request: Request, id: str, number: int, task: str = "") -> Response:
     """A step's input and output are in the checkpoints, and are read only when someone looks."""
-    recording, found = await desk.recording(id), None
+    recording, found = await backend.recording(id), None
     name = next((step.step for _, step in recording.steps if step.task == task), None)
-    if graph := _graph(desk, recording):
+    if graph := _graph(backend, recording):
         async for state in graph.aget_state_history(_thread(id), filter={"step": number - 1}, limit=1):
             tasks = sorted((each for each in state.tasks if each.name == name), key=lambda each: each.id != task)
-            saved = await desk.office.saver.aget_tuple(state.config)
+            saved = await backend.runtime.saver.aget_tuple(state.config)
             channels, path = saved.checkpoint["channel_values"] if saved else {}, tasks[0].path if tasks else ()
             # A Send has an input of its own, and an entrypoint has the run's.
             sends = channels.get("__pregel_tasks", ()) if len(path) > 1 and isinstance(path[1], int) else ()
@@ -68,46 +70,46 @@ async def step_state(desk: TheDesk, request: Request, id: str, number: int, task
 
 
 @pages.get("/runs/{id}/export", **needs("operator"))
-async def export(desk: TheDesk, id: str) -> Response:
-    content = await desk.export(id)
+async def export(backend: CurrentBackend, id: str) -> Response:
+    content = await backend.export(id)
     return Response(content, 200, {"content-disposition": f'attachment; filename="{id}.json"'}, "application/json")
 
 
 @pages.get("/runs/{id}/compare", **needs("viewer"))
-async def compare(desk: TheDesk, user: TheUser, request: Request, id: str, other: str = "") -> Response:
+async def compare(backend: CurrentBackend, user: TheUser, request: Request, id: str, other: str = "") -> Response:
     """With no other run named, the latest of its process that completed."""
-    first, other = await desk.recording(id), other.strip()
+    first, other = await backend.recording(id), other.strip()
     if not _RUN_ID.fullmatch(other):
         wanted = Search(ref=other) if other else Search(graph=first.started.graph, status="completed")
-        candidates, _ = await desk.search(user, wanted, None, 20)
+        candidates, _ = await backend.search(user, wanted, None, 20)
         if not (other := next((each.id for each in candidates if each.id != id and not each.erased), "")):
             raise NotFoundError("There is no other run like that to compare it with.")
-    await desk.check_sight(user, other)
-    second = await desk.recording(other)
+    await backend.check_sight(user, other)
+    second = await backend.recording(other)
     return await page(request, "compare", first=first, second=second, differences=between_runs(first, second))
 
 
 @pages.post("/runs/{id}/flag", **needs("operator", "reviewer"))
-async def flag(desk: TheDesk, user: TheUser, id: str, form: Form) -> Response:
-    return go_to(f"/runs/{(await desk.clerk(0).flag(id, form.get('reason', ''), by=user.name)).id}")
+async def flag(backend: CurrentBackend, user: TheUser, id: str, form: Form) -> Response:
+    return go_to(f"/runs/{(await backend.clerk(0).flag(id, form.get('reason', ''), by=user.name)).id}")
 
 
 @pages.post("/runs/{id}/link", **needs("operator"))
-async def link(desk: TheDesk, request: Request, id: str) -> Response:
-    return await _run_page(desk, request, id, await links.make_link(desk, id))
+async def link(backend: CurrentBackend, request: Request, id: str) -> Response:
+    return await _run_page(backend, request, id, await links.make_link(backend, id))
 
 
 @pages.post("/runs/{id}/revoke-links", **needs("operator"))
-async def revoke_links(desk: TheDesk, request: Request, id: str) -> Response:
-    await links.revoke_links(desk, id)
-    return await _run_page(desk, request, id, revoked=True)
+async def revoke_links(backend: CurrentBackend, request: Request, id: str) -> Response:
+    await links.revoke_links(backend, id)
+    return await _run_page(backend, request, id, revoked=True)
 
 
 @pages.post("/runs/{id}/{action}", **needs("operator"))
 async def control(
-    desk: TheDesk, user: TheUser, id: str, action: Literal["pause", "resume", "cancel"], form: Form
+    backend: CurrentBackend, user: TheUser, id: str, action: Literal["pause", "resume", "cancel"], form: Form
 ) -> Response:
-    clerk = desk.clerk(2)
+    clerk = backend.clerk(2)
     if action == "cancel":
         run = await clerk.cancel(id, undo="undo" in form, by=user.name)
     else:
@@ -116,19 +118,19 @@ async def control(
 
 
 async def _run_page(
-    desk: Desk, request: Request, run_id: str, link: links.Link | None = None, *, revoked: bool = False
+    backend: Backend, request: Request, run_id: str, link: links.Link | None = None, *, revoked: bool = False
 ) -> Response:
     # The version is read first: if the run moves on meanwhile, the script asks again.
-    row = await desk.database.one("run_version", id=run_id) if _RUN_ID.fullmatch(run_id) else None
+    row = await backend.database.one("run_version", id=run_id) if _RUN_ID.fullmatch(run_id) else None
     if row and (same := unchanged(request, row["version"])):
         return same
-    run = await get_run(desk.database, run_id)
-    journal = await read_journal(desk.database, desk.office.key, run.id)
+    run = await get_run(backend.database, run_id)
+    journal = await read_journal(backend.database, backend.runtime.key, run.id)
     recording = Recording(run.id, (journal.trusted() if run.erased else journal).entries, run.output)
     recording.ending = recording.ending.model_copy(update={"status": run.status})
     current: tuple[str, ...] = ()
     drawn = None
-    if graph := _graph(desk, recording):
+    if graph := _graph(backend, recording):
         # The page must open whatever has become of the code since, and however the graph was built.
         with suppress(Exception):
             current = () if run.status in ENDED else (await graph.aget_state(_thread(run.id))).next
@@ -153,8 +155,8 @@ async def _run_page(
     )
 
 
-def _graph(desk: Desk, recording: Recording) -> Graph | None:
-    process = desk.office.code.find(recording.started.process)
+def _graph(backend: Backend, recording: Recording) -> Graph | None:
+    process = backend.runtime.code.find(recording.started.process)
     return process.graph if process else None
 
 

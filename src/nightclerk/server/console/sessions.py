@@ -2,22 +2,22 @@
 
 from fastapi import Request, Response
 
+from nightclerk.core.settings import MONITOR, USER
 from nightclerk.server.console.pages import SESSION, Form, go_to, own_path, page, router
 from nightclerk.server.console.wording import Language
-from nightclerk.server.gate import TheDesk, TheUser, needs
+from nightclerk.server.gate import CurrentBackend, TheUser, needs
 from nightclerk.server.users import SESSION_SECONDS
-from nightclerk.settings import MONITOR, USER
 
 pages = router()
 
 
 @pages.get("/", **needs("viewer", USER))
-async def home(desk: TheDesk, user: TheUser) -> Response:
-    if not desk.settings.allows(user.roles, "viewer"):
+async def home(backend: CurrentBackend, user: TheUser) -> Response:
+    if not backend.settings.allows(user.roles, "viewer"):
         return go_to("/chat")
-    if desk.settings.roles_within(user.roles) - {USER, "viewer", "operator", MONITOR}:
+    if backend.settings.roles_within(user.roles) - {USER, "viewer", "operator", MONITOR}:
         return go_to("/inbox")
-    return go_to("/overview" if desk.sees_installation(user) else "/runs")
+    return go_to("/overview" if backend.sees_installation(user) else "/runs")
 
 
 @pages.get("/login", **needs())
@@ -26,20 +26,22 @@ async def login_form(request: Request, next: str = "/") -> Response:
 
 
 @pages.post("/login", **needs())
-async def log_in(desk: TheDesk, request: Request, form: Form) -> Response:
-    bearer = await desk.users.bearer(form.get("token", "").strip())
+async def log_in(backend: CurrentBackend, request: Request, form: Form) -> Response:
+    bearer = await backend.users.bearer(form.get("token", "").strip())
     if bearer is None:
         return await page(request, "login", 401, next=form.get("next", "/"), refused=True)
     response = go_to(own_path(form.get("next", "/")))
-    secure = request.scope["scheme"] == "https" or desk.url.startswith("https:")
+    secure = request.scope["scheme"] == "https" or backend.url.startswith("https:")
     # Lax, so that the link in a notice opens without another login.
-    response.set_cookie(SESSION, await desk.users.open_session(bearer), SESSION_SECONDS, httponly=True, secure=secure)
+    response.set_cookie(
+        SESSION, await backend.users.open_session(bearer), SESSION_SECONDS, httponly=True, secure=secure
+    )
     return response
 
 
 @pages.post("/logout", **needs("viewer", USER))
-async def log_out(desk: TheDesk, user: TheUser) -> Response:
-    await desk.users.close_session(user)
+async def log_out(backend: CurrentBackend, user: TheUser) -> Response:
+    await backend.users.close_session(user)
     response = go_to("/login")
     response.delete_cookie(SESSION)
     return response

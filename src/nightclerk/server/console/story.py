@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from nightclerk.journal import entries as e
-from nightclerk.journal.entries import MODEL_CALLS
-from nightclerk.journal.history import UNDO
-from nightclerk.journal.recording import RecordedCall, Recording
-from nightclerk.watch.troubles import Trouble, troubles
+from nightclerk.core.journal import entries as e
+from nightclerk.core.journal.entries import MODEL_CALLS
+from nightclerk.core.journal.history import UNDO
+from nightclerk.execution.recording import RecordedCall, Recording
+from nightclerk.monitoring.occurrences import Occurrence, occurrences
 
 _BETWEEN_STEPS = (e.Requested, e.Undoing, e.Decided, e.Observed, e.Migrated)
 
@@ -88,8 +88,8 @@ def story(recording: Recording) -> list[Execution | e.Entry]:
     return told
 
 
-def problems(recording: Recording) -> list[tuple[Trouble, RecordedCall | None]]:
+def problems(recording: Recording) -> list[tuple[Occurrence, RecordedCall | None]]:
     """Each with its call. A model's own error is left out where the call that it was made for says it better."""
-    found = [(each, recording.calls.get(each.call or "")) for each in troubles(recording)]
+    found = [(each, recording.calls.get(each.call or "")) for each in occurrences(recording)]
     retold = any(call and call.tool in MODEL_CALLS for _, call in found)
     return [(each, call) for each, call in found if not (retold and each.kind == "model_error")]

@@ -1,0 +1,163 @@
+"""Commands that start runs and move them on."""
+
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+from nightclerk.cli.opening import with_clerk
+from nightclerk.cli.options import AsJson, By, ProjectFolder, RunOrKey, system_user
+from nightclerk.cli.output.printing import print_json, print_run, say
+from nightclerk.core.errors import UsageError, shorten
+from nightclerk.core.exact_json import EXACT_JSON
+from nightclerk.core.statuses import WENT_BADLY
+
+if TYPE_CHECKING:
+    from nightclerk.clerk import Clerk
+    from nightclerk.runtime.runs import Run
+
+T = TypeVar("T")
+
+
+def run(
+    graph: Annotated[str, typer.Argument(help="A process named in langgraph.json.")],
+    given: Annotated[
+        str, typer.Option("--input", metavar="JSON_OR_FILE", help="JSON, or a JSON, JSON Lines or CSV file.")
+    ] = "{}",
+    key: Annotated[str | None, typer.Option(help="The same key again returns the first run.")] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Queue it, and return at once.")] = False,
+    priority: Annotated[int, typer.Option(help="Workers take the highest first.")] = 0,
+    deadline: Annotated[float | None, typer.Option(metavar="SECONDS", help="Fail if unfinished by then.")] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tag", help="A label to find it by.")] = None,
+    shadow: Annotated[bool, typer.Option("--shadow", help="Read live, and journal writes without sending.")] = False,
+    mappings: Annotated[
+        list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Read a field from this column.")
+    ] = None,
+    key_column: Annotated[str | None, typer.Option(help="The column that holds each row's key.")] = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=1000, help="Rows to run at once.")] = 8,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a process on one input, or on every row of a file. Running a file again repeats nothing."""
+    from nightclerk.runtime.runner import RunOptions
+
+    options = RunOptions(key, priority, deadline, tags or (), shadow)
+    if not os.path.exists(given):  # noqa: PTH110  (Path.exists raises on a long piece of JSON.)
+        if not given.lstrip().startswith(("{", "[", '"')):
+            raise UsageError(f"--input is neither a JSON object nor a file: {shorten(given, 80)!r}.")
+        if mappings or key_column:
+            raise UsageError("--map and --key-column go with a file as --input.")
+        value = parsed_option(given, "--input")
+        chosen: dict[str, Any] = {
+            name: each for name, each in vars(options).items() if name not in ("rerun", "conversation", "staff")
+        }
+        return report_run(
+            with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **chosen)), as_json
+        )
+
+    from nightclerk.cli.batch import Batch
+
+    batch = Batch(graph, Path(given), mappings or [], key_column, options, detach, concurrency)
+    outcome = with_clerk(project, batch.run)
+    if outcome.only_run:
+        return report_run(outcome.only_run, as_json)
+    outcome.print(as_json)
+    raise typer.Exit(2 if outcome.bad_rows else 1 if any(run.status in WENT_BADLY for run in outcome.runs) else 0)
+
+
+def decide(
+    review: Annotated[str, typer.Argument(help="A review's id.")],
+    decision: Literal["approve", "reject", "edit", "respond"],
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who decides. It needs no account.")],
+    value: Annotated[str | None, typer.Option(metavar="JSON", help="The changed arguments, or the answer.")] = None,
+    note: Annotated[str | None, typer.Option(help="Why.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide a review, and carry its run on."""
+    parsed = None if value is None else parsed_option(value, "--value")
+    report_run(
+        with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json
+    )
+
+
+def pause(run_id: RunOrKey, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Stop a run before its next write or step, until it is resumed."""
+    report_run(_with_run(project, run_id, lambda clerk, it: clerk.pause(it, by=by or system_user())), as_json)
+
+
+def resume(
+    run_id: RunOrKey,
+    update: Annotated[str | None, typer.Option(metavar="JSON", help="Change these fields of its state first.")] = None,
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Carry on a run that failed, is paused or queued, or whose process died."""
+    changes = None if update is None else parsed_option(update, "--update")
+    report_run(
+        _with_run(project, run_id, lambda clerk, it: clerk.resume(it, update=changes, by=by or system_user())), as_json
+    )
+
+
+def cancel(
+    run_id: RunOrKey,
+    undo: Annotated[bool, typer.Option("--undo", help="Also undo its writes, newest first.")] = False,
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Stop a run, once any send in flight is over."""
+    cancelled = _with_run(project, run_id, lambda clerk, it: clerk.cancel(it, undo=undo, by=by or system_user()))
+    report_run(cancelled, as_json, wanted="cancelled")
+
+
+def flag(
+    run_id: RunOrKey,
+    note: Annotated[str, typer.Option(help="What seems wrong.")] = "Its result may be wrong.",
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Mark a finished run as suspect, and open a review of it."""
+    flagged = _with_run(project, run_id, lambda clerk, it: clerk.flag(it, note, by=by or system_user()))
+    print_json(flagged) if as_json else print_run(flagged)
+
+
+def outcome(
+    run_id: RunOrKey,
+    name: Annotated[str, typer.Argument(help="Such as rework or repeat_complaint.")],
+    value: Annotated[float, typer.Option(help="For an outcome that is a figure, such as a rating.")] = 1,
+    by: By = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record what came of a run later, for an experiment to compare."""
+    _with_run(project, run_id, lambda clerk, it: clerk.record_outcome(it, name, value, by=by or system_user()))
+    print_json({"run": run_id, "outcome": name, "value": value}) if as_json else say(f"Recorded {name} for {run_id}.")
+
+
+def _with_run(project: Path | None, name: str, work: Callable[["Clerk", str], Awaitable[T]]) -> T:
+    from nightclerk.runtime.runs import find_run
+
+    async def found(clerk: "Clerk") -> T:
+        return await work(clerk, (await find_run(clerk._database, clerk._runtime.key, name)).id)
+
+    return with_clerk(project, found)
+
+
+def report_run(run: "Run", as_json: bool, wanted: str | None = None) -> None:
+    print_json(run) if as_json else print_run(run)
+    raise typer.Exit(1 if run.status in WENT_BADLY and run.status != wanted else 0)
+
+
+def parsed_option(text: str, option: str) -> Any:
+    try:
+        return EXACT_JSON.decode(text)
+    except RecursionError:
+        raise UsageError(f"{option} is nested too deeply.") from None
+    except ValueError as error:
+        hint = "" if text.lstrip().startswith(("{", "[")) else """ Text needs quotes: '"like this"'."""
+        raise UsageError(f"{option} is not valid JSON: {error}.{hint}") from None

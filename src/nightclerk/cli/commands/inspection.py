@@ -1,0 +1,113 @@
+"""Commands that look at what is stored."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nightclerk.cli.opening import checked_key, read_run, with_database
+from nightclerk.cli.options import AsJson, Limit, ProjectFolder, RunOrKey
+from nightclerk.cli.output import printing
+from nightclerk.cli.output.printing import local_time, print_json, print_table, say, status_text, text
+from nightclerk.core.errors import shorten
+from nightclerk.core.statuses import check_status
+
+if TYPE_CHECKING:
+    from nightclerk.runtime.projects.project import Project
+    from nightclerk.storage.database import Database
+
+
+def runs(
+    graph: Annotated[str | None, typer.Option(help="Only this process.")] = None,
+    status: Annotated[str | None, typer.Option(help="Only this status.")] = None,
+    key: Annotated[str | None, typer.Option(help="Only the runs with this key.")] = None,
+    tag: Annotated[str | None, typer.Option(help="Only the runs with this tag.")] = None,
+    limit: Limit = 50,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    from nightclerk.runtime.runs import Run, list_runs
+
+    check_status(status)
+
+    async def read(found: "Project", database: "Database") -> list[Run]:
+        digest = key and (await checked_key(found, database)).run_key(key)
+        return await list_runs(database, graph=graph, status=status, key_digest=digest or None, tag=tag, limit=limit)
+
+    found = with_database(project, read)
+    if as_json:
+        return print_json(found)
+    if not found:
+        return say("No runs.")
+    rows = []
+    for run in found:
+        note = run.error.message if run.error else run.reviews[0].reason if run.reviews else ""
+        started = local_time(run.created_at)
+        rows.append(
+            (run.id, run.graph, status_text(run.status), started, shorten(run.key or "", 24), shorten(note, 60))
+        )
+    return print_table(("run", "process", "status", "started", "key", ""), rows)
+
+
+def show(
+    name: RunOrKey,
+    full: Annotated[bool, typer.Option("--full", help="Do not shorten arguments and results.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a run's timeline, and say what to do next."""
+    from nightclerk.cli.output.timeline import print_timeline
+
+    run, journal = read_run(project, name)
+    if as_json:
+        entries = [{"kind": entry.kind, "at": entry.at, **entry.model_dump()} for entry in journal.entries]
+        print_json({**run.model_dump(), "journal": entries})
+    else:
+        say(text(run.id, "bold"), f"  {run.graph}  ", status_text(run.status), f"  {local_time(run.created_at)}")
+        if run.erased:
+            return say("It was erased when its user was forgotten.")
+        print_timeline(journal.entries, width=10**9 if full else 160)
+        printing.print_run_details(run)
+    if journal.problem:
+        printing.complain(f"The journal of {run.id} is shown only as far as it can be trusted: {journal.problem}.")
+        raise typer.Exit(1)
+    return None
+
+
+def reviews(limit: Limit = 50, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """List what waits for a person, oldest first."""
+    from nightclerk.runtime.runs import list_reviews
+
+    found = with_database(project, lambda _, database: list_reviews(database, limit=limit))
+    if as_json:
+        return print_json(found)
+    for review in found:
+        say(text("run       ", "dim"), review.run)
+        printing.print_review(review)
+        say()
+    return say(f"{len(found)} shown." if found else "Nothing waits for a person.")
+
+
+def verify(
+    run_id: Annotated[str | None, typer.Argument(metavar="[RUN]", help="By default, every run.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that no journal entry was altered, removed or reordered."""
+    from nightclerk.core.journal.chain import JournalKey
+    from nightclerk.runtime.verification import Audit, audit
+
+    async def read(found: "Project", database: "Database") -> Audit:
+        return await audit(database, JournalKey.of_project(found.root), run_id)
+
+    report = with_database(project, read)
+    if as_json:
+        print_json({"ok": not report.problems, **asdict(report)})
+    else:
+        for broken, problem in report.problems.items():
+            say(text(broken, "bold"), "  ", text(problem, "red"))
+        verdict = f"{len(report.problems)} with a broken journal" if report.problems else "all intact"
+        erased = f" {report.erased} payloads are erased." if report.erased else ""
+        say(f"Checked {report.entries} entries of {report.runs} runs: {verdict}.{erased}")
+    raise typer.Exit(1 if report.problems else 0)

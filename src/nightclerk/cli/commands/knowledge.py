@@ -1,0 +1,226 @@
+"""Commands for vetted knowledge."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+from nightclerk.cli.opening import checked_key, with_database
+from nightclerk.cli.options import AsJson, By, Limit, ProjectFolder, moment, system_user
+from nightclerk.cli.output.printing import complain, print_json, print_table, progress_bar, say, text
+from nightclerk.core.errors import StorageError, ToolError, shorten
+
+if TYPE_CHECKING:
+    from nightclerk.knowledge.entries import Hit, KnowledgeEntry
+    from nightclerk.knowledge.imports import Report
+    from nightclerk.knowledge.vetting import Knowledge
+    from nightclerk.runtime.projects.project import Project
+    from nightclerk.storage.database import Database
+
+T = TypeVar("T")
+
+knowledge = typer.Typer(help="Propose, vet and search knowledge.", no_args_is_help=True)
+
+Entry = Annotated[str, typer.Argument(metavar="ENTRY", help="An entry's id.")]
+Words = Annotated[str, typer.Argument(metavar="TEXT")]
+Name = Annotated[str, typer.Option("--by", metavar="NAME", help="Who does it.")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", help="Repeatable.")]
+From = Annotated[str | None, typer.Option("--from", metavar="TIME", help="It is in effect from then.")]
+Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="It is in effect until then.")]
+
+
+@knowledge.command()
+def propose(
+    words: Words,
+    source: Annotated[str, typer.Option(help="Where it comes from.")],
+    by: Name,
+    tags: Tags = None,
+    start: From = None,
+    end: Until = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put a text before the approvers."""
+    dates = {"valid_from": moment(start, "--from"), "valid_until": moment(end, "--until")}
+    _report(project, lambda it: it.propose(words, source=source, by=by, tags=tags or (), **dates), as_json)
+
+
+@knowledge.command()
+def edit(
+    entry: Entry,
+    words: Words,
+    by: Name,
+    start: From = None,
+    end: Until = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Propose a new version."""
+    dates = {"valid_from": moment(start, "--from"), "valid_until": moment(end, "--until")}
+    _report(project, lambda it: it.edit(entry, words, by=by, **dates), as_json)
+
+
+@knowledge.command()
+def approve(
+    entries: Annotated[list[str], typer.Argument(metavar="ENTRY...")],
+    by: Name,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add your approval. `show` has the text and its near-duplicates."""
+
+    async def each_in_turn(it: "Knowledge") -> list["KnowledgeEntry"]:
+        return [await it.approve(entry, by=by) for entry in entries]
+
+    approved = _with_knowledge(project, each_in_turn)
+    print_json(approved if len(approved) > 1 else approved[0]) if as_json else _print_entries(approved)
+
+
+@knowledge.command()
+def retire(
+    entry: Entry,
+    by: Name,
+    reason: Annotated[str, typer.Option()],
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take an entry out of search, or turn a proposal down."""
+    _report(project, lambda it: it.retire(entry, by=by, reason=reason), as_json)
+
+
+@knowledge.command("list")
+def list_entries(
+    status: Literal["proposed", "approved", "superseded", "retired"] = "proposed",
+    limit: Limit = 50,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """List entries, oldest first."""
+    found = _with_knowledge(project, lambda it: it.entries(status, limit=limit))
+    print_json(found) if as_json else _print_entries(found) if found else say(f"Nothing is {status}.")
+
+
+@knowledge.command()
+def show(entry: Entry, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """An entry's whole text, and its near-duplicates."""
+
+    async def read(it: "Knowledge") -> tuple["KnowledgeEntry", list["Hit"]]:
+        return await it.get(entry), await it.near_duplicates(entry)
+
+    found, alike = _with_knowledge(project, read)
+    if as_json:
+        return print_json({**found.model_dump(), "near_duplicates": alike})
+    print_table(("", ""), [(name, value) for name, value in found if value and name != "text"])
+    for line in ("", *(found.text.splitlines() or ["It takes the piece away."]), ""):
+        say(line)
+    return _print_hits(alike, "near-duplicate ")
+
+
+@knowledge.command()
+def search(
+    query: Words,
+    k: Annotated[int, typer.Option("-k", min=1, max=100, help="At most this many.")] = 5,
+    source: Annotated[str | None, typer.Option(help="Only this source.")] = None,
+    tags: Tags = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="What is in effect then.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search what is approved."""
+    hits = _with_knowledge(
+        project, lambda it: it.search(query, k, source=source, tags=tags or (), at=moment(at, "--at"))
+    )
+    print_json(hits) if as_json else _print_hits(hits) if hits else say("Nothing relevant.")
+
+
+@knowledge.command("import")
+def import_files(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...")],
+    by: Name,
+    tags: Tags = None,
+    start: From = None,
+    end: Until = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Propose the pieces of Markdown, text, HTML, PDF or Word files. Again, it proposes only what changed."""
+    from nightclerk.knowledge.imports import import_documents
+    from nightclerk.knowledge.pieces import documents_under
+
+    given = {"tags": tags, "valid_from": moment(start, "--from"), "valid_until": moment(end, "--until")}
+    options: dict[str, Any] = {name: value for name, value in given.items() if value}
+    with progress_bar("Files", sum(len(documents_under(path)) for path in paths)) as progress:
+        report = _with_knowledge(project, lambda it: import_documents(it, paths, by, progress, **options))
+    _print_report(report, "proposed", as_json)
+
+
+@knowledge.command()
+def load(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Load the documents under memory/. That is recorded, and counts as their approval."""
+    from nightclerk.knowledge.imports import SHIPPED, load_shipped
+    from nightclerk.knowledge.pieces import documents_under
+    from nightclerk.runtime.projects.project import Project
+
+    with progress_bar("Files", len(documents_under(Project.find(project).root / SHIPPED))) as progress:
+        report = _with_knowledge(project, lambda it: load_shipped(it, by or system_user() or "", progress))
+    _print_report(report, "loaded", as_json)
+
+
+@knowledge.command()
+def reindex(project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Build the index anew. After a change of embedding model, this spares the first search the wait."""
+
+    async def rebuilt(it: "Knowledge") -> int:
+        return (await it._searcher.follow(afresh=True)).size
+
+    size = _with_knowledge(project, rebuilt)
+    print_json({"entries": size}) if as_json else say(f"Indexed {size} entries.")
+
+
+def _with_knowledge(project: Path | None, work: Callable[["Knowledge"], Awaitable[T]]) -> T:
+    from nightclerk.knowledge.vetting import Knowledge
+
+    async def opened(found: "Project", database: "Database") -> T:
+        it = Knowledge(database, found.settings, found.root, await checked_key(found, database))
+        try:
+            return await work(it)
+        except ToolError as error:
+            raise StorageError(error.message) from None
+        finally:
+            await it._close()
+
+    return with_database(project, opened)
+
+
+def _report(project: Path | None, work: Callable[["Knowledge"], Awaitable["KnowledgeEntry"]], as_json: bool) -> None:
+    entry = _with_knowledge(project, work)
+    print_json(entry) if as_json else _print_entries([entry])
+
+
+def _print_entries(entries: list["KnowledgeEntry"]) -> None:
+    rows = [
+        (e.id, e.status, e.version, ", ".join(e.approved_by), e.source, shorten(" ".join(e.text.split()), 60))
+        for e in entries
+    ]
+    print_table(("entry", "status", "version", "approved by", "source", ""), rows)
+
+
+def _print_hits(hits: list["Hit"], label: str = "") -> None:
+    for hit in hits:
+        place = ", ".join(
+            filter(None, (hit.source, hit.heading, f"page {hit.page}" if hit.page else "", f"version {hit.version}"))
+        )
+        say(text(f"{label}{hit.id}", "bold"), text(f"  {hit.score:.2f}  {place}", "dim"))
+        say("  ", " ".join(hit.text.split()))
+
+
+def _print_report(report: "Report", verb: str, as_json: bool) -> None:
+    if as_json:
+        print_json(asdict(report))
+    else:
+        for problem in report.problems:
+            complain(problem)
+        say(f"{report.files} files: {len(report.new)} pieces {verb}, {report.unchanged} unchanged.")
+    raise typer.Exit(1 if report.problems else 0)

@@ -1,0 +1,114 @@
+"""Commands for running a deployment."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nightclerk.cli.opening import quietly, with_database
+from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
+from nightclerk.cli.output.printing import print_json, print_table, say, text
+
+if TYPE_CHECKING:
+    from nightclerk.runtime.projects.checks import Findings
+    from nightclerk.runtime.projects.project import Project
+    from nightclerk.storage.database import Database
+
+ToolName = Annotated[str, typer.Argument(metavar="TOOL")]
+
+
+def doctor(project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Check the project, database, migrations, keys, index, workers and chat model, and name each fix."""
+    from nightclerk.monitoring.doctor import Finding, examine
+
+    async def look() -> list[Finding]:
+        return [finding async for finding in examine(project)]
+
+    findings = quietly(look())
+    is_well = all(each.state != "problem" for each in findings)
+    if as_json:
+        print_json({"ok": is_well, "findings": [asdict(each) for each in findings]})
+    for each in () if as_json else findings:
+        state = text(f"{each.state:9}", {"ok": "green", "note": "yellow", "problem": "red"}[each.state])
+        say(state, f"{each.subject:12}{each.found}", text(f" {each.fix}" if each.fix else "", "cyan"))
+    raise typer.Exit(0 if is_well else 1)
+
+
+def check(
+    sign_off: Annotated[bool, typer.Option("--sign-off", help="Write the grants to grants.json first.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Name each run that this code could not carry on, each cycle with no bound, and each grant not signed off."""
+    from nightclerk.runtime.projects import checks
+    from nightclerk.runtime.runner import Runner
+
+    async def look() -> "Findings":
+        async with Runner.open(project) as runner:
+            return await checks.check(runner.runtime, signing=sign_off)
+
+    found = quietly(look())
+    problems = len(found.runs) + len(found.cycles) + len(found.unsigned) + len(found.renames)
+    if as_json:
+        print_json({"ok": not problems, **asdict(found)})
+    else:
+        rows = ((process, tool, power) for process, tools in found.grants.items() for tool, power in tools.items())
+        print_table(("process", "may call", ""), rows)
+        for difference in found.unsigned:
+            say(text(difference, "red"))
+        if found.unsigned:
+            say("If that is meant: nightclerk check --sign-off")
+        for rename in found.renames:
+            say(text(rename, "red"))
+        for run_id, reason in found.runs.items():
+            say(text(run_id, "bold"), "  ", text(reason, "red"))
+        for cycle in found.cycles:
+            say(text(f"{cycle} has no bound.", "red"), " Use loop(), or give the process its own step_limit.")
+        for note in found.notes:
+            say(text(note, "yellow"))
+        say(f"Checked the graphs and {found.checked} unfinished runs. Problems: {problems or 'none'}.")
+    raise typer.Exit(1 if problems else 0)
+
+
+def hold(tool: ToolName, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Make every call of a tool wait, until it is released."""
+    from nightclerk.runtime import maintenance
+    from nightclerk.runtime.projects.loading import load_code
+
+    with_database(
+        project, lambda found, db: maintenance.hold(db, load_code(found).tool(tool).name, by or system_user())
+    )
+    print_json({"held": tool}) if as_json else say(
+        f"Calls of {tool} now wait. To let them go: nightclerk release {tool}"
+    )
+
+
+def release(tool: ToolName, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """End a tool's hold, and queue the runs that waited for it."""
+    from nightclerk.runtime import maintenance
+    from nightclerk.runtime.projects.loading import load_code
+
+    async def let_go(found: "Project", database: "Database") -> int:
+        if tool not in [row["tool"] for row in await database.all("holds")]:
+            load_code(found).tool(tool)
+        return await maintenance.release(database, tool)
+
+    woken = with_database(project, let_go)
+    print_json({"released": tool, "runs": woken}) if as_json else say(f"Released {tool}. {woken} runs are queued.")
+
+
+def prune(
+    days: Annotated[float | None, typer.Option(min=0, max=36_500, help="By default, retention_days.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Delete the checkpoints of runs that ended long ago. Their journals and business keys stay."""
+    from nightclerk.runtime import maintenance
+
+    async def work(found: "Project", database: "Database") -> int:
+        kept = found.settings.retention_days if days is None else days
+        return await maintenance.prune(database, kept, dry_run=dry_run)
+
+    count = with_database(project, work)
+    print_json({"runs": count}) if as_json else say(f"{'Would prune' if dry_run else 'Pruned'} {count} runs.")

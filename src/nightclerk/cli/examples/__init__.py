@@ -1,0 +1,1 @@
+"""The example application, for `demo` and `init`."""

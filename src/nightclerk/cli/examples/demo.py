@@ -1,0 +1,206 @@
+"""`nightclerk demo`: five complaints against the practice company, or the scenes of another example."""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import distributions, requires
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import httpx
+import typer
+
+from nightclerk.clerk import Clerk
+from nightclerk.cli.commands.serving import stop_on_signal
+from nightclerk.cli.examples.catalogue import example
+from nightclerk.cli.examples.scenes import heading, line, play
+from nightclerk.cli.examples.template import create_project
+from nightclerk.cli.output.printing import brief, print_table, say, status_text, text
+from nightclerk.core.errors import NightclerkError, UsageError
+from nightclerk.knowledge.imports import load_shipped
+from nightclerk.runtime.runs import Run
+from nightclerk.testing import scratch_database
+
+_REFUND = {"customer_id": "c_100", "message": "Order #W1000001 never arrived. Where is my lamp?"}
+_EXPLANATION = {"customer_id": "c_200", "message": "订单W1000002还没有收到，东西到哪了？"}
+_APPROVAL = {
+    "customer_id": "c_300",
+    "message": "The espresso machine in #W1000003 came with a cracked tank.",
+    "photo": "espresso-cracked.jpg",
+}
+_ROLLBACK = {"customer_id": "c_100", "message": "I was charged twice for order #W1000004."}
+_CRASH = {"customer_id": "c_200", "message": "订单W1000005的茶壶收到就碎了。", "photo": "teapot-broken.jpg"}
+_LEFT_WAITING = (
+    {
+        **_APPROVAL,
+        "customer_id": "c_100",
+        "message": "My espresso machine from order #W1000009 arrived cracked, and it leaks.",
+    },
+    {"customer_id": "c_100", "message": "订单W1000007晚了五天才到，我要投诉到消协！"},
+    {"customer_id": "c_300", "message": "My parcel never arrived."},
+)
+
+
+async def run_demo(name: str, console: bool | None) -> bool:
+    """Return whether each run ended as it should, with nobody paid twice."""
+    chosen = example(name)
+    with TemporaryDirectory(prefix="nightclerk-demo-") as folder, scratch_database(), _output_folder() as out:
+        root = Path(folder).resolve() / "project"
+        create_project(root, [name])
+        for variable in ("SMTP_URL", "CALDAV_URL"):  # A demo reaches no real system.
+            os.environ.pop(variable, None)
+        os.environ.update(NIGHTCLERK_LEASE_SECONDS="15" if chosen.scenes else "2", OUTPUT_FOLDER=str(out))
+        say(text(chosen.about, "bold"))
+        if any("knowledge" in each for each in chosen.needs):
+            say(text("The first time, a 470 MB embedding model is downloaded.", "dim"))
+        _check_installed(chosen.needs if chosen.scenes else [])  # With no index, a complaint only cites no policy.
+        async with Clerk.open(root) as clerk:
+            with import_module("backoffice").launched(Path(folder)) as office:
+                os.environ["BACKOFFICE_URL"] = str(office.base_url)
+                await load_shipped(clerk.knowledge, "demo")
+                demo = _Demo(clerk, office, root)
+                if not chosen.scenes:
+                    as_planned = await demo.play()
+                elif as_planned := await play(clerk, office, name, chosen.scenes, out):
+                    heading(f"Next: nightclerk init DIR --from {name}")
+                else:
+                    heading("This is not how the demo should end.")
+                if console or (console is None and _wants_the_console()):
+                    await demo.open_the_console(() if chosen.scenes else _LEFT_WAITING)
+                return as_planned
+
+
+@contextmanager
+def _output_folder() -> Iterator[Path]:
+    """It stays if anything was put in it."""
+    folder = Path(mkdtemp(prefix="nightclerk-out-"))
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _check_installed(needs: list[str]) -> None:
+    for need in needs:
+        package, _, extras = need.removesuffix("]").partition("[")
+        conditions = tuple(f"extra == '{extra}'" for extra in extras.split(","))
+        within = [each for each in requires("nightclerk") or () if each.endswith(conditions)]
+        for name in (re.split(r"[^\w.-]", each)[0] for each in (package, *within)):
+            if not any(distributions(name=name)):
+                raise UsageError(f"This needs {name}. To install it: pip install 'nightclerk[examples]'")
+
+
+def _wants_the_console() -> bool:
+    say()
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        return typer.confirm("Leave the console open on these runs?", default=True)
+    say("To see these runs in the console, add --console.")
+    return False
+
+
+@dataclass
+class _Demo:
+    clerk: Clerk
+    office: httpx.Client
+    root: Path
+
+    async def play(self) -> bool:
+        runs = [
+            await self._complain("1. A refund", _REFUND),
+            await self._complain("2. An explanation", _EXPLANATION),
+            await self._approval(),
+            await self._rollback(),
+            await self._crash(),
+        ]
+        heading("The back office's own ledger")
+        ledger = self.office.get("/ledger").json()
+        print_table(
+            ("refund", "order", "item", "amount", "requests received"),
+            [(p["id"], p["order_id"], p["item"], f"{p['amount']} {p['currency']}", p["requests"]) for p in ledger],
+        )
+        as_planned = [run.status for run in runs] == ["completed"] * 3 + ["rolled_back", "completed"]
+        paid_once = [payment["order_id"] for payment in ledger] == ["#W1000001", "#W1000003", "#W1000005"]
+        say()
+        if as_planned and paid_once:
+            say(text("Three refunds were owed, and each was paid once.", "bold green"), " Next: nightclerk init DIR")
+        else:
+            say(text("This is not how the demo should end.", "bold red"))
+        return as_planned and paid_once
+
+    async def open_the_console(self, left_waiting: Sequence[dict[str, str]]) -> None:
+        from nightclerk.server.serving import listen, serving
+
+        for complaint in left_waiting:
+            await self.clerk.run("complaint", complaint)
+        stop = stop_on_signal()
+        with listen("127.0.0.1", 0) as listener:
+            async with serving(self.clerk._runner, listener) as backend:
+                issued = await backend.users.add("demo", ["admin"], ["admin"])
+                heading("The console. Ctrl-C closes it, and removes the runs.")
+                say(text(f"{backend.url}/login#{issued.token}", "cyan"))
+                await stop.wait()
+
+    async def _complain(self, title: str, complaint: dict[str, str]) -> Run:
+        _introduce(title, complaint)
+        return self._tell(await self.clerk.run("complaint", complaint))
+
+    async def _approval(self) -> Run:
+        run = await self._complain("3. An approval", _APPROVAL)
+        for review in run.reviews[:1]:
+            line("review", f"{review.tool} {brief(review.args)}")
+            line("", review.reason)
+            line("decision", "approved by the demo, in a reviewer's place")
+            run = self._tell(await self.clerk.decide(review.id, "approve", by="demo"))
+        return run
+
+    async def _rollback(self) -> Run:
+        self._set_fault({"operation": "POST /refunds", "kind": "insufficient_funds"})
+        run = await self._complain("4. A rollback: payments has run out of funds", _ROLLBACK)
+        for claim in self.office.get("/claims", params={"order_id": "#W1000004"}).json():
+            line("undone", f"claim {claim['id']} is now {claim['status']}")
+        return run
+
+    async def _crash(self) -> Run:
+        _introduce("5. A crash just after the payment", _CRASH)
+        self._set_fault({"operation": "POST /refunds", "kind": "drop_reply", "seconds": 9})
+        paid_before = len(self.office.get("/ledger").json())
+        command = ["-m", "nightclerk", "run", "complaint", "--input", json.dumps(_CRASH)]
+        process = await asyncio.create_subprocess_exec(sys.executable, *command, cwd=self.root)
+        try:
+            while len(self.office.get("/ledger").json()) == paid_before:
+                if process.returncode is not None:
+                    raise NightclerkError("The demo's second process ended before it could be killed.")
+                await asyncio.sleep(0.05)
+        finally:
+            if process.returncode is None:
+                process.kill()
+            await process.wait()
+        line("crash", f"the money has left, and process {process.pid} is killed before it hears so (SIGKILL)")
+        [run] = await self.clerk.runs(status="running")
+        line("resume", f"nightclerk resume {run.id}")
+        return self._tell(await self.clerk.resume(run.id, by="demo"))
+
+    def _set_fault(self, fault: dict[str, object]) -> None:
+        self.office.put("/faults", json=[{**fault, "times": 1}]).raise_for_status()
+
+    def _tell(self, run: Run) -> Run:
+        paid = f", paid {run.output['paid']} {run.output['currency']}" if run.output.get("paid") else ""
+        say(text("   run       ", "dim"), status_text(run.status), paid)
+        if run.error:
+            line("because", run.error.message)
+        if ticket := run.output.get("ticket_id"):
+            for message in self.office.get(f"/tickets/{ticket}").json()["messages"]:
+                line("reply", message)
+        return run
+
+
+def _introduce(title: str, complaint: dict[str, str]) -> None:
+    heading(title)
+    line("customer", complaint["message"] + (" (with a photo)" if "photo" in complaint else ""))

@@ -1,0 +1,187 @@
+"""A conversation: each message is a run, which begins from what the turn before it left."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from nightclerk.core import clock
+from nightclerk.core.errors import NotFoundError, RefusedError, UsageError, shorten
+from nightclerk.core.journal.callers import current_caller
+from nightclerk.core.journal.entries import MODEL_CALLS, Failure, Result, decode
+from nightclerk.core.labels import is_label
+from nightclerk.core.scope import current_scope, within
+from nightclerk.core.settings import USER
+from nightclerk.core.statuses import RUNNABLE, WENT_BADLY
+from nightclerk.execution.tools.registry import BUILT_IN
+from nightclerk.runtime.runner import Runner, RunOptions
+from nightclerk.runtime.runs import Review, Run, started_entries, with_reviews
+
+if TYPE_CHECKING:
+    from nightclerk.clerk import Clerk
+    from nightclerk.runtime.projects.loading import Process
+
+_Step = Callable[[], Awaitable[None]]
+_LOOK_SECONDS = 0.25
+_LONGEST_NAP = 60
+
+
+class Event(BaseModel):
+    """A `token` adds to a draft, and a `step` is a call that has ended, which also voids the draft.
+
+    The last is one of the others: the `reply`, a `review` to `confirm`, or why the turn is `waiting` or has `failed`.
+    Its `done` lists the turn's writes from the journal, whatever the model says.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["token", "step", "reply", "confirm", "waiting", "failed"]
+    run: str
+    text: str
+    review: Review | None = None
+    done: list[dict[str, Any]] = Field(default_factory=list)
+
+
+class Turn(BaseModel):
+    message: str
+    outcome: Event
+
+
+def can_converse(process: "Process") -> bool:
+    return "message" in (process.input.fields or ()) and {"answer", "memory"} <= set(process.graph.output_channels)
+
+
+class Conversation:
+    """It belongs to the tenant and user in scope. The same name is another conversation for anyone else.
+
+    With `staff`, that user is no signed-in customer, and may say whom the conversation is about.
+    """
+
+    def __init__(self, clerk: "Clerk", runner: Runner, graph: str, name: str, *, staff: bool = False) -> None:
+        self._clerk, self._runner, self._database, self._graph = clerk, runner, runner.database, graph
+        if not can_converse(runner.runtime.code.process(graph)):
+            raise UsageError(f"{graph} is no agent, so it cannot converse. To start it: nightclerk run {graph}")
+        if not is_label(name, 200):
+            raise UsageError("A conversation's name must be printable text of 1 to 200 characters.")
+        self._scope, self._staff = current_scope(), staff
+        self._id = runner.runtime.key.sign("conversation", f"{self._scope} {graph} {name}").hex()[:32]
+
+    async def say(self, message: str, *, key: str | None = None) -> AsyncIterator[Event]:
+        """Store a message, which is answered after any before it. It drops a turn that awaits their confirmation."""
+        with within(self._scope):
+            options = RunOptions(key and f"{self._id[:8]} {key}", conversation=self._id, staff=self._staff)
+            created = await self._runner.create(self._graph, {"message": message}, options, hold=False)
+        return self._follow(created.run_id, -1, None)
+
+    async def confirm(self, review_id: str, agreed: bool) -> AsyncIterator[Event]:
+        """The user's yes or no to what they were shown. A reviewer's review cannot be decided here."""
+        with within(self._scope):
+            oldest = await self._database.all("unfinished_turns", conversation=self._id)
+            runs = [await self._clerk.get(row["id"]) for row in oldest[:1]]
+            asked = [run for run in runs if (it := _confirmation(run)) and it.id == review_id]
+            if not asked:
+                raise NotFoundError(f"This conversation has no open confirmation {shorten(review_id, 60)!r}.")
+            [last] = await self._database.all("last_entry", id=asked[0].id)
+        verdict: Any = "approve" if agreed else "reject"
+        return self._follow(asked[0].id, last["seq"], partial(self._decide, review_id, verdict))
+
+    def follow(self, run_id: str) -> AsyncIterator[Event]:
+        """A turn's events from its start, as after a lost connection. One that was cut short is carried on."""
+        return self._follow(run_id, -1, partial(self._own, run_id))
+
+    async def _own(self, run_id: str) -> None:
+        if run_id not in [run.id for run in await self._latest(100)]:
+            raise NotFoundError(f"{shorten(run_id, 60)!r} is not one of this conversation's latest turns.")
+
+    async def turns(self, limit: int = 50) -> list[Turn]:
+        """The latest, oldest first."""
+        runs = (await self._latest(limit))[::-1]
+        started = await started_entries(self._database, [run.id for run in runs])
+        return [Turn(message=started[run.id].input["message"], outcome=_outcome(run)) for run in runs]
+
+    @property
+    def _speaker(self) -> str:
+        return self._scope.user or current_caller().who or USER
+
+    async def _decide(self, review_id: str, verdict: Any) -> None:
+        with suppress(RefusedError):  # The same answer came twice.
+            await self._clerk.decide(review_id, verdict, by=self._speaker)
+
+    async def _latest(self, limit: int) -> list[Run]:
+        return await with_reviews(self._database, await self._database.all("turns", conversation=self._id, limit=limit))
+
+    async def _follow(self, run_id: str, seen: int, first: _Step | None) -> AsyncIterator[Event]:
+        """Steps come from the journal. Tokens come only if this process advances the run."""
+        drafts, shown, listeners = list[str](), "", self._runner.runtime.listeners
+        news = asyncio.Event()
+
+        def listen(writer: str, text: str) -> None:
+            if writer == run_id:
+                drafts.append(text)
+                news.set()
+
+        listeners.append(listen)
+        with within(self._scope):
+            driving = asyncio.create_task(self._drive(run_id, first))
+        driving.add_done_callback(lambda _: news.set())
+        try:
+            while True:
+                is_over, latest, drafts[:] = driving.done(), drafts[-1:], []
+                while rows := await self._database.all("calls_after", conversation=self._id, id=run_id, after=seen):
+                    for row in rows:
+                        seen, entry = row["seq"], decode(row["kind"], row["payload"], row["at"])
+                        assert isinstance(entry, Result | Failure)
+                        if not entry.parent and entry.tool not in (*MODEL_CALLS, *BUILT_IN):
+                            shown, failed = "", isinstance(entry, Failure) and entry.error
+                            yield Event(kind="step", run=run_id, text=f"{entry.tool}: {failed or 'done'}")
+                for text in latest:
+                    if added := text.removeprefix(shown):
+                        shown = text
+                        yield Event(kind="token", run=run_id, text=added)
+                if is_over:
+                    break
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(news.wait(), _LOOK_SECONDS)
+                news.clear()
+            yield _outcome(driving.result())
+        finally:
+            listeners.remove(listen)
+            driving.cancel()
+
+    async def _drive(self, run_id: str, first: _Step | None) -> Run:
+        """Carries on the turns before it too, since their process may have died and there may be no worker."""
+        if first:
+            await first()
+        while turns := await self._database.all("unfinished_turns", conversation=self._id):
+            head = turns[0]
+            if turns[1:] and head["status"] == "waiting" and _confirmation(await self._clerk.get(head["id"])):
+                with suppress(RefusedError):  # They have said something else since, which is no yes.
+                    await self._clerk.cancel(head["id"], by=self._speaker)
+                continue
+            nap = head["wake_at"] and (head["wake_at"] - clock.now()).total_seconds()
+            waits_long = head["status"] not in RUNNABLE and (nap is None or nap > _LONGEST_NAP)
+            if waits_long or all(turn["id"] != run_id for turn in turns):
+                break
+            await asyncio.sleep(max(nap or 0, 0))
+            await self._runner.carry_on(head["id"])
+        return await self._clerk.get(run_id)
+
+
+def _confirmation(run: Run) -> Review | None:
+    return next((review for review in run.reviews if review.role == USER), None)
+
+
+def _outcome(run: Run) -> Event:
+    event = partial(Event, run=run.id, done=run.output.get("done", []))
+    if review := _confirmation(run):
+        return event(kind="confirm", text=review.reason, review=review)
+    if run.status == "completed":
+        return event(kind="reply", text=run.output.get("answer", ""))
+    if run.status in WENT_BADLY:
+        standing = [{"tool": each.tool, "args": each.args} for each in run.standing]
+        return event(kind="failed", text=run.error.message if run.error else "It was cancelled.", done=standing)
+    why = "A member of staff must look at it first." if run.reviews else "The answer is on its way."
+    return event(kind="waiting", text=why)

@@ -1,0 +1,483 @@
+"""The kinds of journal entry. Their fields are a stored format: add to them, never change one."""
+
+import json
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from nightclerk.core import clock
+from nightclerk.core.errors import ErrorKind, ToolError
+from nightclerk.core.scope import DEFAULT_TENANT, Scope
+from nightclerk.core.statuses import Status
+
+Effect = Literal["read", "idempotent", "write"]
+ReviewKind = Literal["approval", "question", "in_doubt"]
+Verdict = Literal["approve", "reject", "edit", "respond"]
+Source = Literal["tool", "cache", "fallback", "lookup", "person", "adopted", "repeat", "model", "simulated"]
+
+REVIEWER = "reviewer"
+# The calls whose result is a model's answer.
+MODEL_CALLS = ("Chooser", "extract", "agent")
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class RunError(_Record):
+    kind: str
+    message: str
+
+
+class Standing(_Record):
+    """A write that was made, or may have been, and was not undone."""
+
+    tool: str
+    args: dict[str, Any]
+    why: str
+
+
+class Request(_Record):
+    """One request that an attempt made, or one write by SQL, mail or a subprocess. `status` is the HTTP answer's."""
+
+    method: str
+    host: str
+    path: str = ""
+    left: bool = True
+    status: int | None = None
+
+    @property
+    def is_safe(self) -> bool:
+        return self.method in ("GET", "HEAD", "OPTIONS")
+
+    @property
+    def is_http(self) -> bool:
+        return self.path.startswith("/") and self.method != "gRPC"
+
+    def __str__(self) -> str:
+        answer = f"was answered {self.status}" if self.status else "got no answer" if self.is_http else "left"
+        return f"{self.method or 'A request to'} {self.host}{self.path} {answer if self.left else 'never left'}"
+
+
+class Rerun(_Record):
+    """The run that this one repeats, and which of that run's answers it asks for anew."""
+
+    of: str
+    live_reads: bool = False
+    live_model: bool = False
+
+
+class Caller(_Record):
+    """`name` is a user whose token was checked. Without one, `system_user` held the database's credentials."""
+
+    name: str | None = None
+    system_user: str | None = None
+    address: str | None = None
+    client: str | None = None
+    trace_id: str | None = None
+
+    @property
+    def who(self) -> str | None:
+        return self.name or self.system_user
+
+
+class Entry(_Record):
+    kind: ClassVar[str]
+    at: datetime = Field(default_factory=clock.now, exclude=True)
+
+
+class Started(Entry):
+    """`variant` is the process that an experiment runs in the graph's place. `trace` is a traceparent.
+
+    `staff` says that the `user` is a member of staff who speaks as themselves, and no customer.
+    """
+
+    kind = "started"
+    graph: str
+    input: Any
+    exact: str | None = None
+    key: str | None = None
+    version: int = 1
+    deadline: datetime | None = None
+    variant: str | None = None
+    shadow: bool = False
+    rerun: Rerun | None = None
+    code: str | None = None
+    caller: Caller | None = None
+    trace: str | None = None
+    tenant: str = DEFAULT_TENANT
+    user: str | None = None
+    conversation: str | None = None
+    staff: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.tenant, self.user)
+
+    @property
+    def process(self) -> str:
+        return self.variant or self.graph
+
+    @property
+    def starter(self) -> str | None:
+        """In one letter case, to compare with."""
+        return (self.caller.who or "").casefold() if self.caller else None
+
+
+class Migrated(Entry):
+    """`tasks` gives tasks, by `node@step number`, the keys that they had before a rename changed their ids."""
+
+    kind = "migrated"
+    version: int
+    tasks: dict[str, str] = Field(default_factory=dict)
+
+
+class StatusChanged(Entry):
+    """`code` is the build that runs from here on, if it is another."""
+
+    kind = "status"
+    status: Status
+    code: str | None = None
+    error: RunError | None = None
+    standing: list[Standing] | None = None
+    took_over: bool = False
+
+
+class Requested(Entry):
+    """A person asked for the run to stop or go on."""
+
+    kind = "request"
+    action: Literal["cancel", "pause", "resume"]
+    undo: bool = False
+    update: dict[str, Any] | None = None
+    by: str | None = None
+    caller: Caller | None = None
+
+
+class Undoing(Entry):
+    """From here on the run only undoes."""
+
+    kind = "undoing"
+    cause: RunError | None
+    ends: Literal["rolled_back", "cancelled"]
+
+
+class StepEnded(Entry):
+    """One execution of a node. `number` is the top-level step; `call` is the call whose failure ended it."""
+
+    kind = "step"
+    step: str
+    task: str
+    number: int = 0
+    branch: str = ""
+    seconds: float
+    outcome: Literal["done", "waiting", "failed", "cancelled"]
+    error: str | None = None
+    call: str | None = None
+
+
+class Spawned(Entry):
+    """A `@task` call, or a subgraph if it has `nodes`, and the `position` under which LangGraph stores its state.
+
+    `input` is a digest, and `parts` has one for each field. `varies` names the fields in which it differed from an
+    earlier one that it may have replaced. With `strict`, no other input of that name is ever taken for this one.
+    `node` is the task that counts the positions, if not the `parent`. With `kept`, it is not starting over.
+    """
+
+    kind = "spawned"
+    task: str
+    input: str
+    name: str = ""
+    parent: str = ""
+    node: str = ""
+    nodes: list[str] = Field(default_factory=list)
+    position: int | None = None
+    parts: dict[str, str] = Field(default_factory=dict)
+    varies: list[str] = Field(default_factory=list)
+    strict: bool = False
+    kept: bool = False
+
+    @property
+    def at_position(self) -> int:
+        """Format 0.1 has it only in the key, as in `charge(2)`."""
+        return self.position if self.position is not None else int(self.task.rpartition("(")[2].rstrip(")"))
+
+
+class Unguarded(Entry):
+    """A write that left from a node, outside any tool. It is made again whenever the node executes again."""
+
+    kind = "unguarded"
+    step: str
+    task: str
+    request: Request
+
+
+class Looped(Entry):
+    kind = "loop"
+    step: str
+    task: str
+    counter: str
+    turn: int
+    goes_to: str
+
+
+class Observed(Entry):
+    """Something that came of the run later, such as rework."""
+
+    kind = "outcome"
+    name: str
+    value: float = 1
+    by: str | None = None
+    caller: Caller | None = None
+
+
+class ModelCalled(Entry):
+    """`parent` is the call of a tool, a Chooser or `extract` that it was made inside."""
+
+    kind = "model"
+    step: str
+    task: str = ""
+    parent: str | None = None
+    model: str
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    request: Any
+    reply: Any = None
+    error: str | None = None
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    cost: Decimal | None = None
+    seconds: float
+
+
+class Unparsed(Entry):
+    """The model's last reply did not fit the schema that was asked for."""
+
+    kind = "unparsed"
+    step: str
+    model: str
+    problem: str
+
+
+class CallEntry(Entry):
+    """Part of one call's history. `parent` is the call inside whose body or hook it was made.
+
+    `request` identifies what was first asked for, and `branch` holds the indexes of the `Send`s that led to it.
+    """
+
+    call: str
+    tool: str | None
+    step: str = ""
+    branch: str = ""
+    parent: str | None = None
+    request: str = ""
+
+
+class Intent(CallEntry):
+    """Committed before each send. `route` is empty for the tool itself, else `undo` or a fallback's name.
+
+    `host` is where the tool is expected to write. A write to any other host is journalled as `Leaving`.
+    One that is `presumed` stands for a send that the database may have lost in a restore.
+    """
+
+    kind = "intent"
+    task: str
+    number: int = 0
+    route: str = ""
+    effect: Effect
+    version: str
+    args: dict[str, Any]
+    exact: str | None = None
+    key: str
+    deadline: datetime
+    host: str = ""
+    presumed: bool = False
+
+
+class Leaving(CallEntry):
+    """The send is about to write to this host. After a crash, it tells a person where to look."""
+
+    kind = "leaving"
+    host: str
+
+
+class Moved(CallEntry):
+    """Another task holds the call now, or none if its step ended without asking for it again.
+
+    With `robs`, the task that held it had not begun to execute again, so its stored state is void.
+    """
+
+    kind = "moved"
+    task: str
+    robs: bool = False
+
+
+class AttemptFailed(CallEntry):
+    """One with no `seconds` was called off, and says nothing about the tool. `down` is the tool that has an outage."""
+
+    kind = "attempt_failed"
+    route: str = ""
+    error: ErrorKind
+    message: str
+    reply: Any = None
+    status: int | str | None = None
+    did_nothing: bool
+    seconds: float | None = None
+    timed_out: bool = False
+    down: str | None = None
+    retry_after: float | None = None
+    requests: list[Request] = Field(default_factory=list)
+
+
+class FoundAbsent(CallEntry):
+    """The lookup, asked after the last deadline, found no trace of the write."""
+
+    kind = "absent"
+
+
+class Result(CallEntry):
+    """`age` is the seconds that the value spent in the cache. `origin` is the run that it came from.
+
+    In a rerun, `inherits` is the call of that run which this one stands for.
+    """
+
+    kind = "result"
+    args: dict[str, Any]
+    value: Any
+    exact: str | None = None
+    source: Source = "tool"
+    route: str = ""
+    degraded: bool = False
+    age: float | None = None
+    origin: str | None = None
+    inherits: str | None = None
+    seconds: float | None = None
+    requests: list[Request] = Field(default_factory=list)
+
+
+class Failure(CallEntry):
+    kind = "failure"
+    args: dict[str, Any]
+    error: ErrorKind
+    message: str
+    reply: Any = None
+    status: int | str | None = None
+    did_nothing: bool
+    origin: str | None = None
+    inherits: str | None = None
+    down: str | None = None
+    retry_after: float | None = None
+
+    def as_error(self) -> ToolError:
+        error = ToolError(self.error, self.message, reply=self.reply, status=self.status, retry_after=self.retry_after)
+        error.tool, error.call, error._down = self.tool, self.call, self.down
+        return error
+
+
+class Outage(CallEntry):
+    """The run waits for the tool that is `down` to come back, `until` then at most. `number` is the top-level step."""
+
+    kind = "outage"
+    down: str
+    number: int
+    message: str
+    since: datetime
+    until: datetime
+
+
+class TimerSet(CallEntry):
+    kind = "timer"
+    until: datetime
+
+
+class Held(CallEntry):
+    """The call waits because its tool is on hold, or its run was asked to stop."""
+
+    kind = "held"
+    args: dict[str, Any] | None = None
+
+
+class Expiry(_Record):
+    """The decision that a review gets if nobody has made one by then."""
+
+    at: datetime
+    decision: Verdict
+    value: Any = None
+    exact: str | None = None
+
+
+class Events(_Record):
+    """What a state machine's state takes. For each event, `guards` maps an expression to the reason for refusing."""
+
+    state: str
+    turn: int
+    guards: dict[str, dict[str, str]]
+    takes: dict[str, dict[str, Any]]
+    facts: dict[str, Any]
+
+
+class ReviewOpened(CallEntry):
+    """`concerns` names what an approval would cover. With `not_starter`, whoever started the run cannot decide.
+
+    If it `replaces` a review that was decided on something else, `reason` shows the difference and `asks` does not.
+    """
+
+    kind = "review"
+    id: str
+    task: str = ""
+    review: ReviewKind
+    args: dict[str, Any] | None = None
+    reason: str
+    asks: str | None = None
+    replaces: str | None = None
+    answer_schema: dict[str, Any] | None = None
+    concerns: list[str] = Field(default_factory=list)
+    expiry: Expiry | None = None
+    role: str = REVIEWER
+    not_starter: bool = False
+    allows: list[str] | None = None
+    events: Events | None = None
+    caller: Caller | None = None
+
+    @property
+    def is_flag(self) -> bool:
+        """It asks whether the finished run was right, and no node waits for it."""
+        return "flag" in self.concerns
+
+    @property
+    def incident(self) -> str | None:
+        """The incident whose end approves it."""
+        return next((each.removeprefix("incident ") for each in self.concerns if each.startswith("incident ")), None)
+
+
+class Decided(CallEntry):
+    """`withdrawn` is the run's own decision, on a review that it no longer waits for."""
+
+    kind = "decision"
+    review: str
+    decision: Verdict | Literal["withdrawn"]
+    value: Any = None
+    exact: str | None = None
+    by: str | None = None
+    note: str | None = None
+    caller: Caller | None = None
+
+
+_KINDS = {cls.kind: cls for cls in (*Entry.__subclasses__(), *CallEntry.__subclasses__()) if cls is not CallEntry}
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
+
+
+def encode(entry: Entry) -> str:
+    return to_json(entry.model_dump(exclude_defaults=True))
+
+
+def decode(kind: str, payload: str, at: datetime) -> Entry:
+    return _KINDS[kind].model_validate({**json.loads(payload), "at": at})
+
+
+def to_json(value: Any) -> str:
+    """JSON that PostgreSQL can hold as text, whatever is in it: NUL and lone surrogates are escaped."""
+    return _ENCODER.encode(value).encode(errors="backslashreplace").decode()

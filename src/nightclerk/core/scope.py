@@ -1,0 +1,68 @@
+"""Whose data a request is about. It comes from who is calling, and every query is given its tenant."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from nightclerk.core.errors import UsageError, shorten
+
+DEFAULT_TENANT = "default"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`user` is the person that the work is for, such as a customer."""
+
+    tenant: str = DEFAULT_TENANT
+    user: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.tenant, str) and re.fullmatch(r"\w[\w.-]{0,99}", self.tenant)):
+            raise UsageError(f"A tenant is up to 100 letters, digits or ._-; not {shorten(repr(self.tenant), 60)}.")
+        user = self.user
+        if user is not None and not (isinstance(user, str) and user.isprintable() and 0 < len(user.strip()) <= 200):
+            raise UsageError("A user must be printable text of 1 to 200 characters.")
+        object.__setattr__(self, "user", user and user.strip())
+
+
+# The scope, and whether queries see every tenant all the same.
+_current: ContextVar[tuple[Scope, bool] | None] = ContextVar("nightclerk_scope", default=None)
+
+
+def current_scope() -> Scope:
+    """The `tenant` and `user` that this run, or this block of code, works for."""
+    stated = _current.get()
+    return stated[0] if stated else Scope(os.environ.get("NIGHTCLERK_TENANT") or DEFAULT_TENANT)
+
+
+def visible_tenant() -> str | None:
+    """None stands for all."""
+    stated = _current.get()
+    return None if stated and stated[1] else current_scope().tenant
+
+
+def on_behalf_of(user: str | None = None, *, tenant: str | None = None) -> AbstractContextManager[None]:
+    """Inside the block, a Clerk sees only that tenant's data, and the runs that it starts are that user's."""
+    return within(Scope(current_scope().tenant if tenant is None else tenant, user))
+
+
+def across_tenants() -> AbstractContextManager[None]:
+    """For the installation's own jobs. What they start is the default tenant's."""
+    return within(Scope(), everyone=True)
+
+
+@contextmanager
+def within(scope: Scope, *, everyone: bool = False) -> Iterator[None]:
+    token = _current.set((scope, everyone))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def enter(scope: Scope) -> None:
+    """For the rest of this task."""
+    _current.set((scope, False))

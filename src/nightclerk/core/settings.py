@@ -1,0 +1,316 @@
+"""A project's settings: `nightclerk.toml`, and the environment."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from nightclerk.core.errors import UsageError, describe_invalid
+
+Event = Literal["waiting", "completed", "failed", "rolled_back", "cancelled"]
+Wait = Annotated[float, Field(ge=0, le=365 * 86_400)]
+Tenant = Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ToolSettings(_Section):
+    """A provider's statement quotes the result's field `reference`, and the argument `amount`.
+
+    `formerly` has the names that the tool had before, oldest first.
+    """
+
+    formerly: str | tuple[str, ...] = ()
+    disabled_fallbacks: tuple[str, ...] = ()
+    reference: str | None = None
+    amount: str = "amount"
+    outage_seconds: Wait | None = None
+
+
+class ProcessSettings(_Section):
+    """`about` is the input field that names the person whose data a run holds.
+
+    `talks_with` is the role that may converse with it, besides operators.
+    """
+
+    step_limit: PositiveInt | None = None
+    concurrency: PositiveInt | None = None
+    context: dict[str, Any] = Field(default_factory=dict)
+    tools: tuple[str, ...] | None = None
+    on_flag: str | None = None
+    audit: float = Field(default=0, ge=0, le=1)
+    about: str | None = None
+    talks_with: str = "operator"
+
+
+class Schedule(_Section):
+    process: str | None = None
+    suite: str | None = None
+    knowledge: str | None = None
+    cron: str
+    timezone: str = "UTC"
+    input: dict[str, Any] = Field(default_factory=dict)
+    missed: Literal["skip", "run"] = "skip"
+    tenant: Tenant | None = None
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if sum(each is not None for each in (self.process, self.suite, self.knowledge)) != 1:
+            raise ValueError("a schedule names either a process or a suite, or knowledge to import")
+        return self
+
+
+class Experiment(_Section):
+    """`by` is the input field that decides a run's side. `first_response` is the tool that answers the customer."""
+
+    process: str
+    variant: str
+    share: float = Field(ge=0, le=1)
+    by: str | None = None
+    first_response: str | None = None
+
+
+class ChatModel(_Section):
+    """`key_env` names a variable. `use` is a LangChain chat model's class, as `module:name`, and gets the `options`.
+
+    `fallbacks` name other sections of `[models]`.
+    """
+
+    model: str | None = None
+    base_url: str | None = Field(default=None, exclude=True)
+    key_env: str | None = None
+    use: str | None = Field(default=None, pattern=r"^[\w.]+:\w+$")
+    temperature: NonNegativeFloat | None = None
+    max_tokens: PositiveInt = 2048
+    stream: bool | None = None
+    options: dict[str, Any] = Field(default_factory=dict, exclude=True)
+    fallbacks: tuple[str, ...] = ()
+
+
+ModelRole = Literal["choose", "plan", "write", "judge"]
+_TEMPERATURES: dict[ModelRole, float] = {"choose": 0, "plan": 0.1, "write": 0.3, "judge": 0}
+
+
+class Price(_Section):
+    """What a model costs per million tokens."""
+
+    input: Decimal
+    output: Decimal
+
+
+class Role(_Section):
+    """`notify` holds Apprise URLs. The times are seconds since a review opened, and 0 is never."""
+
+    includes: tuple[str, ...] = ()
+    notify: tuple[str, ...] = ()
+    language: Literal["en", "zh"] = "en"
+    remind_after: NonNegativeFloat = 3600
+    escalate_after: NonNegativeFloat = 4 * 3600
+    escalate_to: str = "admin"
+
+
+class Webhook(_Section):
+    url: str
+    secret: str
+    events: tuple[Event, ...] = get_args(Event)
+    processes: tuple[str, ...] | None = None
+
+
+class Subscription(_Section):
+    """`key` is the field of a message that identifies it. `password_env` names a variable."""
+
+    url: str
+    topic: str = Field(min_length=1)
+    process: str
+    key: str | None = None
+    user: str | None = None
+    password_env: str | None = None
+    tenant: Tenant | None = None
+
+
+class KnowledgeSettings(_Section):
+    """`relevance` is the least score of a hit."""
+
+    approvals: PositiveInt = 3
+    relevance: float = 0.3
+    chroma_url: str | None = Field(default=None, pattern=r"^https?://", exclude=True)
+
+
+class Privacy(_Section):
+    """`masks` are further regular expressions to mask, by name. What is in `keep` is never masked."""
+
+    masks: dict[str, re.Pattern[str]] = Field(default_factory=dict)
+    keep: tuple[str, ...] = ()
+
+
+class Server(_Section):
+    """`url` is where people reach the console. `photos` is a folder of the project's."""
+
+    url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")
+    requests_per_minute: PositiveInt = 3000
+    proxies: tuple[str, ...] = ()
+    photos: str | None = None
+
+
+class Incidents(_Section):
+    """`rise` is in percent. In `query`, `$tool` and `$kind` stand for the incident's."""
+
+    per_hour: PositiveInt = 10
+    rise: PositiveFloat = 300
+    prometheus: str | None = Field(default=None, exclude=True)
+    query: str | None = None
+
+
+class Playbooks(_Section):
+    """The process that each kind of trouble starts."""
+
+    incident: str | None = None
+    alert: str | None = None
+    rollback: str | None = None
+    drift: str | None = None
+
+
+# The role of the person that a run is for. It includes no other, so their yes is never a reviewer's.
+USER = "user"
+# The right to what all tenants share: incidents, figures, tools and playbooks.
+MONITOR = "monitor"
+_BUILT_IN_ROLES = (USER, "viewer", "operator", "reviewer", MONITOR, "admin")
+
+
+class Settings(_Section):
+    production: bool = False
+    step_limit: PositiveInt = 1000
+    lease_seconds: PositiveFloat = 15
+    outage_seconds: Wait = 6 * 3600
+    worker_concurrency: PositiveInt = 50
+    retention_days: PositiveFloat = 30
+    model: str | None = None
+    models: dict[str, ChatModel] = Field(default_factory=dict)
+    model_timeout: PositiveFloat = 60
+    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    embedding_url: str | None = None
+    embedding_key_env: str | None = Field(default=None, exclude=True)
+    processes: dict[str, ProcessSettings] = Field(default_factory=dict)
+    tools: dict[str, ToolSettings] = Field(default_factory=dict)
+    retired_tools: tuple[str, ...] = ()
+    schedules: dict[str, Schedule] = Field(default_factory=dict)
+    experiments: dict[str, Experiment] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default_factory=dict)
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    preference_half_life_days: PositiveFloat = 90
+    privacy: Privacy = Field(default=Privacy(), exclude=True)
+    server: Server = Server()
+    incidents: Incidents = Incidents()
+    playbooks: Playbooks = Playbooks()
+    # Their URLs are secrets, so they stay out of exports.
+    roles: dict[str, Role] = Field(default_factory=dict, exclude=True)
+    subscriptions: dict[str, Subscription] = Field(default_factory=dict, exclude=True)
+    webhooks: dict[str, Webhook] = Field(default_factory=dict, exclude=True)
+
+    @model_validator(mode="after")
+    def _models_are_used(self) -> Self:
+        named = {name for each in self.models.values() for name in each.fallbacks}
+        for name in named.difference(self.models):
+            raise ValueError(f"the fallback {name} needs a section [models.{name}]")
+        for name in self.models.keys() - named - _TEMPERATURES.keys():
+            raise ValueError(f"[models.{name}] is neither a fallback nor one of {', '.join(_TEMPERATURES)}")
+        return self
+
+    def names_of(self, tool: str) -> tuple[str, ...]:
+        """Oldest first. Its business keys and spending are stored under the first."""
+        former = self.tools[tool].formerly if tool in self.tools else ()
+        return (former, tool) if isinstance(former, str) else (*former, tool)
+
+    def outage_seconds_of(self, tool: str) -> float:
+        own = self.tools[tool].outage_seconds if tool in self.tools else None
+        return self.outage_seconds if own is None else own
+
+    def models_for(self, role: ModelRole) -> list[ChatModel]:
+        """In the order to try them. It is empty if no chat model is set."""
+        first = self.models.get(role) or ChatModel()
+        usual = {"model": self.model, "temperature": _TEMPERATURES[role]}
+        filled = (
+            each.model_copy(update={name: value for name, value in usual.items() if getattr(each, name) is None})
+            for each in (first, *(self.models[name] for name in first.fallbacks))
+        )
+        return [each for each in filled if each.model]
+
+    @property
+    def role_names(self) -> list[str]:
+        return list(dict.fromkeys([*_BUILT_IN_ROLES, *self.roles]))
+
+    def role(self, name: str) -> Role:
+        return self.roles.get(name) or Role()
+
+    def roles_within(self, held: Iterable[str]) -> set[str]:
+        """These roles and all that they include. Each but `user` includes `viewer`."""
+        found, pending = set(), list(held)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += [*(() if name == USER else ("viewer",)), *self.role(name).includes]
+        return found
+
+    def allows(self, held: Iterable[str], wanted: str) -> bool:
+        return not self.roles_within(held).isdisjoint(("admin", wanted))
+
+    def role_including(self, roles: Sequence[str]) -> str:
+        """The least role that includes all of these. That is `admin`, if no other does."""
+        able = [each for each in (*roles, *self.roles) if all(self.allows([each], role) for role in roles)]
+        lesser = [each for each in able if each in roles or not self.allows([each], "admin")]
+        return min(lesser, key=lambda each: len(self.roles_within([each])), default="admin")
+
+
+def expanded(setting: str) -> str:
+    """With each `${NAME}` taken from the environment, so that the file holds no secret."""
+
+    def value(found: re.Match[str]) -> str:
+        if not os.environ.get(found[1]):
+            raise UsageError(f"nightclerk.toml uses {found[1]}, which is not set in the environment.")
+        return os.environ[found[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, setting)
+
+
+_FROM_ENVIRONMENT = (
+    "lease_seconds",
+    "outage_seconds",
+    "model",
+    "model_timeout",
+    "embedding_model",
+    "embedding_url",
+    "embedding_key_env",
+)
+
+
+def load_settings(root: Path) -> Settings:
+    file = root / "nightclerk.toml"
+    try:
+        values = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise UsageError(f"{file} is not valid TOML: {error}.") from None
+    for name in _FROM_ENVIRONMENT:
+        if value := os.environ.get(f"NIGHTCLERK_{name.upper()}"):
+            values[name] = value
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise UsageError(
+            f"Wrong setting in nightclerk.toml or a NIGHTCLERK_ variable: {describe_invalid(error)}."
+        ) from None

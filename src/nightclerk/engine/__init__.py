@@ -1,1 +1,0 @@
-"""Projects and their runs. `stretch.py` is the one place that advances a run."""

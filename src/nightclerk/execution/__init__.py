@@ -1,0 +1,1 @@
+"""Executing a run: its context, the one run loop, the tool pipeline, waits and model calls."""

@@ -1,0 +1,84 @@
+"""A question for a person."""
+
+from copy import deepcopy
+from typing import Any, TypeVar, overload
+
+from pydantic import TypeAdapter, ValidationError
+
+from nightclerk.core.errors import ToolError, UsageError, describe_invalid
+from nightclerk.core.journal.entries import REVIEWER, Decided, Expiry
+from nightclerk.execution.flow.reviews import answer_in, await_decision, checked_role, collect_answers, open_review
+from nightclerk.execution.flow.wait import Duration, moment_after
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.storage.values import ANY, fingerprint
+
+T = TypeVar("T")
+
+
+_NO_DEFAULT: Any = object()
+
+
+@overload
+async def ask(
+    question: str, schema: type[T], *, role: str = REVIEWER, expires: Duration | None = None, default: T = ...
+) -> T: ...
+@overload
+async def ask(
+    question: str, schema: Any = None, *, role: str = REVIEWER, expires: Duration | None = None, default: Any = ...
+) -> Any: ...
+async def ask(
+    question: str,
+    schema: Any = None,
+    *,
+    role: str = REVIEWER,
+    expires: Duration | None = None,
+    default: Any = _NO_DEFAULT,
+) -> Any:
+    """Wait for the answer of a person with the `role`. `schema` is a type that pydantic understands, or a JSON Schema.
+
+    Raises a `rejected` ToolError if the person rejects the question, or if it `expires` and has no `default`.
+    """
+    adapter = None if schema is None or isinstance(schema, dict) else TypeAdapter(schema)
+    shown = adapter.json_schema() if adapter else schema
+    expiry = None
+    if expires is not None and default is _NO_DEFAULT:
+        expiry = Expiry(at=moment_after(expires), decision="reject")
+    elif expires is not None:
+        try:
+            if adapter:  # What is kept is the default itself, since every answer is validated once it is given.
+                adapter.validate_python(deepcopy(default))
+        except ValidationError as error:
+            raise UsageError(f"The default does not fit the question: {describe_invalid(error)}.") from None
+        value, exact = ANY.dump(default)
+        expiry = Expiry(at=moment_after(expires), decision="respond", value=value, exact=exact)
+    task = await current_task()
+    history = task.identify("ask", fingerprint(question))
+    async with task.calling(history.call):
+        collect_answers(task, history)
+        reason = question
+        review = history.reviews[-1] if history.reviews and history.reviews[-1].role == role else None
+        while True:
+            review = review or open_review(
+                task,
+                history,
+                None,
+                "question",
+                reason=reason,
+                answer_schema=shown,
+                expiry=expiry,
+                role=checked_role(role),
+            )
+            decided, review = await_decision(task, review), None
+            if decided.decision == "reject":
+                raise rejection(decided)
+            if decided.decision == "withdrawn":
+                continue
+            try:
+                return adapter.validate_python(answer_in(decided)) if adapter else answer_in(decided)
+            except ValidationError as error:  # A rule of the type's that its JSON Schema cannot express.
+                reason = f"{question} (The last answer was not valid: {describe_invalid(error)}.)"
+
+
+def rejection(decided: Decided) -> ToolError:
+    why = f": {decided.note}" if decided.note else "."
+    return ToolError("rejected", f"Rejected by {decided.by or 'a reviewer'}{why}")

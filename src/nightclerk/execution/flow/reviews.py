@@ -1,0 +1,194 @@
+"""Waiting for a person.
+
+Under a Clerk a decision reaches the journal under its call's identity. Without one it can only come
+as LangGraph's positional resume value, and is copied into the journal from there.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from langgraph.types import interrupt
+from pydantic import BaseModel
+
+from nightclerk.core.errors import RefusedError, UsageError, shorten
+from nightclerk.core.journal.entries import Decided, ReviewKind, ReviewOpened
+from nightclerk.core.journal.history import History
+from nightclerk.execution.flow.changes import beside_last_decision
+from nightclerk.execution.flow.events import check_guards, event_in
+from nightclerk.execution.run import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
+from nightclerk.execution.run.context import Recorder, new_id
+from nightclerk.execution.run.tasks import MARK, Task, interrupt_for
+from nightclerk.storage.serde import StoredTypeError
+from nightclerk.storage.values import ANY, plain
+
+_ALLOWED: dict[ReviewKind, tuple[str, ...]] = {
+    "approval": ("approve", "reject", "edit", "respond"),
+    "question": ("respond", "reject", "approve"),
+    "in_doubt": ("respond", "approve", "reject"),
+}
+
+
+def checked_role(role: str) -> str:
+    if not (isinstance(role, str) and re.fullmatch(r"[\w-]{1,64}", role)):
+        raise UsageError(f"A role's name is up to 64 letters, digits, _ or -; not {role!r}.")
+    return role
+
+
+def open_review(task: Task, history: History, tool: str | None, kind: ReviewKind, **details: Any) -> ReviewOpened:
+    review = ReviewOpened(**task.place(history, tool), id=new_id("v"), task=task.key, review=kind, **details)
+    if kind != "in_doubt" and not history.reviews:
+        review = beside_last_decision(task, review)
+    task.recorder.add(review)
+    return review
+
+
+def await_decision(task: Task, review: ReviewOpened) -> Decided:
+    """Return the decision, or raise the interrupt that parks the run until there is one."""
+    recorder = task.recorder
+    decisions = recorder.history(review.call).decisions
+    if review.id in decisions:
+        return decisions[review.id]
+    if decided := recorder.interceptor.decision(task, review):
+        recorder.add_own_decision(decided)
+        return decided
+    if recorder.durable:
+        recorder.awaited_reviews.add(review.id)
+        if review.expiry:
+            recorder.wake_by(review.expiry.at)
+        park(_payload(review))
+    if not all(each.can_wait for each in task.lineage):
+        raise RefusedError(f"{review.tool or 'ask'} needs a person, so run it in a graph. {review.reason}")
+    order = recorder.interrupt_order[task.node.key]
+    if review not in order:
+        order.append(review)
+    collect_answers(task, recorder.history(review.call))
+    return decisions[review.id]
+
+
+def collect_answers(task: Task, history: History) -> None:
+    """Without a Clerk, take resume values up to this call's last, each for the review that was shown."""
+    if task.recorder.durable or not history.reviews:
+        return
+    node = task.node
+    order = task.recorder.interrupt_order[node.key]
+    while any(review.call == history.call for review in order[node.interrupts_taken :]):
+        review = order[node.interrupts_taken]
+        answer = interrupt(_payload(review))
+        node.interrupts_taken += 1
+        if review.id in task.recorder.history(review.call).decisions:
+            continue
+        try:
+            task.recorder.add(_from_resume_value(review, answer))
+        except (UsageError, RefusedError) as error:
+            if all(later.id != review.id for later in order[node.interrupts_taken :]):
+                again = review.model_copy(update={"reason": f"{error} {review.reason}"})
+                order.insert(node.interrupts_taken, again)
+
+
+def withdraw_reviews(recorder: Recorder, *, every: bool) -> None:
+    """Nobody should be asked about a call that the run no longer means to make."""
+    for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
+        unwanted = every or (review.review != "in_doubt" and review.id not in recorder.awaited_reviews)
+        if unwanted and not review.is_flag:
+            recorder.add_own_decision(decision_on(review, "withdrawn"))
+
+
+def decision_on(review: ReviewOpened, decision: str, **details: Any) -> Decided:
+    fields = {"call": review.call, "tool": review.tool, "step": review.step, "review": review.id}
+    return Decided.model_validate({**fields, "decision": decision, **details})
+
+
+def park(payload: dict[str, Any]) -> NoReturn:
+    raise interrupt_for(payload)
+
+
+def allowed_decisions(review: ReviewOpened) -> list[str]:
+    if review.events:
+        return ["respond", *(each for each in ("reject", "approve") if each in review.events.guards)]
+    is_an_undo = review.review == "approval" and "undo" in review.concerns
+    narrower = ["approve", "reject"] if is_an_undo else ["approve"] if review.incident else review.allows
+    return [each for each in _ALLOWED[review.review] if narrower is None or each in narrower]
+
+
+def checked_decision(review: ReviewOpened, decision: str, value: Any, by: str | None, note: str | None) -> Decided:
+    """Build a decision, refusing one that makes no sense for the review."""
+    if events := review.events:
+        sent = event_in(events, decision, plain(value))
+        if decision != "respond" and value is not None:
+            raise UsageError(f"{decision} takes no value. Use respond to send an event that carries one.")
+        takes = events.takes.get(sent["event"], {})
+        shape = {"properties": {**takes, "event": True}, "required": list(takes), "additionalProperties": False}
+        _check_answer(shape, sent)
+        check_guards(events, sent, by, note)
+        return decision_on(review, decision, value=sent if decision == "respond" else None, by=by, note=note)
+    allowed = allowed_decisions(review)
+    if decision not in allowed:
+        raise UsageError(f"This review of kind {review.review} takes {', '.join(allowed)}; not {decision!r}.")
+    if decision == "edit":
+        value = dict(value) if isinstance(value, BaseModel | Mapping) else plain(value)
+        if not isinstance(value, dict) or not value:
+            raise UsageError('An edit needs the changed arguments as its value, such as {"amount": "50"}.')
+        value = {**(review.args or {}), **value}
+    elif decision != "respond" and value is not None:
+        raise UsageError(f"{decision} takes no value. Use edit to change the arguments, or respond to answer.")
+    elif review.review == "question" and decision != "reject":
+        if decision == "respond" and value is None:
+            raise UsageError("respond needs the answer as its value.")
+        value = True if decision == "approve" else value
+        _check_answer(review.answer_schema or {}, plain(value))
+    shown, exact = ANY.dump(value)
+    return decision_on(review, decision, value=shown, exact=exact, by=by, note=note)
+
+
+def answer_in(decided: Decided) -> Any:
+    """The decision's value as it was given. Of a class that only the caller has, there is the JSON form."""
+    try:
+        return ANY.load(decided.value, decided.exact)
+    except StoredTypeError:
+        return plain(decided.value)
+
+
+def _check_answer(schema: dict[str, Any], value: Any) -> None:
+    if problem := best_match(Draft202012Validator(schema).iter_errors(value)):
+        where = ".".join(map(str, problem.absolute_path)) or "The answer"
+        raise UsageError(f"{where} does not fit the question: {shorten(problem.message, 300)}.")
+
+
+def _payload(review: ReviewOpened) -> dict[str, Any]:
+    if review.review == "question":
+        return {
+            "type": "question",
+            "question": review.reason,
+            "schema": review.answer_schema,
+            MARK: review.id,
+        }
+    return {
+        "type": "tool_approval",
+        "tool_call_id": review.call,
+        "name": review.tool,
+        "args": review.args,
+        "description": review.reason,
+        MARK: review.id,
+    }
+
+
+def _from_resume_value(review: ReviewOpened, answer: Any) -> Decided:
+    if review.events and isinstance(answer, dict):  # A resume value has no note beside it.
+        sent = {name: each for name, each in answer.items() if name != "reason"}
+        return checked_decision(review, "respond", sent, None, str(answer.get("reason") or "") or None)
+    if review.review == "question":
+        return checked_decision(review, "respond", answer, None, None)
+    if isinstance(answer, bool):
+        answer = "approve" if answer else "reject"
+    if not isinstance(answer, dict):
+        answer = {"type": answer}
+    if isinstance(batch := answer.get("decisions"), list) and len(batch) == 1:
+        return _from_resume_value(review, batch[0])
+    decision, message, edited = str(answer.get("type")), answer.get("message"), answer.get("edited_action")
+    if decision == "respond":
+        return checked_decision(review, decision, answer.get("value", message), None, None)
+    value = edited.get("args") if isinstance(edited, dict) else answer.get("args")
+    return checked_decision(review, decision, value, None, None if message is None else str(message))

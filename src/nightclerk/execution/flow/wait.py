@@ -1,0 +1,43 @@
+"""A durable timer."""
+
+import asyncio
+from datetime import datetime, timedelta
+
+from nightclerk.core import clock
+from nightclerk.core.errors import UsageError
+from nightclerk.core.journal.entries import TimerSet
+from nightclerk.execution.flow.reviews import park
+from nightclerk.execution.run.tasks import current_task
+
+Duration = float | timedelta
+
+_LONGEST = timedelta(days=36_500)
+
+
+async def wait(seconds: Duration) -> None:
+    """Return once this long has passed since the node first got here. Meanwhile the run holds no process."""
+    task = await current_task()
+    history = task.identify("wait")  # Not by its length, which a node may compute anew from the clock.
+    if history.timer is None:
+        task.recorder.add(
+            TimerSet(
+                **task.place(history, None),
+                until=task.recorder.interceptor.timer(task, history) or moment_after(seconds),
+            )
+        )
+    assert history.timer is not None
+    until = history.timer.until
+    remaining = (until - clock.now()).total_seconds()
+    if not task.recorder.durable:
+        await asyncio.sleep(remaining)
+    elif remaining > 0:
+        async with task.calling(history.call):
+            task.recorder.wake_by(until)
+            park({"type": "timer", "until": until.isoformat()})
+
+
+def moment_after(duration: Duration) -> datetime:
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if not isinstance(seconds, int | float) or not abs(seconds) <= _LONGEST.total_seconds():
+        raise UsageError(f"Expected a number of seconds or a timedelta, up to 100 years, and got {duration!r}.")
+    return clock.now() + timedelta(seconds=seconds)

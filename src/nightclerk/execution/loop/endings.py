@@ -1,0 +1,71 @@
+"""How an activation ended, and what to tell people about it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from langgraph.errors import GraphRecursionError
+
+from nightclerk.core.errors import StepLimitError, ToolError, innermost
+from nightclerk.core.journal.entries import RunError, StepEnded, Undoing
+from nightclerk.core.redaction import describe
+from nightclerk.core.statuses import Status
+from nightclerk.execution.run.context import Recorder
+from nightclerk.runtime.projects.loading import location
+from nightclerk.storage.serde import UnstorableError
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Status
+    error: RunError | None = None
+    not_before: datetime | None = None
+    drops_reviews: bool = False
+    # A node failed, so the others may not have got as far as their reviews.
+    keeps_reviews: bool = False
+
+
+def refusal(error: BaseException) -> RunError:
+    cause = innermost(error)
+    return RunError(kind=cause.kind if isinstance(cause, ToolError) else "refused", message=describe(cause))
+
+
+def failure(error: BaseException, recorder: Recorder, root: Path) -> Ending:
+    error = innermost(error)
+    if isinstance(error, StepLimitError | GraphRecursionError):
+        return Ending("failed", RunError(kind="step_limit", message=describe(error)))
+    if isinstance(error, ToolError):
+        return failed(recorder, error.kind, describe(error))
+    if isinstance(error, UnstorableError) and error.task in recorder.steps:
+        return failed(recorder, "exception", f"{recorder.steps[error.task]}: {error}")
+    steps = (entry for entry in reversed(recorder.entries) if isinstance(entry, StepEnded))
+    step = next((f"{entry.step}: " for entry in steps if entry.error == describe(error)), "")
+    return failed(recorder, "exception", f"{step}{describe(error)}{location(error, root)}")
+
+
+def failed(recorder: Recorder, kind: str, what: str) -> Ending:
+    if kind == "in_doubt":
+        advice = "Decide its review: nightclerk reviews"
+    else:
+        remedy = {
+            "unavailable": "When it is back",
+            "rate_limited": "Wait a while, then",
+            "permission_denied": "Fix the credentials, then",
+        }.get(kind, "Fix the cause, then")
+        advice = f"{remedy}: nightclerk resume {recorder.run_id}"
+    return Ending("failed", RunError(kind=kind, message=f"{what.rstrip('.')}. {advice}"))
+
+
+def after_undoing(recorder: Recorder, undoing: Undoing, problem: RunError | None) -> Ending:
+    if problem is None:
+        return Ending(undoing.ends, undoing.cause)
+    if problem.kind == "waiting":
+        return Ending("waiting", undoing.cause)
+    cause = f"{undoing.cause.message.rstrip('.')}. " if undoing.cause else ""
+    return failed(recorder, problem.kind, cause + problem.message)
+
+
+def past_deadline(recorder: Recorder, deadline: datetime) -> Ending:
+    when = deadline.isoformat(timespec="seconds")
+    message = f"It passed its deadline of {when}. To go on without one: nightclerk resume {recorder.run_id}"
+    return Ending("failed", RunError(kind="deadline", message=message), drops_reviews=True)

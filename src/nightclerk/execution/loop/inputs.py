@@ -1,0 +1,150 @@
+"""Checks a run's input at the door, so that nothing is half stored."""
+
+import dataclasses
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, get_type_hints
+
+from langgraph.channels import LastValue
+from langgraph.pregel import Pregel
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
+
+from nightclerk.core.errors import UsageError, describe_invalid, unknown
+from nightclerk.core.limits import DEEPEST_NESTING, LARGEST_INPUT_BYTES
+from nightclerk.storage.serde import pack
+
+
+class UnknownFieldWarning(UserWarning):
+    """An input field that the process does not have was ignored."""
+
+
+class InputShape:
+    """The fields that a graph takes. `fields` is None for a graph that declares none."""
+
+    def __init__(self, process: str, graph: Pregel[Any, Any, Any, Any], schema: str = "input_schema") -> None:
+        self._process = process
+        builder = getattr(graph, "builder", None)
+        self._schema: Any = getattr(builder, schema) if builder else None
+        channels = builder.schemas[self._schema] if builder else {"__root__": None}
+        self.fields: list[str] | None = None if "__root__" in channels else list(channels)
+        self.required: list[str] = []
+        self._adapters: dict[str, TypeAdapter[Any]] = {}
+        if builder is None or self.fields is None:
+            return
+        # A field with a reducer takes whatever the reducer takes, which its type does not say.
+        self._reduced = {name for name, channel in channels.items() if not isinstance(channel, LastValue)}
+        self.required = [name for name in _required(self._schema, builder.state_schema) if name in channels]
+        for name, hint in get_type_hints(self._schema, include_extras=True).items():
+            with suppress(PydanticUserError):
+                self._adapters[name] = TypeAdapter(TypedDict("Input", {name: hint}))  # type: ignore[operator]
+
+    def forms_of(self, field: str) -> list[dict[str, Any]]:
+        """The JSON Schema of each type that a field may have."""
+        with suppress(KeyError, PydanticUserError):
+            schema = self._adapters[field].json_schema()
+            forms = schema["properties"][field].get("anyOf", [schema["properties"][field]])
+            return [schema["$defs"][form["$ref"].rpartition("/")[2]] if "$ref" in form else form for form in forms]
+        return []
+
+    def json_schema(self) -> dict[str, Any]:
+        properties: dict[str, Any] = {}
+        named: dict[str, Any] = {}
+        for field in self.fields or ():
+            properties[field] = {}
+            with suppress(KeyError, PydanticUserError):
+                schema = self._adapters[field].json_schema()
+                properties[field] = schema["properties"][field]
+                named |= schema.get("$defs", {})
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": self.required,
+            **({"$defs": named} if named else {}),
+        }
+
+    def check(self, given: Any) -> Any:
+        """Return the input with its declared types, and without unknown fields."""
+        try:
+            check_storable(given, "input")
+            checked = given if self.fields is None else self._check_fields(self.fields, given)
+            if len(pack(checked)[1]) > LARGEST_INPUT_BYTES:
+                raise UsageError(f"it is over {LARGEST_INPUT_BYTES // 2**20} MB. Pass a reference to large data")
+        except ValidationError as error:
+            raise UsageError(f"Wrong input for {self._process}: {describe_invalid(error)}.") from None
+        except (UsageError, TypeError) as error:
+            raise UsageError(f"Wrong input for {self._process}: {str(error).rstrip('.')}.") from None
+        return checked
+
+    def known(self, offered: dict[str, Any]) -> dict[str, Any]:
+        """Of what a hook's process is offered, the fields that it has."""
+        return {name: value for name, value in offered.items() if self.fields is None or name in self.fields}
+
+    def check_update(self, update: Any) -> dict[str, Any]:
+        """Some of the fields. An unknown one is refused, since ignoring it would look like a change."""
+        if not isinstance(update, Mapping):
+            raise UsageError("A change of state must be an object of fields.")
+        check_storable(update, "update")
+        for name in update.keys() - (self.fields or ()):
+            raise UsageError(unknown("field", name, self.fields or ()))
+        try:
+            checked = {name: self._check_field(name, value) for name, value in update.items()}
+        except ValidationError as error:
+            raise UsageError(f"Wrong change for {self._process}: {describe_invalid(error)}.") from None
+        pack(checked)
+        return checked
+
+    def _check_fields(self, fields: list[str], given: Any) -> dict[str, Any]:
+        if isinstance(given, BaseModel):
+            given = dict(given)
+        if not isinstance(given, Mapping):
+            raise UsageError(f"expected an object with {', '.join(fields)}, got {type(given).__name__}")
+        ignored = ", ".join(str(name) for name in given if name not in fields)
+        if missing := [name for name in self.required if name not in given]:
+            hint = f" (it has no use for {ignored})" if ignored else ""
+            raise UsageError(f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing{hint}")
+        if ignored:
+            warnings.warn(f"{self._process} ignores the unknown input: {ignored}.", UnknownFieldWarning, stacklevel=2)
+        checked = {name: self._check_field(name, value) for name, value in given.items() if name in fields}
+        if isinstance(self._schema, type) and issubclass(self._schema, BaseModel) and not self._reduced & set(checked):
+            self._schema.model_validate(checked, by_name=True)
+        return checked
+
+    def _check_field(self, name: str, value: Any) -> Any:
+        try:
+            return self._adapters[name].validate_python({name: value})[name] if name in self._adapters else value
+        except (ValidationError, TypeError):
+            if name in self._reduced:
+                return value
+            raise
+
+
+def check_storable(value: Any, where: str, depth: int = 0) -> None:
+    """Refuse, by name, text that is broken and nesting past the limit."""
+    if depth > DEEPEST_NESTING:
+        raise UsageError(f"{where.partition('.')[0]} is nested more than {DEEPEST_NESTING} levels deep.")
+    if isinstance(value, str):
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise UsageError(f"{ascii(where)[1:-1]} holds a lone surrogate, which is not text.") from None
+    elif isinstance(value, Mapping):
+        for name, item in value.items():
+            check_storable(name, f"a name in {where}")
+            check_storable(item, f"{where}.{name}", depth + 1)
+    elif isinstance(value, list | tuple):
+        for position, item in enumerate(value):
+            check_storable(item, f"{where}.{position}", depth + 1)
+
+
+def _required(schema: Any, state_schema: Any) -> list[str]:
+    if isinstance(schema, type) and issubclass(schema, BaseModel):
+        return [name for name, field in schema.model_fields.items() if field.is_required()]
+    if dataclasses.is_dataclass(schema):
+        fields = dataclasses.fields(schema)
+        return [each.name for each in fields if each.default is each.default_factory is dataclasses.MISSING]
+    # A plain TypedDict state also lists what the nodes fill in, so it says nothing of what must be given.
+    if schema is state_schema and getattr(schema, "__total__", True):
+        return []
+    return sorted(getattr(schema, "__required_keys__", ()))

@@ -1,0 +1,78 @@
+"""Changes a stored state in place. A new checkpoint would give every task a new id, and so repeat its writes."""
+
+from typing import Any
+
+from langgraph.channels import LastValue
+from langgraph.checkpoint.base import CheckpointTuple
+
+from nightclerk.core.errors import RefusedError, UsageError
+from nightclerk.core.journal.chain import read_journal
+from nightclerk.core.journal.entries import Undoing
+from nightclerk.core.redaction import describe
+from nightclerk.execution.loop.compatibility import (
+    HOLDS_A_COPY,
+    NO_TASK,
+    Position,
+    earlier_updates,
+    holds_a_copy,
+    locate,
+    with_updates,
+)
+from nightclerk.runtime.projects.loading import Graph
+from nightclerk.runtime.runtime import Runtime
+from nightclerk.storage.commits import Lease
+from nightclerk.storage.saver import Saver
+
+
+async def vet_update(runtime: Runtime, run_id: str, graph: str, update: dict[str, Any]) -> None:
+    """Refuse a change that the run would not see, or could never get past."""
+    process, database = runtime.code.process(graph), runtime.committer.database
+    entries = (await read_journal(database, runtime.key, run_id)).trusted().entries
+    if any(isinstance(entry, Undoing) for entry in entries):
+        raise RefusedError(f"Run {run_id} is undoing its writes, so its state no longer matters.")
+    saved = (await locate(process, run_id, entries, runtime.saver, database)).saved
+    if saved is None or saved.metadata["step"] < 0:
+        raise RefusedError(f"Run {run_id} has not begun, so it has no state. Cancel it, and start another.")
+    if await holds_a_copy(saved, run_id, database):
+        raise RefusedError(f"Run {run_id} stands {HOLDS_A_COPY} a change.")
+    try:
+        with_updates(process.graph, saved.checkpoint["channel_values"], [*earlier_updates(saved), *update.items()])
+    except Exception as error:
+        raise UsageError(f"The state's reducer does not take that change: {describe(error)}.") from None
+
+
+def stage_migration(lease: Lease, saver: Saver, position: Position) -> None:
+    if (saved := position.saved) is None:
+        return
+    checkpoint, versions = saved.checkpoint, saved.checkpoint["channel_versions"]
+    for channel in position.changed:
+        version: Any = versions.get(channel)
+        versions[channel] = saver.get_next_version(version, None)
+    place = {**saved.config["configurable"], "checkpoint_id": None}
+    saver.stage(lease, {"configurable": place}, checkpoint, saved.metadata, versions)
+    # Branches that had finished this step wrote in the old shape. They execute again, on their recorded results.
+    _drop_writes(lease, saved, None)
+
+
+def stage_update(lease: Lease, saver: Saver, graph: Graph, saved: CheckpointTuple, update: dict[str, Any]) -> None:
+    """Stage the writes that `Command(update=...)` would make, so that they commit with their journal entry."""
+    _drop_writes(lease, saved, NO_TASK)
+    for idx, (channel, value) in enumerate(update_writes(graph, saved, update)):
+        kind, blob = saver.serde.dumps_typed(value)
+        write = {"idx": idx, "channel": channel, "type": kind, "blob": blob}
+        lease.staged.statements.append(("put_write", {**_place(lease, saved, NO_TASK), **write}))
+
+
+def update_writes(graph: Graph, saved: CheckpointTuple, update: dict[str, Any]) -> list[tuple[str, Any]]:
+    """This change, after what is left of earlier ones to the same checkpoint."""
+    replaced = {name for name in update if isinstance(graph.channels[name], LastValue)}
+    kept = [(name, value) for name, value in earlier_updates(saved) if name not in replaced and name in graph.channels]
+    return [*kept, *update.items()]
+
+
+def _drop_writes(lease: Lease, saved: CheckpointTuple, task: str | None) -> None:
+    lease.staged.statements.append(("drop_task_writes", _place(lease, saved, task)))
+
+
+def _place(lease: Lease, saved: CheckpointTuple, task: str | None) -> dict[str, Any]:
+    return {"run_id": lease.run_id, "checkpoint": saved.checkpoint["id"], "task": task}

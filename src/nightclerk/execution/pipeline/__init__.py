@@ -1,0 +1,1 @@
+"""What happens in a tool call. Start reading at `call_tool.py`."""

@@ -1,0 +1,254 @@
+"""One attempt: the intent, the send within its deadline, and the outcome."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Coroutine, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NoReturn, TypeVar
+
+from langgraph.errors import GraphBubbleUp
+
+from nightclerk._upstream.traffic import Watch, watching
+from nightclerk.core import clock, tracing
+from nightclerk.core.errors import NightclerkError, ToolError, UsageError
+from nightclerk.core.journal.entries import AttemptFailed, Held, Intent, Result
+from nightclerk.core.redaction import redact
+from nightclerk.execution.flow.reviews import park
+from nightclerk.execution.pipeline import once, overdue
+from nightclerk.execution.pipeline.admission import check_guards
+from nightclerk.execution.pipeline.call import Call, kept_reply
+from nightclerk.execution.pipeline.evidence import missed
+from nightclerk.execution.pipeline.watches import expected_host, watch_for
+from nightclerk.execution.run.requests import kept
+from nightclerk.execution.tools.definition import Route
+from nightclerk.execution.tools.failures import UnsentError, classify, is_outage
+from nightclerk.storage.values import plain
+
+T = TypeVar("T")
+
+_KEY_SPACE = uuid.UUID("5b0e5c1e-6f0b-4c0e-9d3a-6e6967687463")
+
+
+@dataclass
+class Send:
+    key: str
+    deadline: float
+    key_was_read: bool = False
+
+
+_current_send: ContextVar[Send] = ContextVar("nightclerk_send")
+
+
+def idempotency_key() -> str:
+    """The key of the call being made: the same at every send of that call, and in its `lookup`."""
+    return current_send()[0]
+
+
+def current_send() -> tuple[str, float]:
+    """The key and the deadline."""
+    if (send := _current_send.get(None)) is None:
+        raise UsageError("idempotency_key() works only inside a tool, or its lookup, fallback or undo.")
+    send.key_was_read = True
+    return send.key, send.deadline
+
+
+def seconds_left() -> float:
+    """Until the deadline of the send under way. Outside one, as while a description is fetched, half a minute."""
+    return send.deadline - clock.timestamp() if (send := _current_send.get(None)) else 30
+
+
+def seconds_to_connect() -> float:
+    """Well within the deadline, so that a host which never answers is known to have been sent nothing."""
+    return max(min(seconds_left() / 2, 10), 0.001)
+
+
+@contextmanager
+def sending(key: str, deadline: float) -> Iterator[Send]:
+    token = _current_send.set(send := Send(key, deadline))
+    try:
+        yield send
+    finally:
+        _current_send.reset(token)
+
+
+def with_key(call: Call, route: Route, deadline: float | None = None) -> AbstractContextManager[Send]:
+    return sending(_key(call, route), deadline or clock.timestamp() + call.tool.timeout)
+
+
+async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
+    tool, arrived = call.tool, time.monotonic()
+    async with tool.gate.passage():
+        if tool.rate and not route.name:
+            await asyncio.sleep(await call.recorder.shared.reserve_turn(tool.name, 1 / tool.rate))
+        queued = (tool.rate or tool.gate.concurrency) and time.monotonic() - arrived > 0.001
+        if queued and not call.history.intents and not call.undoes:  # The calls ahead may have changed things.
+            await check_guards(call)
+        if await call.is_held():
+            _wait_for_release(call)
+        if route.effect == "read":
+            return await _send(call, route, clock.timestamp() + tool.timeout, degraded)
+        if call.task.ended:
+            raise UsageError(f"{tool.name} was not sent, because its node had ended. Await it in the node.")
+        if call.recorder.stopping:
+            park({"type": "stopping"})
+        call.recorder.sending.add(call.id)
+        try:
+            return await _shielded(_announce_and_send(call, route, degraded))
+        finally:
+            call.recorder.sending.discard(call.id)
+
+
+def intent_of(call: Call, route: Route, deadline: datetime, *, presumed: bool = False) -> Intent:
+    args, exact = call.stored_arguments()
+    return Intent(
+        **call.place,
+        task=call.task.key,
+        number=call.task.number,
+        route=route.name,
+        effect="write" if presumed else route.effect,
+        version=call.tool.version,
+        args=args,
+        exact=exact,
+        key=_key(call, route),
+        deadline=deadline,
+        host=expected_host(call, route),
+        presumed=presumed,
+    )
+
+
+async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result:
+    deadline = clock.timestamp() + call.tool.timeout
+    call.recorder.add(intent_of(call, route, datetime.fromtimestamp(deadline, UTC)))
+    await call.recorder.commit()
+    # That commit may have brought news.
+    if call.recorder.stopping:
+        _note_miss(call, route, "The run was asked to stop.", did_nothing=True)
+        call.recorder.add(Held(**call.place, args=plain(call.arguments)))
+        park({"type": "stopping"})
+    if await call.is_held():
+        _note_miss(call, route, "It was put on hold.", did_nothing=True)
+        _wait_for_release(call)
+    try:
+        return await _send(call, route, deadline, degraded)
+    finally:
+        once.settle(call)  # In the same commit as the outcome.
+        call.recorder.commit_soon()
+
+
+async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Result:
+    def check_deadline() -> None:
+        # After this moment a lookup that finds nothing is believed, so a late send could be a second one.
+        if clock.timestamp() >= deadline:
+            raise UnsentError("unavailable", "Its deadline passed before it could start.")
+
+    async def really() -> Result:
+        async with timeout:
+            stopper = overdue.watched(deadline) if route.effect == "write" else nullcontext()
+            with stopper, watching(watch), with_key(call, route, deadline):
+                reply = await call.run("send", route.function, check_deadline)
+        result = succeed(call, route, reply, watch, degraded=degraded, seconds=seconds())
+        watch.over = True  # What it left running in the background is free to go on.
+        return result
+
+    def seconds() -> float:
+        return round(time.monotonic() - began, 4)
+
+    began, watch = time.monotonic(), watch_for(call, route, deadline)
+    timeout = asyncio.timeout(None if route.delegates else deadline - clock.timestamp())
+    try:
+        with _span(call, route):
+            return await (really() if route.delegates else call.recorder.interceptor.send(call, route, really))
+    except GraphBubbleUp:
+        if route.effect != "read":
+            _note_wait(call, route, watch)
+        raise
+    except NightclerkError:
+        raise
+    except Exception as error:
+        watch.over = route.effect == "read"
+        watch.stop("its attempt has failed.")
+        while watch.jobs and not watch.over and clock.timestamp() < deadline:  # The fence ends most of them at once.
+            await call.recorder.interceptor.sleep(0.01)
+        late = ToolError("unavailable", f"No answer within {call.tool.timeout:g} s.")
+        failure = late if timeout.expired() else classify(error, watch.last)
+        if not failure.call and (timeout.expired() or is_outage(failure, error, watch.last)):
+            failure._down = call.tool.name
+        call.recorder.add(
+            AttemptFailed(
+                **call.place,
+                route=route.name,
+                error=failure.kind,
+                message=redact(str(failure)),
+                reply=kept_reply(failure),
+                status=failure.status,
+                did_nothing=route.effect == "read" or (not timeout.expired() and missed(call, route, watch, error)),
+                seconds=seconds(),
+                timed_out=timeout.expired(),
+                down=failure._down,
+                retry_after=failure.retry_after,
+                requests=kept(watch.exchanges),
+            )
+        )
+        if failure is error:
+            raise
+        raise failure from error
+    finally:
+        watch.over |= route.effect == "read"
+        watch.stop("its attempt is over.")
+
+
+def succeed(call: Call, route: Route, reply: Any, watch: Watch, **details: Any) -> Result:
+    source = "fallback" if route.name and not call.undoes else "tool"
+    requests = [] if route.effect == "read" else kept(watch.exchanges)
+    return call.succeed(reply, source=source, route=route.name, requests=requests, **details)
+
+
+def _span(call: Call, route: Route) -> AbstractContextManager[object]:
+    tool, attempts = call.tool, call.history.failed_attempts + 1
+    about = {"tool": tool.name, "version": tool.version, "effect": route.effect, "route": route.name or None}
+    return tracing.inner_span(f"tool {tool.name}", run=call.recorder.run_id, call=call.id, attempt=attempts, **about)
+
+
+def _wait_for_release(call: Call) -> NoReturn:
+    call.recorder.add(Held(**call.place, args=plain(call.arguments)))
+    park({"type": "hold", "name": call.tool.name})
+
+
+def _note_wait(call: Call, route: Route, watch: Watch) -> None:
+    """The function stopped in a call that must wait. Only for a tool used as a fallback is that known to be clean."""
+    clean = route.delegates and all(history.every_send_missed for history in call.inner_writes)
+    _note_miss(call, route, "It stopped while a call inside it waited.", did_nothing=clean, watch=watch)
+
+
+def _note_miss(call: Call, route: Route, message: str, *, did_nothing: bool, watch: Watch | None = None) -> None:
+    place = {**call.place, "route": route.name, "requests": kept(watch.exchanges) if watch else []}
+    call.recorder.add(AttemptFailed(**place, error="unavailable", message=message, did_nothing=did_nothing))
+
+
+async def _shielded(work: Coroutine[Any, Any, T]) -> T:
+    """Put off cancellation until the outcome is journalled: LangGraph cancels a failing branch's siblings."""
+    sending = asyncio.create_task(work)
+    cancelled: asyncio.CancelledError | None = None
+    while not sending.done():
+        try:
+            await asyncio.wait([sending])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        if not sending.cancelled():
+            sending.exception()
+        raise cancelled
+    return sending.result()
+
+
+def _key(call: Call, route: Route) -> str:
+    """The same at every send, until the call has ended in a refusal: Stripe, for one, would only repeat that."""
+    history = call.history
+    last = next((intent.key for intent in reversed(history.intents) if intent.route == route.name), None)
+    if last and last not in history.refused_keys:
+        return last
+    return str(uuid.uuid5(_KEY_SPACE, f"{call.id} {route.name}" + (f" after {last}" if last else "")))

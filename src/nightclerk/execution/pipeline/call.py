@@ -1,0 +1,181 @@
+"""One call of a tool: its place in the journal, and the running of its functions."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from nightclerk._upstream.traffic import current_watch, unwatched
+from nightclerk.core.errors import ToolError, shorten
+from nightclerk.core.journal.entries import Failure, Result
+from nightclerk.core.journal.history import History
+from nightclerk.core.redaction import redact
+from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.tools.definition import Definition, Hook, is_async
+from nightclerk.execution.tools.signature import Arguments
+from nightclerk.storage.serde import UnstorableError
+from nightclerk.storage.values import ANY, Codec, plain
+
+_HOOK_SECONDS = 60
+
+
+@dataclass
+class Call:
+    """`request` identifies the arguments that the node asked for; `arguments` are those that will be sent."""
+
+    tool: Definition
+    task: Task
+    history: History
+    arguments: Arguments
+    undoes: Result | None = None
+    # A role that must agree, whatever the tool's own hooks say.
+    asks: str | None = None
+
+    @property
+    def id(self) -> str:
+        return self.history.call
+
+    @property
+    def request(self) -> str:
+        return self.history.request
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The tool's name, after any that it had before."""
+        return self.task.settings.names_of(self.tool.name)
+
+    async def is_held(self) -> bool:
+        """If so, its run is woken at the release."""
+        return any([await self.recorder.shared.await_hold(name) for name in self.names])
+
+    @property
+    def cache_key(self) -> str:
+        """A read may answer differently for each tenant and user."""
+        return f"{self.recorder.scope} {self.request}"
+
+    @property
+    def recorder(self) -> Recorder:
+        return self.task.recorder
+
+    @property
+    def place(self) -> dict[str, Any]:
+        return self.task.place(self.history, self.tool.name)
+
+    @property
+    def inner_writes(self) -> list[History]:
+        """The other tools' calls that its own function has sent."""
+        return self.recorder.holders.under(f"{self.id}:send")
+
+    @property
+    def codec(self) -> Codec:
+        return ANY if self.undoes else self.tool.signature.result
+
+    def bound(self, function: Hook) -> Callable[[], Any]:
+        """A function that is ready to run, on its own copy of the arguments: it might change them."""
+        signature = self.tool.signature
+        if done := self.undoes:
+            return lambda: function(signature.result.load(done.value, done.exact))
+        return signature.apply(function, deepcopy(self.arguments))
+
+    async def run(self, role: str, function: Hook, before: Callable[[], None] = lambda: None) -> Any:
+        """Run the tool or one of its hooks. The calls that it makes belong to this one."""
+        task, bound = self.task, self.bound(function)
+        inner = Task(self.recorder, f"{self.id}:{role}", task.step, task, task.namespace, owner=self.id)
+
+        def start() -> Any:
+            before()
+            return bound()
+
+        with inner.entered():
+            if is_async(function):
+                value = start()
+            else:
+                thread = in_thread(start)
+                if role == "send":
+                    self.history.thread = thread
+                value = await asyncio.wrap_future(thread)
+            value = await value if inspect.isawaitable(value) else value
+        if inner.parked:  # The function swallowed the interrupt of a call that it made.
+            raise inner.parked
+        return value
+
+    async def hook(self, role: str, function: Hook) -> Any:
+        return await self.recorder.interceptor.hook(self, role, function)
+
+    async def run_hook(self, role: str, function: Hook) -> Any:
+        seconds = max(self.tool.timeout, _HOOK_SECONDS)
+        try:
+            async with asyncio.timeout(seconds):
+                return await self.run(role, function)
+        except TimeoutError:
+            raise ToolError("unavailable", f"Its {role} gave no answer within {seconds:g} s.") from None
+
+    def stored_arguments(self) -> tuple[Any, str | None]:
+        try:
+            return self.tool.signature.arguments.dump(self.arguments)
+        except UnstorableError as error:
+            raise ToolError("input_invalid", f"In {self.task.step or 'the call'}, {error}") from None
+
+    def succeed(self, reply: Any, **origin: Any) -> Result:
+        """Check a reply against the tool's type, and journal it as the call's result."""
+        value = plain(reply) if self.undoes else self.tool.signature.check_result(reply)
+        try:
+            shown, exact = self.codec.dump(value, simplify=True)
+        except UnstorableError as error:
+            error.path.insert(0, "The reply")
+            raise ToolError("output_invalid", str(error), reply=shorten(repr(reply), 2000)) from None
+        return self.record(shown, exact, **origin)
+
+    def record(self, value: Any, exact: str | None, **origin: Any) -> Result:
+        result = Result(**self.place, args=plain(self.arguments), value=value, exact=exact, **origin)
+        self.recorder.add(result)
+        return result
+
+    def fail(self, error: ToolError) -> Failure:
+        failure = Failure(
+            **self.place,
+            args=plain(self.arguments),
+            error=error.kind,
+            message=redact(str(error) if error.call else error.message),
+            reply=kept_reply(error),
+            status=error.status,
+            did_nothing=not self.history.unresolved,
+            down=error._down,
+            retry_after=error.retry_after,
+        )
+        self.recorder.add(failure)
+        return failure
+
+
+def kept_reply(error: ToolError) -> Any:
+    reply = error.reply
+    return redact(plain(reply.decode(errors="replace") if isinstance(reply, bytes) else reply))
+
+
+def in_thread(function: Callable[[], Any]) -> Future[Any]:
+    """A thread of its own: in a pool, calls that hang would make others miss their deadlines."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+    jobs = watch.jobs if (watch := current_watch()) else set()
+
+    def work() -> None:
+        try:
+            try:
+                value = function()
+            finally:
+                jobs.discard(future)
+            future.set_result(value)
+        except BaseException as error:
+            future.set_exception(error)
+
+    jobs.add(future)
+    thread = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
+    with unwatched():
+        thread.start()
+    return future

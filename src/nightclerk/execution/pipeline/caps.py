@@ -1,0 +1,51 @@
+"""Daily caps on how often a tool is called, and for how much."""
+
+from decimal import Decimal
+from typing import Any
+
+from nightclerk.core.coordination import Spend
+from nightclerk.core.journal.entries import to_json
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.tools.definition import Hook
+from nightclerk.storage.values import fingerprint, plain
+
+
+async def spend(call: Call, approved: set[str], *, only_look: bool) -> dict[str, str]:
+    """Count the call against its tool's caps, or return a reason to ask a person for each that it would pass."""
+    spends, shapes, described = [], [], {}
+    for number, cap in enumerate(call.tool.caps):
+        owner = await _value(call, cap.per)
+        amount = abs(Decimal(str(await _value(call, cap.of) or 0)))
+        # Not by its limits or its place in the list: changing those must not reset what was spent.
+        shape = [getattr(part, "__name__", part) for part in (cap.of, cap.per)]
+        shapes.append(shape)
+        bucket = call.recorder.blind(f"cap {call.names[0]} {fingerprint([shape, shapes.count(shape), owner])}")
+        concern = f"cap {number}"
+        spends.append(Spend(bucket, amount) if concern in approved else Spend(bucket, amount, cap.count, cap.total))
+        described[concern] = spends[-1], "" if cap.per is None else f" for {to_json(plain(owner))}"
+    exceeded = await call.recorder.shared.spend(call.id, spends, only_look=only_look) if spends else {}
+    return {
+        concern: f"{call.tool.name} would pass its daily cap{whose}: {_figures(each, *exceeded[each.bucket])}."
+        for concern, (each, whose) in described.items()
+        if each.bucket in exceeded and each.exceeds(*exceeded[each.bucket])
+    }
+
+
+def give_back(call: Call) -> None:
+    """A call that certainly did nothing uses up no cap. One that was undone still does."""
+    history = call.history
+    was_read = call.tool.effect == "read" and history.result
+    if call.tool.caps and not call.undoes and not (history.took_effect or history.unresolved or was_read):
+        call.recorder.shared.unspend(call.id)
+
+
+async def _value(call: Call, source: str | Hook | None) -> Any:
+    if source is None:
+        return None
+    return call.arguments.get(source) if isinstance(source, str) else await call.hook("cap", source)
+
+
+def _figures(each: Spend, count: int, total: Decimal) -> str:
+    calls = f"{count + 1} calls of {each.most_calls}" if each.most_calls is not None else None
+    amount = f"{total + each.amount} of {each.most_total}" if each.most_total is not None else None
+    return " and ".join(filter(None, (amount, calls)))

@@ -1,0 +1,108 @@
+"""Business keys across all runs: one effect for `once_per`, and one call under way for `one_at_a_time`."""
+
+import asyncio
+from dataclasses import dataclass
+
+from nightclerk.core.coordination import Claim
+from nightclerk.core.journal.entries import Result, to_json
+from nightclerk.execution.flow.reviews import park
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.storage.values import fingerprint, plain
+
+# The pause that is reached after about half a second of looking.
+_SIBLINGS_HAVE_ASKED = 0.1
+
+
+@dataclass(frozen=True)
+class BusinessKey:
+    shown: str
+    blinded: str
+    holders: list[Claim]
+
+
+async def business_key(call: Call) -> BusinessKey | None:
+    """The call's business key and the other calls that hold it, once all of those are settled."""
+    if call.tool.business_key is None:
+        return None
+    key = await call.hook("once_per", call.tool.business_key)
+    if key is None:
+        return None
+    shared, blinded = call.recorder.shared, call.recorder.blind(f"{call.names[0]} {fingerprint(key)}")
+    pause = 0.01
+    while True:
+        holders = [claim for claim in await shared.claims(blinded) if claim.call != call.id]
+        pending = next((claim for claim in holders if claim.state == "pending"), None)
+        if pending is None:
+            return BusinessKey(to_json(plain(key)), blinded, holders)
+        own_run = pending.run_id == call.recorder.run_id
+        under_way = pending.call in call.recorder.flights if own_run else pending.active
+        if own_run and not under_way and not call.recorder.history(pending.call).open_reviews:
+            if pause > _SIBLINGS_HAVE_ASKED:  # The node no longer asks for that call, so nothing would settle it.
+                return BusinessKey(to_json(plain(key)), blinded, holders)
+            under_way = True
+        # Past a few seconds of looking, the holder may be waiting for a key that this run holds.
+        if (not under_way or pause > 1) and await shared.await_claim(blinded, pending.call):
+            park({"type": "business_key", "name": call.tool.name, "held_by": pending.run_id})
+        await asyncio.sleep(min(pause, 1))
+        pause *= 1.2
+
+
+async def adopt(call: Call, key: BusinessKey) -> Result | None:
+    """Take over the result of an earlier call with the same arguments."""
+    digest = _digest(call)
+    for claim in key.holders:
+        if claim.state == "done" and claim.args_digest == digest:
+            earlier = await call.recorder.result_of(claim, adopting=True)
+            if earlier and await call.recorder.shared.adopt(key.blinded, claim.call, call.recorder.run_id):
+                return call.record(earlier.value, earlier.exact, source="adopted", origin=claim.run_id)
+    return None
+
+
+async def conflicts(call: Call, key: BusinessKey) -> dict[str, str]:
+    """A reason to ask a person, for each earlier effect under the key."""
+    reasons = {}
+    for claim in key.holders:
+        earlier = await call.recorder.result_of(claim)
+        did = f"already did it with {to_json(earlier.args)}" if earlier else "may already have done it"
+        reasons[f"once {claim.call}"] = (
+            f"{call.tool.name} is allowed once for {key.shown}, and run {claim.run_id} {did}."
+        )
+    return reasons
+
+
+async def claim(call: Call, key: BusinessKey) -> bool:
+    """False if another call took the key meanwhile."""
+    mine = Claim(call.id, call.recorder.run_id, _digest(call), "pending")
+    return await call.recorder.shared.claim(key.blinded, mine, {holder.call for holder in key.holders})
+
+
+def settle(call: Call) -> None:
+    """If the call has its result, let others adopt it; if it is an undo, free the key of what it undid."""
+    result, shared = call.history.result, call.recorder.shared
+    if call.tool.business_key is None or result is None:
+        return
+    if call.undoes:
+        shared.settle(call.undoes.call, None)
+    elif call.tool.takes_turns:
+        shared.settle(call.id, None)
+    else:
+        call.recorder.publish(result)
+        shared.settle(call.id, "done")
+
+
+def let_go(call: Call) -> None:
+    """Settle the claim of a call that is leaving the pipeline, whichever way."""
+    history, shared = call.history, call.recorder.shared
+    if call.tool.business_key is None:
+        return
+    if history.result:
+        if history.result.source != "tool":
+            settle(call)
+    elif not history.unresolved:
+        shared.settle(*((call.undoes.call, "done") if call.undoes else (call.id, None)))
+    elif history.failure or not call.recorder.durable:
+        shared.settle(call.undoes.call if call.undoes else call.id, None if call.tool.takes_turns else "unknown")
+
+
+def _digest(call: Call) -> str:
+    return call.recorder.blind(call.tool.signature.digest(call.arguments))

@@ -1,0 +1,33 @@
+"""Writes of a run that was unfinished when its database was restored, or failed over to a replica.
+
+Its journal may have lost its end, so any write that it is about to make may have been made already. That is journalled
+as a presumed send, and settled like any other that is in doubt.
+"""
+
+from datetime import timedelta
+
+from nightclerk.core.journal.entries import AttemptFailed
+from nightclerk.execution.flow.reviews import decision_on
+from nightclerk.execution.pipeline.attempt import intent_of
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.tools.definition import Route
+
+
+def presume_sent(call: Call, route: Route) -> None:
+    """Each call is presumed sent once for each restore."""
+    restored, intents = call.recorder.restored_at, call.history.intents
+    if restored and route.effect != "read" and not route.delegates and not (intents and intents[-1].at > restored):
+        deadline = restored + timedelta(seconds=call.tool.timeout)
+        call.recorder.add(intent_of(call, route, deadline, presumed=True))
+
+
+def is_presumed(call: Call) -> bool:
+    return any(send.presumed for send in call.history.unresolved)
+
+
+def drop_presumption(call: Call, why: str) -> None:
+    history = call.history
+    for review in history.open_reviews:
+        call.recorder.add_own_decision(decision_on(review, "withdrawn"))
+    route = history.unresolved[-1].route
+    call.recorder.add(AttemptFailed(**call.place, route=route, error="unavailable", message=why, did_nothing=True))

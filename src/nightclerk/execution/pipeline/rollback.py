@@ -1,0 +1,204 @@
+"""Settling a run's open intents, and undoing its writes newest first."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from langgraph.errors import GraphInterrupt
+
+from nightclerk.core.errors import RefusedError, ToolError
+from nightclerk.core.journal.entries import Result, RunError, Standing
+from nightclerk.core.journal.history import UNDO, History
+from nightclerk.execution.flow.reviews import await_decision, open_review
+from nightclerk.execution.pipeline import once, outages
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.pipeline.delivery import send_through, sent_route
+from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.tools.definition import Definition
+from nightclerk.execution.tools.registry import BUILT_IN
+
+Tools = Mapping[str, Definition]
+
+
+async def settle_open_intents(recorder: Recorder, tools: Tools) -> bool:
+    """Find out what became of each write that no node waits for any more. False if a person must say."""
+    for history in [each for each in _writes(recorder) if each.in_doubt]:
+        call = _revive(recorder, tools, history, history)
+        with call.task.entered(), suppress(GraphInterrupt, RefusedError):
+            await _finish(call, only_settle=True)
+    return not any(history.in_doubt for history in _writes(recorder))
+
+
+async def roll_back(recorder: Recorder, tools: Tools) -> RunError | None:
+    """Return what stopped it, if anything. Later writes may rest on earlier ones, so it never skips ahead."""
+    if not await settle_open_intents(recorder, tools):
+        kind = "waiting" if recorder.outages.current else "in_doubt"
+        return RunError(kind=kind, message="A write is in doubt, so nothing was undone yet.")
+    for history in reversed(_writes(recorder)):
+        is_due = history.took_effect and not _left_to_parent(recorder, tools, history)
+        if is_due and (error := await _undo(recorder, tools, history)):
+            return error
+    return None
+
+
+async def _undo(recorder: Recorder, tools: Tools, history: History) -> RunError | None:
+    call = _revive(recorder, tools, history, recorder.history(history.call + UNDO))
+    call.undoes = history.result
+    if not _has_undo(recorder, tools, history) or _undo_is_over(call.history):
+        return None
+    with call.task.entered():
+        try:
+            if not await _may_undo(call, history):
+                return None
+            if delegated := _delegated(recorder, tools, history):
+                return await _undo_delegated(call, tools, delegated)
+            await _finish(call, only_settle=False)
+        except (GraphInterrupt, RefusedError):
+            kind = "in_doubt" if call.history.unresolved and not call.history.outage else "waiting"
+            return RunError(kind=kind, message=f"The undo of {call.tool.name} needs a person.")
+    if (failure := call.history.failure) and not _undo_is_over(call.history):
+        waits = not call.history.unresolved and await outages.wait_for_call(call, failure.as_error())
+        return RunError(
+            kind="waiting" if waits else failure.error,
+            message=f"The undo of {call.tool.name} failed: {failure.message}",
+        )
+    return None
+
+
+async def _undo_delegated(call: Call, tools: Tools, delegated: History) -> RunError | None:
+    """Another tool made the write as a fallback, so that tool's undo takes it back."""
+    try:
+        error = await _undo(call.recorder, tools, delegated)
+        if call.recorder.history(delegated.call + UNDO).result:
+            call.record(None, None, route="undo")
+            once.settle(call)
+        return error
+    finally:
+        once.let_go(call)
+
+
+def _delegated(recorder: Recorder, tools: Tools, history: History) -> History | None:
+    """The call of another tool that made this one's effect, as its fallback."""
+    name = history.result.route if history.result else ""
+    route = _definition(recorder, tools, history).route(name) if name else None
+    inner = recorder.holders.under(f"{history.call}:send") if route and route.delegates else []
+    return next((each for each in inner if each.took_effect), None)
+
+
+def _has_undo(recorder: Recorder, tools: Tools, history: History) -> bool:
+    if delegated := _delegated(recorder, tools, history):
+        return _has_undo(recorder, tools, delegated)
+    return history.result is not None and bool(_definition(recorder, tools, history).undo_of(history.result.route))
+
+
+def standing_writes(recorder: Recorder, tools: Tools, *, undoing: bool) -> list[Standing]:
+    standing = []
+    for history in recorder.calls.values():
+        result = history.result
+        if result and result.origin not in (None, recorder.run_id) and _is_effect(recorder, result):
+            standing.append(Standing(tool=result.tool or "", args=result.args, why=f"made by run {result.origin}"))
+    for history in _writes(recorder):
+        sent, undo = history.intents[-1], recorder.calls.get(history.call + UNDO)
+        if (undo and undo.result) or _undone_with_parent(recorder, history):
+            continue
+        if history.unresolved:
+            why = "in doubt"
+        elif not history.took_effect or (undoing and _delegated(recorder, tools, history)):
+            continue
+        elif not undoing:
+            why = "made"
+        else:
+            why = "not undone" if _has_undo(recorder, tools, history) else "has no undo"
+        standing.append(Standing(tool=sent.tool or "", args=sent.args, why=why))
+    return standing
+
+
+def _is_effect(recorder: Recorder, result: Result) -> bool:
+    return result.source == "adopted" or recorder.interceptor.inherited_effect(result)
+
+
+def _writes(recorder: Recorder) -> list[History]:
+    """The calls that sent something, oldest first, apart from undos and what was sent inside them."""
+    sent = [history for history in recorder.calls.values() if history.intents]
+    own = [history for history in sent if not any(call.endswith(UNDO) for call in _ancestry(recorder, history))]
+    return sorted(own, key=lambda history: history.intents[-1].at)
+
+
+def _ancestry(recorder: Recorder, history: History) -> list[str]:
+    """The call, the call that it was made inside, and so on outwards."""
+    entry = history.intents[0] if history.intents else history.result or history.failure
+    parent = entry.parent if entry else None
+    return [history.call, *(_ancestry(recorder, recorder.history(parent)) if parent else ())]
+
+
+def _left_to_parent(recorder: Recorder, tools: Tools, history: History) -> bool:
+    """A write inside another tool's body is that tool's to undo, if it can."""
+    parents = (recorder.history(call) for call in _ancestry(recorder, history)[1:])
+    inside_a_send = history.intents[0].task.endswith(":send")
+    return inside_a_send and any(p.took_effect and _has_undo(recorder, tools, p) for p in parents)
+
+
+def _undone_with_parent(recorder: Recorder, history: History) -> bool:
+    undos = (recorder.calls.get(call + UNDO) for call in _ancestry(recorder, history)[1:])
+    return history.intents[0].task.endswith(":send") and any(undo and undo.result for undo in undos)
+
+
+def _undo_is_over(undo: History) -> bool:
+    """It is done, or a person decided to leave the write."""
+    return undo.result is not None or any(each.decision == "reject" for each in undo.decisions.values())
+
+
+async def _may_undo(call: Call, done: History) -> bool:
+    """Another run that adopted the effect has told its own customer so. Only a person takes that back."""
+    history = call.history
+    if not call.tool.business_key or not await call.recorder.shared.reopen(done.call) or history.intents:
+        return True
+    try:
+        reviews = history.open_reviews or [review for review, _ in history.verdicts]
+        review = (
+            reviews[-1]
+            if reviews
+            else open_review(
+                call.task,
+                history,
+                call.tool.name,
+                "approval",
+                args=done.intents[-1].args,
+                reason=f"Another run relies on this {call.tool.name}. Approve to undo it, or reject to leave it.",
+                concerns=["undo"],
+            )
+        )
+        return await_decision(call.task, review).decision == "approve"
+    finally:
+        if not any(verdict.decision == "approve" for _, verdict in history.verdicts):
+            once.let_go(call)
+
+
+async def _finish(call: Call, *, only_settle: bool) -> Result | None:
+    route = call.tool.undo_of(call.undoes.route) if call.undoes else sent_route(call)
+    assert route is not None
+    call.history.try_afresh()
+    try:
+        return await send_through(call, route, only_settle=only_settle)
+    except ToolError as error:
+        call.fail(error)
+        return None
+    finally:
+        once.let_go(call)
+
+
+def _revive(recorder: Recorder, tools: Tools, sent: History, history: History) -> Call:
+    tool, intent = _definition(recorder, tools, sent), sent.intents[-1]
+    task = Task(recorder, f"after {history.call}", intent.step, owner=intent.parent, can_wait=False)
+    history.request = sent.request
+    return Call(tool, task, history, tool.signature.arguments.load(intent.args, intent.exact))
+
+
+def _definition(recorder: Recorder, tools: Tools, history: History) -> Definition:
+    name = history.intents[-1].tool or ""
+    tool = recorder.called_tools.get(name) or tools.get(name) or BUILT_IN.get(name)
+    if tool is None and (settings := recorder.settings):
+        tool = next((each for each in tools.values() if name in settings.names_of(each.name)), None)
+    if not isinstance(tool, Definition):
+        raise RefusedError(f"This run used the tool {name}, which the project no longer has. Restore it.")
+    return tool

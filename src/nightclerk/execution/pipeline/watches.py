@@ -1,0 +1,47 @@
+"""The watch of one attempt: when it stops a request, and how it tells the journal where a write is going."""
+
+import asyncio
+from concurrent.futures import Future
+
+from nightclerk._upstream.traffic import Exchange, Watch
+from nightclerk.core import clock
+from nightclerk.core.journal.entries import Leaving
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.tools.definition import Route
+
+_MOST_HOSTS = 5
+
+
+def expected_host(call: Call, route: Route) -> str:
+    """Most tools always write to one host. Named in the intent, it costs no commit of its own."""
+    return call.tool.hosts.get((call.recorder.scope.tenant, route.name), "")
+
+
+def watch_for(call: Call, route: Route, deadline: float) -> Watch:
+    if route.effect == "read" or route.delegates:
+        return Watch()
+    recorder, loop = call.recorder, asyncio.get_running_loop()
+    hosts, first = {call.history.intents[-1].host}, True
+
+    def fence() -> str | None:
+        if clock.timestamp() >= deadline:
+            return "its attempt's deadline has passed."
+        return None if recorder.holds_lease else "this process no longer holds its run."
+
+    def announce(exchange: Exchange) -> Future[None] | None:
+        nonlocal first
+        if exchange.is_safe or exchange.error or len(hosts) > _MOST_HOSTS or fence():
+            return None
+        if first:
+            call.tool.hosts[recorder.scope.tenant, route.name], first = exchange.host, False
+        if exchange.host in hosts or not recorder.durable or loop.is_closed():
+            return None
+        hosts.add(exchange.host)
+        recorder.add(Leaving(**call.place, host=exchange.host))
+        return asyncio.run_coroutine_threadsafe(recorder.commit(), loop)
+
+    watch = Watch(fence, announce)
+    watch.stops_resends = route.effect == "write"
+    call.history.watches.append(watch)
+    call.history.thread = None
+    return watch

@@ -1,0 +1,98 @@
+"""Gives a LangChain chat model's recorded reply in its place.
+
+LangChain's own seam, the global cache, is skipped by `stream` and by models that have a cache of their own.
+So the methods that every chat model goes through are wrapped, the first time that a run needs it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+
+from nightclerk.core.errors import ToolError
+from nightclerk.core.interceptor import Interceptor
+from nightclerk.core.journal.entries import ModelCalled, to_json
+from nightclerk.execution.run.model_calls import GIVEN_BACK, making_for, shown_request
+from nightclerk.execution.run.tasks import live_task
+from nightclerk.storage.values import fingerprint
+
+
+class Replies:
+    """Recorded replies by their request. One that is asked more often than it was gets the last reply again."""
+
+    def __init__(self, calls: Iterable[ModelCalled]) -> None:
+        self._calls: dict[str, list[ModelCalled]] = defaultdict(list)
+        self._given: Counter[str] = Counter()
+        for call in calls:
+            self._calls[fingerprint(call.request)].append(call)
+        if self._calls:
+            intercept()
+
+    def next(self, request: Any) -> ModelCalled | None:
+        asked = fingerprint(request)
+        # An attempt that failed and was made again adds nothing.
+        calls = [call for call in self._calls.get(asked, ()) if not call.error] or self._calls.get(asked)
+        if not calls:
+            return None
+        self._given[asked] += 1
+        return calls[min(self._given[asked], len(calls)) - 1]
+
+
+@cache
+def intercept() -> None:
+    model: Any = BaseChatModel
+    generate, agenerate, streams = model._generate_with_cache, model._agenerate_with_cache, model._should_stream
+
+    def _generate_with_cache(self: Any, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> Any:
+        with making_for(""):
+            return _recorded(messages) or generate(self, messages, *args, **kwargs)
+
+    async def _agenerate_with_cache(self: Any, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> Any:
+        with making_for(""):
+            return _recorded(messages) or await agenerate(self, messages, *args, **kwargs)
+
+    def _should_stream(self: Any, **kwargs: Any) -> Any:
+        task = live_task()
+        is_real = task is None or (
+            type(task.recorder.interceptor).chat_reply is Interceptor.chat_reply and not task.replies
+        )
+        return is_real and streams(self, **kwargs)
+
+    for method in (_generate_with_cache, _agenerate_with_cache, _should_stream):
+        setattr(model, method.__name__, method)
+
+
+def _recorded(messages: list[BaseMessage]) -> ChatResult | None:
+    if (task := live_task()) is None:
+        return None
+    request = shown_request(messages)
+    # A node that executes again must be told the same, or it would ask a person about something else each time.
+    own = next((each for each in task.replies if each.request == request and _is_whole(each.reply)), None)
+    if own:
+        task.replies.remove(own)
+    if (call := own or task.recorder.interceptor.chat_reply(task, request)) is None:
+        return None
+    if not isinstance(reply := call.reply, dict):
+        raise ToolError("unavailable", f"The chat model failed. {call.error}")
+    tokens = {"input_tokens": call.tokens_in or 0, "output_tokens": call.tokens_out or 0}
+    message = AIMessage.model_validate(
+        {
+            "content": reply.get("content", ""),
+            "tool_calls": reply.get("tool_calls", []),
+            "invalid_tool_calls": reply.get("invalid_tool_calls", []),
+            "additional_kwargs": reply.get("extra", {}),
+            "response_metadata": {"finish_reason": reply.get("finish_reason"), "model_name": call.model},
+            "usage_metadata": {**tokens, "total_tokens": sum(tokens.values())},
+        }
+    )
+    return ChatResult(
+        generations=[ChatGeneration(message=message, generation_info={GIVEN_BACK: True} if own else None)]
+    )
+
+
+def _is_whole(reply: Any) -> bool:
+    return isinstance(reply, dict) and "[secret]" not in to_json(reply)

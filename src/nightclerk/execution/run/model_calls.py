@@ -1,0 +1,151 @@
+"""Journals every LangChain model call that a node makes, with its tokens and cost."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage
+from langchain_core.outputs import LLMResult
+
+from nightclerk.core import tracing
+from nightclerk.core.journal.entries import ModelCalled
+from nightclerk.core.redaction import describe, redact
+from nightclerk.execution.run.tasks import Task, live_task
+from nightclerk.storage.values import plain
+
+_PARAMETERS = ("temperature", "top_p", "seed", "max_tokens", "max_completion_tokens", "stop", "reasoning_effort")
+CUT_OFF = ("length", "max_tokens", "content_filter")
+# Marks a reply that the journal already has.
+GIVEN_BACK = "nightclerk_given_back"
+_made_for: ContextVar[str | None] = ContextVar("nightclerk_model_call_owner", default=None)
+
+
+@contextmanager
+def making_for(call: str) -> Iterator[None]:
+    token = _made_for.set(call)
+    try:
+        yield
+    finally:
+        _made_for.reset(token)
+
+
+def in_a_model_call() -> bool:
+    return _made_for.get() is not None
+
+
+def whose(task: Task) -> dict[str, Any]:
+    return {"step": task.step, "task": task.key, "parent": _made_for.get() or task.owner}
+
+
+def shown_request(messages: list[BaseMessage]) -> Any:
+    return redact([_shown(message) for message in messages])
+
+
+@dataclass
+class _Pending:
+    task: Task
+    about: dict[str, Any]
+    request: Any
+    started: float
+    # The text of each streamed call's arguments, by its index. The whole reply has only LangChain's guess at it.
+    arguments: dict[Any, str] = field(default_factory=dict)
+
+
+class ModelCallRecording(BaseCallbackHandler):
+    def __init__(self) -> None:
+        self._pending: dict[UUID, _Pending] = {}
+
+    def on_chat_model_start(
+        self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
+    ) -> None:
+        self._begin(run_id, shown_request(messages[0]), kwargs)
+
+    def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], *, run_id: UUID, **kwargs: Any) -> None:
+        self._begin(run_id, redact(prompts[0]), kwargs)
+
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **kwargs: Any) -> None:
+        if pending := self._pending.get(run_id):
+            for part in getattr(getattr(chunk, "message", None), "tool_call_chunks", ()):
+                index = part["id"] if part["index"] is None else part["index"]
+                pending.arguments[index] = pending.arguments.get(index, "") + (part["args"] or "")
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
+        if (pending := self._pending.pop(run_id, None)) is None:
+            return
+        first = next((choice for choices in response.generations for choice in choices), None)
+        if first and GIVEN_BACK in (first.generation_info or ()):
+            return
+        message = getattr(first, "message", None)
+        usage = getattr(message, "usage_metadata", None) or {}
+        reply = _shown_reply(message, pending) if message else getattr(first, "text", None)
+        _record(pending, usage.get("input_tokens"), usage.get("output_tokens"), reply=redact(reply))
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        if pending := self._pending.pop(run_id, None):
+            # A reply that was cut off, or that would not parse, was still paid for.
+            usage = getattr(getattr(error, "completion", None), "usage", None)
+            tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
+            _record(pending, *tokens, error=describe(error))
+
+    def _begin(self, run_id: UUID, request: Any, details: dict[str, Any]) -> None:
+        if task := live_task():
+            metadata = details.get("metadata") or {}
+            model = metadata.get("ls_model_name") or metadata.get("ls_provider") or "unknown"
+            given = details.get("invocation_params") or {}
+            parameters = plain({name: given[name] for name in _PARAMETERS if given.get(name) is not None})
+            about = {**whose(task), "model": str(model), "parameters": parameters}
+            self._pending[run_id] = _Pending(task, about, request, time.monotonic())
+
+
+def _record(pending: _Pending, tokens_in: int | None, tokens_out: int | None, **outcome: Any) -> None:
+    recorder = pending.task.recorder
+    price = recorder.settings.prices.get(pending.about["model"]) if recorder.settings else None
+    cost = None
+    if price and tokens_in is not None:
+        cost = (price.input * tokens_in + price.output * (tokens_out or 0)) / Decimal(1_000_000)
+    seconds, model = round(time.monotonic() - pending.started, 4), pending.about["model"]
+    usage: dict[str, Any] = {"tokens_in": tokens_in, "tokens_out": tokens_out, "cost": cost, "seconds": seconds}
+    recorder.add(ModelCalled(**pending.about, request=pending.request, **usage, **outcome))
+    told = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.request.model": model,
+        "gen_ai.usage.input_tokens": tokens_in,
+        "gen_ai.usage.output_tokens": tokens_out,
+    }
+    if recorder.span and (span := tracing.begin(f"chat {model}", under=pending.task.span, ago=seconds, **told)):
+        if error := outcome.get("error"):
+            tracing.mark_failed(span, "failed", error)
+        span.end()
+
+
+def _shown(message: BaseMessage) -> Any:
+    parts = {name: getattr(message, name, None) for name in ("tool_calls", "invalid_tool_calls", "tool_call_id")}
+    return plain({"role": message.type, "content": message.content, **{k: v for k, v in parts.items() if v}})
+
+
+def _shown_reply(message: BaseMessage, pending: _Pending) -> Any:
+    """With what a parser of the reply may read, so that it can be replayed."""
+    extra = {name: value for name, value in message.additional_kwargs.items() if value is not None}
+    more = {"extra": plain(extra), "finish_reason": finish_reason(message), "broken": _has_a_broken_call(pending)}
+    return _shown(message) | {name: value for name, value in more.items() if value}
+
+
+def finish_reason(message: BaseMessage) -> str | None:
+    reasons = (message.response_metadata.get(name) for name in ("finish_reason", "stop_reason", "done_reason"))
+    return next((str(reason).lower() for reason in reasons if reason), None)
+
+
+def _has_a_broken_call(pending: _Pending) -> bool:
+    try:
+        for written in pending.arguments.values():
+            json.loads(written.strip() or "{}", strict=False)
+    except (ValueError, RecursionError):
+        return True
+    return False

@@ -1,0 +1,247 @@
+"""Follows LangGraph from node to node through its callbacks, under a Clerk or not.
+
+A node's config describes only its innermost graph. The callbacks see every level, which a call's
+identity needs.
+"""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, Literal
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.tracers.context import register_configure_hook
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
+
+from nightclerk._upstream.langgraph_calls import place_with
+from nightclerk._upstream.traffic import watcher
+from nightclerk.core import tracing
+from nightclerk.core.errors import StepLimitError, ToolError
+from nightclerk.core.journal.entries import StepEnded
+from nightclerk.core.journal.holders import root_of
+from nightclerk.core.redaction import describe
+from nightclerk.execution.run.chat_replies import intercept
+from nightclerk.execution.run.context import Recorder, current_recorder
+from nightclerk.execution.run.model_calls import ModelCallRecording
+from nightclerk.execution.run.requests import NodeWatch
+from nightclerk.execution.run.spawns import Placer
+from nightclerk.execution.run.tasks import Task, executing, live_task
+
+_WAITING_THREADS_KEPT = 1000
+
+
+@dataclass
+class _Invocation:
+    """A graph that was invoked without a Clerk."""
+
+    recorder: Recorder
+    thread: str | None
+    waits: bool = False
+
+
+class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
+    run_inline = True
+    raise_error = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tasks: dict[UUID, Task] = {}
+        self._invocations: dict[UUID | None, _Invocation] = {}
+        # Studio says which process a graph is. Elsewhere there is only the name that it was compiled with.
+        self._names: dict[UUID | None, str | None] = {}
+        self._threads: OrderedDict[str, Recorder] = OrderedDict()
+
+    def on_chain_start(
+        self,
+        serialized: dict[str, Any],
+        inputs: dict[str, Any],
+        *,
+        run_id: UUID,
+        parent_run_id: UUID | None = None,
+        metadata: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if not metadata or (namespace := metadata.get("langgraph_checkpoint_ns")) is None:
+            if not current_recorder.get():
+                self._names[run_id] = (metadata or {}).get("graph_id") or kwargs.get("name")
+            return
+        parent = live_task()
+        if parent and parent.namespace == namespace:  # A runnable inside the node: perhaps a subgraph.
+            name = str(kwargs.get("name"))
+            # A subgraph that gave its node its name is renamed with it.
+            label = "" if name in (metadata["langgraph_node"], "LangGraph") else name
+            parent.ordinals[label] += 1
+            parent.subgraphs[run_id] = f"{parent.key}/{label}#{parent.ordinals[label]}"
+            return
+        node, step = metadata["langgraph_node"], metadata["langgraph_step"]
+        recorder = parent.recorder if parent else self._recorder(parent_run_id, metadata.get("thread_id"))
+        if recorder.step_limit is not None and step > recorder.step_limit:
+            raise StepLimitError(
+                f"Stopped before {node}, at the limit of {recorder.step_limit} steps. "
+                "Bound the cycle with loop(), or raise step_limit in nightclerk.toml."
+            )
+        path = metadata["langgraph_path"]
+        branch = f"[{path[1]}]" if isinstance(path[1], int) else ""
+        if parent:
+            key = _key_within(parent, parent_run_id, metadata)
+            task = Task(recorder, key, f"{parent.step}/{node}", parent, namespace, parent.owner, branch=branch)
+            task.parked = parent.parked
+        else:
+            key = namespace.rpartition(":")[2]
+            if not branch and key not in recorder.root_keys:
+                key = recorder.former_keys.get(f"{node}@{step}", key)
+            task = Task(recorder, key, node, None, namespace, number=step, branch=branch)
+        recorder.steps[namespace.rpartition(":")[2]] = task.step
+        task.input, recorder.executing[key] = inputs, task
+        if replies := recorder.replies.get(root_of(key), {}).get(key):
+            task.replies = list(replies)
+            intercept()
+        self._tasks[run_id] = task
+        executing.set(task)
+        if not task.owner:  # A graph inside a tool is part of that tool's attempt.
+            watcher.set(NodeWatch(task))
+        if recorder.span and node != "__start__":
+            # Not under the current span, which may be that of the node before.
+            outer = None if parent else recorder.span
+            task.span = tracing.begin(f"step {task.step}", under=outer, run=recorder.run_id, step=task.step)
+            tracing.make_current(task.span)
+
+    def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        self._names.pop(run_id, None)
+        if task := self._tasks.pop(run_id, None):
+            if not task.parked and (mistake := task.never_awaited()):
+                self._end_with_error(task, mistake, kwargs.get("parent_run_id"))
+                raise mistake
+            for history in task.abandoned():
+                history.outlived = True
+                task.start_over()
+            if task.was_misled():
+                task.start_over()
+            _end(task, "waiting" if task.parked else "done")
+            if task.parked:  # The node swallowed the interrupt. What it returned must not be saved.
+                self._note_wait(kwargs.get("parent_run_id"))
+                raise task.parked
+        elif (invocation := self._invocations.pop(run_id, None)) and not invocation.waits:
+            self._threads.pop(invocation.thread or "", None)
+
+    async def on_chain_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        self._names.pop(run_id, None)
+        if task := self._tasks.pop(run_id, None):
+            self._end_with_error(task, error, kwargs.get("parent_run_id"))
+        elif (parent := live_task()) and run_id in parent.subgraphs:
+            parent.failures[parent.subgraphs[run_id]] = lambda: not isinstance(error, GraphBubbleUp)
+        elif invocation := self._invocations.pop(run_id, None):
+            await invocation.recorder.land_flights()
+            if invocation.recorder.on_refusal and is_refusal(error):
+                self._threads.pop(invocation.thread or "", None)
+                await invocation.recorder.on_refusal()
+
+    def _end_with_error(self, task: Task, error: BaseException, graph_run: UUID | None) -> None:
+        cancelled = isinstance(error, asyncio.CancelledError)
+        if not cancelled and task.was_misled():
+            task.start_over()
+        if cancelled:
+            _end(task, "cancelled")
+        elif task.parked or isinstance(error, GraphInterrupt):
+            _end(task, "waiting")
+            self._note_wait(graph_run)
+            if task.parked and not isinstance(error, GraphInterrupt):
+                raise task.parked
+        elif isinstance(error, GraphBubbleUp):
+            _end(task, "done")
+        else:
+            cause = tool_error_in(error)
+            _end(task, "failed", describe(error), cause.call if cause else None)
+
+    def _note_wait(self, graph_run: UUID | None) -> None:
+        if graph_run in self._invocations:
+            self._invocations[graph_run].waits = True
+
+    def _recorder(self, graph_run: UUID | None, thread: object) -> Recorder:
+        if recorder := current_recorder.get():
+            return recorder
+        if graph_run not in self._invocations:
+            name = None if thread is None else str(thread)
+            recorder = self._threads.pop(name or "", None) or Recorder()
+            recorder.processes = (self._names.get(graph_run),)
+            self._invocations[graph_run] = _Invocation(recorder, name)
+            if name:
+                self._threads[name] = recorder
+                if len(self._threads) > _WAITING_THREADS_KEPT:
+                    self._threads.popitem(last=False)
+        return self._invocations[graph_run].recorder
+
+
+def _key_within(parent: Task, graph_run: UUID | None, metadata: dict[str, Any]) -> str:
+    """A nested task's own id will not do: that changes at each retry of its parent."""
+    node, path = metadata["langgraph_node"], metadata["langgraph_path"]
+    if path[-1] is True:  # A `@task` call.
+        return parent.tasks.get((node, path[2])) or f"{parent.key}/{node}({path[2]})"
+    send = f"[{path[1]}]" if isinstance(path[1], int) else ""
+    subgraph = parent.subgraphs.get(graph_run) if graph_run else None
+    return f"{subgraph or parent.key + '/'}:{node}@{metadata['langgraph_step']}{send}"
+
+
+def _end(
+    task: Task,
+    outcome: Literal["done", "waiting", "failed", "cancelled"],
+    error: str | None = None,
+    call: str | None = None,
+) -> None:
+    task.ended = True
+    if task.recorder.executing.get(task.key) is task:
+        del task.recorder.executing[task.key]
+    if outcome == "done":
+        task.hand_up()
+    if task.span:
+        task.span.set_attribute("nightclerk.outcome", outcome)
+        if error:
+            tracing.mark_failed(task.span, "failed", error)
+        task.span.end()
+        tracing.make_current(
+            next(filter(None, (each.span for each in task.lineage if each is not task)), task.recorder.span)
+        )
+    if task.parked and task.parent:
+        task.parent.parked = task.parent.parked or task.parked
+    if not task.step.endswith("__start__"):
+        seconds = round(time.monotonic() - task.started, 4)
+        task.recorder.add(
+            StepEnded(
+                step=task.step,
+                task=task.key,
+                number=task.number,
+                branch=task.branch,
+                seconds=seconds,
+                outcome=outcome,
+                error=error,
+                call=call,
+            )
+        )
+
+
+def tool_error_in(error: BaseException | None) -> ToolError | None:
+    """The failed call behind an exception, however the node wrapped it."""
+    while error is not None and not isinstance(error, ToolError):
+        error = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
+    return error
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether a `refused` or `rejected` went uncaught. One that the node turned into another error was caught."""
+    if isinstance(error, BaseExceptionGroup):
+        return any(is_refusal(part) for part in error.exceptions)
+    return isinstance(error, ToolError) and error.kind in ("refused", "rejected")
+
+
+place_with(Placer())
+_TRACKER = NightclerkTracker()
+register_configure_hook(ContextVar("nightclerk_tracker", default=_TRACKER), inheritable=True)
+
+# LangChain logs whatever a callback raises as a fault, and this one raises on purpose.
+logging.getLogger("langchain_core.callbacks.manager").addFilter(
+    lambda record: not (isinstance(record.args, tuple) and NightclerkTracker.__name__ in record.args[:1])
+)

@@ -1,0 +1,306 @@
+"""`@tool`, and the hooks that give a tool its policy."""
+
+import functools
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any, Generic, Literal, ParamSpec, Protocol, TypeVar, get_args, overload
+
+from langchain_core.tools import BaseTool
+
+from nightclerk.core.errors import UsageError, unknown
+from nightclerk.core.journal.entries import REVIEWER, Effect, Source
+from nightclerk.execution.flow.reviews import checked_role
+from nightclerk.execution.flow.wait import Duration
+from nightclerk.execution.pipeline.call_tool import call_tool
+from nightclerk.execution.pipeline.delivery import STALE
+from nightclerk.execution.run.tasks import live_task
+from nightclerk.execution.tools import registry
+from nightclerk.execution.tools.definition import Approval, Cap, Definition, Hook, Route
+from nightclerk.execution.tools.isolation import Isolation, isolated
+from nightclerk.execution.tools.limits import Cache, Gate
+from nightclerk.execution.tools.policy import Breaker, Retry
+from nightclerk.execution.tools.schema_signature import SchemaSignature
+from nightclerk.execution.tools.signature import Signature
+
+P = ParamSpec("P")
+R = TypeVar("R")
+H = TypeVar("H", bound=Hook)
+
+_DEFAULT_RETRY = Retry()
+_DEFAULT_BREAKER = Breaker()
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[R]):
+    """A result and where it came from. `age` is the seconds that it spent in the cache."""
+
+    value: R
+    source: Source
+    fallback: str | None
+    degraded: bool
+    age: float | None
+
+
+class Tool(Generic[P, R]):
+    """A function whose every call goes through the pipeline. Made by `@tool`."""
+
+    def __init__(self, definition: Definition) -> None:
+        function = definition.own.function
+        functools.update_wrapper(self, getattr(function, "__wrapped_in_isolation__", function), updated=())
+        self._definition = definition
+        self.name = definition.name
+        self.effect = definition.effect
+        vars(self)["__call__"] = self._value  # Where LangGraph and others look to see that it is async.
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
+        call = self._value(*args, **kwargs)
+        if task := live_task():
+            task.to_await.append((self.name, call))
+        return call
+
+    async def _value(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return (await self.outcome(*args, **kwargs)).value
+
+    async def outcome(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[R]:
+        """Call the tool, and learn whether a fallback or the cache answered."""
+        signature = self._definition.signature
+        result = await call_tool(self._definition, signature.bind(args, kwargs))
+        value = signature.result.load(result.value, result.exact)
+        return Outcome(value, result.source, result.route or None, result.degraded, result.age)
+
+    def as_tool(self) -> BaseTool:
+        """This tool for `ToolNode` and `create_agent`. Its errors come back as tool messages."""
+        from nightclerk.execution.for_models import langchain_tool
+
+        return langchain_tool(self._definition)
+
+    def guard(self, hook: H) -> H:
+        """Takes the tool's arguments. Returning a reason refuses the call."""
+        self._definition.guards.append(hook)
+        return hook
+
+    @overload
+    def approval(self, hook: H, /) -> H: ...
+    @overload
+    def approval(
+        self,
+        /,
+        *,
+        role: str = ...,
+        not_starter: bool = ...,
+        expires: Duration | None = ...,
+        then: Literal["approve", "reject"] = ...,
+    ) -> Callable[[H], H]: ...
+    def approval(
+        self,
+        hook: Hook | None = None,
+        /,
+        *,
+        role: str = REVIEWER,
+        not_starter: bool = False,
+        expires: Duration | None = None,
+        then: Literal["approve", "reject"] = "reject",
+    ) -> Any:
+        """Takes the tool's arguments. Returning a reason asks a person with the `role`.
+
+        With `not_starter`, it must be someone other than whoever started the run. If it `expires`, `then` decides.
+        """
+        if then not in ("approve", "reject"):
+            raise UsageError(unknown("outcome of an expired approval,", then, ("approve", "reject")))
+        if hook is None:
+            return functools.partial(
+                self.approval, role=checked_role(role), not_starter=not_starter, expires=expires, then=then
+            )
+        self._definition.approvals.append(Approval(hook, expires, then, checked_role(role), not_starter))
+        return hook
+
+    def cap(
+        self,
+        *,
+        count: int | None = None,
+        total: Decimal | int | str | None = None,
+        of: str | Hook = "amount",
+        per: str | Hook | None = None,
+    ) -> None:
+        """Limit the `count` of calls, and their `total` `of` an argument, in any 24 hours. Past it a person approves.
+
+        With `per`, each of its values has a cap of its own. Both name an argument, or are a function of them.
+        """
+        if count is None and total is None:
+            raise UsageError(f"The cap of {self.name} needs a count or a total.")
+        cap = Cap(count, None if total is None else Decimal(str(total)), None if total is None else of, per)
+        names = self._definition.signature.names
+        for name in (cap.of, cap.per):
+            if isinstance(name, str) and name not in names:
+                raise UsageError(unknown(f"argument in the cap of {self.name},", name, names))
+        self._definition.caps.append(cap)
+
+    def once_per(self, hook: H) -> H:
+        """Takes the tool's arguments and returns a business key: one such effect across all runs."""
+        self._expect_first("once_per or one_at_a_time", self._definition.business_key)
+        self._definition.business_key = hook
+        return hook
+
+    def one_at_a_time(self, hook: H) -> H:
+        """Takes the tool's arguments and returns a key. Calls with one key take turns, so each one's guards hold."""
+        self.once_per(hook)
+        self._definition.takes_turns = True
+        return hook
+
+    def lookup(self, hook: H) -> H:
+        """Takes the tool's arguments. Returns the result if the write happened, and None if it did not."""
+        self._expect_first("lookup", self._definition.lookup)
+        self._definition.lookup = hook
+        return hook
+
+    def simulate(self, hook: H) -> H:
+        """Takes the tool's arguments. Returns the result to go on with where it is not sent, as in a shadow run."""
+        self._expect_first("simulate", self._definition.simulation)
+        self._definition.simulation = hook
+        return hook
+
+    @overload
+    def fallback(self, hook: H, /) -> H: ...
+    @overload
+    def fallback(self, /, *, effect: Effect = ..., undo: Hook = ...) -> Callable[[H], H]: ...
+    def fallback(self, hook: Hook | None = None, /, *, effect: Effect | None = None, undo: Hook | None = None) -> Any:
+        """Takes the tool's arguments; several are tried in order. Another tool can be one.
+
+        The fallback of a write is itself a `write`, unless `effect` says otherwise. `undo` takes its result and
+        compensates it. Another tool has its own.
+        """
+        if hook is None:
+            return functools.partial(self.fallback, effect=effect, undo=undo)
+        if undo and isinstance(hook, Tool):
+            raise UsageError(f"{hook.name} is a tool, so give it its own undo with @{hook.name}.undo.")
+        fallbacks = self._definition.fallbacks
+        name = getattr(hook, "__name__", "_")
+        if name in ("_", "<lambda>", "undo", STALE, *(route.name for route in fallbacks)):
+            name = f"fallback_{len(fallbacks) + 1}"
+        route, own = _route(name, hook, effect or ("read" if self.effect == "read" else "write")), self._definition.undo
+        if undo:
+            route = replace(route, undo=own if own and own.function is undo else _route("undo", undo, "write"))
+        fallbacks.append(route)
+        return hook
+
+    @overload
+    def undo(self, hook: H, /) -> H: ...
+    @overload
+    def undo(self, /, *, effect: Effect) -> Callable[[H], H]: ...
+    def undo(self, hook: Hook | None = None, /, *, effect: Effect | None = None) -> Any:
+        """Takes the tool's result and compensates it. It is a `write`, unless `effect` says otherwise."""
+        if hook is None:
+            return functools.partial(self.undo, effect=effect)
+        self._expect_first("undo", self._definition.undo)
+        if isinstance(hook, Tool) and isinstance(hook._definition.signature, SchemaSignature):
+            raise UsageError(
+                f"An undo is given the result. Write a function that calls {hook.name} with what it needs."
+            )
+        self._definition.undo = _route("undo", hook, effect or "write")
+        return hook
+
+    def __repr__(self) -> str:
+        return f"<tool {self.name}>"
+
+    def _expect_first(self, role: str, present: object) -> None:
+        if self.effect == "read":
+            raise UsageError(f"Tool {self.name} is a read, so {role} has no meaning for it.")
+        if present:
+            raise UsageError(f"Tool {self.name} already has its {role}.")
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[P, Awaitable[R]], /) -> Tool[P, R]: ...
+    @overload
+    def __call__(self, function: Callable[P, R], /) -> Tool[P, R]: ...
+
+
+@overload
+def tool(function: Callable[P, Coroutine[Any, Any, R]], /) -> Tool[P, R]: ...
+@overload
+def tool(function: Callable[P, R], /) -> Tool[P, R]: ...
+@overload
+def tool(
+    *,
+    effect: Effect = ...,
+    name: str | None = ...,
+    version: str = ...,
+    timeout: float = ...,
+    retry: Retry | None = ...,
+    breaker: Breaker | None = ...,
+    concurrency: int | None = ...,
+    rate: float | None = ...,
+    cache: float = ...,
+    stale: float = ...,
+    key_lifetime: float = ...,
+    isolation: Isolation | None = ...,
+) -> _Decorator: ...
+def tool(
+    function: Hook | None = None,
+    /,
+    *,
+    effect: Effect = "write",
+    name: str | None = None,
+    version: str = "1",
+    timeout: float = 10,
+    retry: Retry | None = _DEFAULT_RETRY,
+    breaker: Breaker | None = _DEFAULT_BREAKER,
+    concurrency: int | None = None,
+    rate: float | None = None,
+    cache: float = 0,
+    stale: float = 0,
+    key_lifetime: float = 24 * 3600,
+    isolation: Isolation | None = None,
+) -> Any:
+    """Enter a function in the registry as a tool. Times are in seconds, and `rate` is calls per second.
+
+    `effect` says what may be done after a crash or timeout: a `read` is called again, an `idempotent`
+    write is sent again with the same `idempotency_key()`, and a `write` is never resent on a guess.
+    """
+
+    def enter(function: Hook) -> Tool[Any, Any]:
+        if isinstance(function, BaseTool):
+            raise UsageError(
+                f"{function.name} is already a LangChain tool. Put @nightclerk.tool in place of LangChain's @tool, "
+                f"and give the model {function.name}.as_tool()."
+            )
+        label = name or function.__name__
+        if not re.fullmatch(r"[\w.-]+", label):
+            raise UsageError(f"{label!r} cannot name a tool. Pass name= with letters, digits, _, . or -.")
+        if (cache or stale) and effect != "read":
+            raise UsageError(f'Tool {label} has a cache, which needs effect="read".')
+        if any(limit is not None and not limit > 0 for limit in (timeout, concurrency, rate, key_lifetime)):
+            raise UsageError(f"Tool {label}: timeout, concurrency, rate and key_lifetime must be above zero.")
+        schemas = getattr(function, "__schemas__", None)
+        signature = SchemaSignature(label, schemas) if schemas else Signature(label, function)
+        definition = Definition(
+            name=label,
+            description=inspect.getdoc(function) or "",
+            version=str(version),
+            signature=signature,
+            own=_route("", isolated(label, function, signature, isolation) if isolation else function, effect),
+            timeout=timeout,
+            retry=retry or Retry(attempts=1),
+            breaker=breaker,
+            gate=Gate(concurrency),
+            rate=rate,
+            cache=Cache(cache, stale),
+            key_lifetime=key_lifetime,
+            isolation=isolation,
+        )
+        registry.enter(definition)
+        return Tool(definition)
+
+    return enter(function) if function else enter
+
+
+def _route(name: str, function: Hook, effect: Effect) -> Route:
+    if effect not in get_args(Effect):
+        raise UsageError(unknown("effect", effect, get_args(Effect)))
+    if name and isinstance(function, Tool):
+        return Route(name, function, "read" if function.effect == "read" else "idempotent", delegates=True)
+    return Route(name, function, effect)

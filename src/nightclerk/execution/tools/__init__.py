@@ -1,0 +1,1 @@
+"""What is declared about a tool: its signature, policy, secrets and isolation."""

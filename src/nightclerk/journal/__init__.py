@@ -1,1 +1,0 @@
-"""What a run did: typed entries, their hash chain, and the recorder of the current run."""

@@ -1,0 +1,80 @@
+"""Vetted knowledge, for a node or a model. It goes through a tool, so the journal records what a run was shown."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated, Any
+
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from pydantic import Field
+
+from nightclerk.core.errors import ToolError, UsageError
+from nightclerk.core.masking import mask
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.execution.tool import tool
+from nightclerk.execution.tools.registry import BUILT_IN
+from nightclerk.knowledge.entries import Hit
+
+__all__ = ["Hit", "KnowledgeRetriever", "find_duplicates", "propose_knowledge", "search_knowledge"]
+
+
+# The first search loads a model, and may have an index to build.
+@tool(effect="read", timeout=300)
+async def search_knowledge(
+    query: str, k: Annotated[int, Field(ge=1, le=100)] = 5, source: str | None = None, tags: tuple[str, ...] = ()
+) -> list[Hit]:
+    """Search the company's vetted knowledge, in English or Chinese. An empty list means that nothing is relevant."""
+    task = await current_task()
+    if knowledge := task.recorder.knowledge:
+        return await knowledge.search(query, k, source=source, tags=tags)
+
+    def without_a_database() -> list[Hit]:
+        from nightclerk.knowledge.shipped import search_shipped
+
+        return [] if tags else search_shipped(task.recorder.root or Path.cwd(), task.settings, query, k, source)
+
+    return await asyncio.to_thread(without_a_database)
+
+
+@tool(effect="read", timeout=600)
+async def find_duplicates(texts: Annotated[list[str], Field(max_length=1000)]) -> list[str | int | None]:
+    """For each text, what already says the same: an approved or proposed entry's id, or an earlier text's position."""
+    from nightclerk.knowledge.duplicates import duplicates
+
+    task = await current_task()
+    return await duplicates([mask(each) for each in texts], task.settings, task.recorder.knowledge)
+
+
+@tool(effect="idempotent")
+async def propose_knowledge(text: str, source: str, tags: tuple[str, ...] = ()) -> str | None:
+    """Put a text before the approvers, and return its id. One that was proposed this way before is not proposed again.
+
+    With no database it is kept nowhere, and has no id.
+    """
+    recorder = (await current_task()).recorder
+    if recorder.knowledge is None:
+        return None
+    entry_id = f"k_{recorder.blind(' '.join(mask(text).casefold().split()))[:16]}"
+    try:
+        await recorder.knowledge._propose_once(entry_id, text, source, f"process {recorder.started.graph}", tags)
+    except UsageError as error:
+        raise ToolError("input_invalid", str(error)) from None
+    return entry_id
+
+
+BUILT_IN.update({each.name: each._definition for each in (search_knowledge, find_duplicates, propose_knowledge)})
+
+
+class KnowledgeRetriever(BaseRetriever):
+    """`search_knowledge` as a LangChain retriever. A document's metadata is the rest of its hit."""
+
+    k: int = 5
+    source: str | None = None
+    having_tags: tuple[str, ...] = ()
+
+    async def _aget_relevant_documents(self, query: str, **_: Any) -> list[Document]:
+        hits = await search_knowledge(query, self.k, self.source, self.having_tags)
+        return [Document(hit.text, id=hit.id, metadata=hit.model_dump(exclude={"text"})) for hit in hits]
+
+    def _get_relevant_documents(self, query: str, **_: Any) -> list[Document]:
+        return asyncio.run(self._aget_relevant_documents(query))

@@ -1,0 +1,238 @@
+"""Vetted knowledge: nothing is searchable until enough people, none of them its proposer, have approved it."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nightclerk.core.errors import ForbiddenError, NotFoundError, RefusedError, UsageError, shorten
+from nightclerk.core.journal.chain import JournalKey
+from nightclerk.core.labels import could_be_an_id, folded, is_label
+from nightclerk.core.masking import mask
+from nightclerk.core.scope import current_scope
+from nightclerk.core.settings import Settings
+from nightclerk.execution.run.context import new_id
+from nightclerk.knowledge.entries import Hit, KnowledgeEntry, Standing
+from nightclerk.storage.actions import record_action
+from nightclerk.storage.cipher import is_sealed
+from nightclerk.storage.database import Database, Session
+
+if TYPE_CHECKING:
+    from nightclerk.knowledge.index import Shelf
+    from nightclerk.knowledge.searching import Searcher
+
+LONGEST_TEXT = 20_000
+_ALIKE = 0.85
+_PROPOSALS_COMPARED = 200
+
+
+class Knowledge:
+    """`clerk.knowledge`."""
+
+    def __init__(self, database: Database, settings: Settings, root: Path, key: JournalKey) -> None:
+        self._database, self._settings, self._root, self._key = database, settings, root, key
+        self._shelf: Shelf | None = None
+        self._searchers: dict[str, Searcher] = {}
+
+    async def propose(
+        self,
+        text: str,
+        *,
+        source: str,
+        by: str,
+        tags: Sequence[str] = (),
+        valid_from: datetime | None = None,
+        valid_until: datetime | None = None,
+    ) -> KnowledgeEntry:
+        """Put a text before the approvers. It is in effect from `valid_from`, and until `valid_until`."""
+        options = {"tags": tags, "valid_from": valid_from, "valid_until": valid_until}
+        async with self._database.transaction() as session:
+            return await add_version(
+                session, None, by, text=_text(text), source=source, person=self._person(), **options
+            )
+
+    async def edit(
+        self,
+        entry_id: str,
+        text: str,
+        *,
+        by: str,
+        valid_from: datetime | None = None,
+        valid_until: datetime | None = None,
+    ) -> KnowledgeEntry:
+        """Propose a new version, which needs its own approvals. The old one stays until the new one is in effect."""
+        async with self._database.transaction() as session:
+            old = await _locked(session, entry_id)
+            until = valid_until or (old.valid_until if valid_from is None else None)
+            options = {"valid_from": valid_from or old.valid_from, "valid_until": until, "person": self._person()}
+            return await add_version(session, old, by, text=_text(text), **options)
+
+    async def approve(self, entry_id: str, *, by: str) -> KnowledgeEntry:
+        async with self._database.transaction() as session:
+            entry = await _locked(session, entry_id)
+            if entry.status != "proposed":
+                raise RefusedError(f"{entry.id} is {entry.status}, so it takes no approval.")
+            if _person(by) == _person(entry.proposed_by):
+                raise ForbiddenError(f"{by} proposed {entry.id}, so others must approve it.")
+            if _person(by) in map(_person, entry.approved_by):
+                raise RefusedError(f"{by} has already approved {entry.id}. It needs different people.")
+            enough = len(entry.approved_by) + 1 >= self._settings.knowledge.approvals
+            return await add_approval(session, entry, by.strip(), enough=enough)
+
+    async def retire(self, entry_id: str, *, by: str, reason: str) -> KnowledgeEntry:
+        """Take an entry out of search, or turn a proposal down."""
+        _person(by)
+        if not isinstance(reason, str) or not reason.strip():
+            raise UsageError("Retiring needs a reason.")
+        async with self._database.transaction() as session:
+            entry = await _locked(session, entry_id)
+            if entry.status not in ("proposed", "approved"):
+                raise RefusedError(f"{entry.id} is already {entry.status}.")
+            [row] = await session.all("retire_knowledge", id=entry.id, by=by.strip(), reason=mask(_text(reason)))
+            await record_action(session, "retire knowledge", entry.id, by)
+        return KnowledgeEntry(**row)
+
+    async def search(
+        self, query: str, k: int = 5, *, source: str | None = None, tags: Sequence[str] = (), at: datetime | None = None
+    ) -> list[Hit]:
+        """The best of what is approved and in effect `at` that time. It is empty if nothing is relevant."""
+        _check_labels(source or "any", tags, at)
+        return await self._searcher.search(query, k, source, tags, at)
+
+    async def get(self, entry_id: str) -> KnowledgeEntry:
+        return await _found(self._database, entry_id)
+
+    async def entries(
+        self, status: Standing = "proposed", *, after: str | None = None, limit: int = 50
+    ) -> list[KnowledgeEntry]:
+        """The oldest first. `after` is the id of the last one on the page before."""
+        after = (await self.get(after)).id if after else None
+        return [
+            KnowledgeEntry(**row)
+            for row in await self._database.all("knowledge_page", status=status, after=after, limit=limit)
+        ]
+
+    async def near_duplicates(self, entry_id: str) -> list[Hit]:
+        """Other pieces, approved or proposed, that say much the same. Their `score` is by meaning alone."""
+        entry = await self.get(entry_id)
+        if not entry.text:
+            return []
+        [vector] = await self._searcher.vectors([entry])
+        hits = await self._searcher.search(entry._searched_text, 10, None, (), None, vector)
+        rows = await self._database.all(
+            "knowledge_beside", id=entry.id, ids=[hit.id for hit in hits], limit=_PROPOSALS_COMPARED
+        )
+        others = [KnowledgeEntry(**row) for row in rows if row["lineage"] != entry.lineage and row["text"]]
+        alike = [
+            each._as_hit(float(vector @ v))
+            for each, v in zip(others, await self._searcher.vectors(others), strict=True)
+        ]
+        return sorted((hit for hit in alike if hit.score >= _ALIKE), key=lambda hit: -hit.score)[:5]
+
+    async def _propose_once(self, entry_id: str, text: str, source: str, by: str, tags: Sequence[str]) -> None:
+        async with self._database.transaction() as session:
+            await session.all("lock_knowledge")
+            if not await session.all("knowledge", id=entry_id):
+                await add_version(
+                    session, None, by, entry_id, text=_text(text), source=source, tags=tags, person=self._person()
+                )
+
+    @property
+    def _searcher(self) -> "Searcher":
+        """Its libraries are imported by the first search."""
+        from nightclerk.knowledge.index import Shelf
+        from nightclerk.knowledge.searching import Searcher
+
+        self._shelf = self._shelf or Shelf(self._root / ".nightclerk" / "index", self._settings.knowledge.chroma_url)
+        if (tenant := current_scope().tenant) not in self._searchers:
+            self._searchers[tenant] = Searcher(self._database, self._settings, self._shelf, tenant)
+        return self._searchers[tenant]
+
+    def _person(self) -> str | None:
+        user = current_scope().user
+        return user and self._key.person(user)
+
+    async def _close(self) -> None:
+        for searcher in self._searchers.values():
+            await searcher.close()
+        if self._shelf:
+            await asyncio.to_thread(self._shelf.close)
+
+
+async def add_version(
+    session: Session, old: KnowledgeEntry | None, by: str, entry_id: str | None = None, /, **changes: Any
+) -> KnowledgeEntry:
+    """It takes the place of any version of the piece that is still only proposed."""
+    _person(by)
+    entry_id = entry_id or new_id("k")
+    kept = old.model_dump(include={"lineage", "source", "heading", "page", "tags"}) if old else {}
+    options: dict[str, Any] = {
+        "lineage": entry_id,
+        "heading": "",
+        "page": None,
+        "tags": (),
+        "valid_from": None,
+        "valid_until": None,
+    }
+    options |= {"imported": False, "person": None, "edits": old and old.id} | kept | changes
+    options |= {name: mask(options[name]) for name in ("text", "heading")}
+    _check_labels(options["source"], options["tags"], options["valid_from"], options["valid_until"])
+    options |= {
+        "source": session.cipher.seal_label(options["source"]),
+        "tags": session.cipher.seal_labels(options["tags"]),
+    }
+    [row] = await session.all("propose_knowledge", **options, id=entry_id, by=by.strip())
+    return KnowledgeEntry(**row)
+
+
+async def add_approval(session: Session, entry: KnowledgeEntry, by: str, *, enough: bool) -> KnowledgeEntry:
+    [row] = await session.all("approve_knowledge", id=entry.id, by=by, enough=enough)
+    if enough:
+        await session.all("supersede_knowledge", id=entry.id)
+    await record_action(session, "approve knowledge", entry.id, by)
+    return KnowledgeEntry(**row)
+
+
+async def _locked(session: Session, entry_id: str) -> KnowledgeEntry:
+    """One change at a time, so that revisions become visible in their order and no index skips one."""
+    await session.all("lock_knowledge")
+    return await _found(session, entry_id)
+
+
+async def _found(database: Database | Session, entry_id: str) -> KnowledgeEntry:
+    if not (could_be_an_id(entry_id) and (row := await database.one("knowledge", id=entry_id))):
+        raise NotFoundError(
+            f"There is no entry {shorten(str(entry_id), 60)!r}. To list them: nightclerk knowledge list"
+        )
+    return KnowledgeEntry(**row)
+
+
+def _person(name: str) -> str:
+    if not (is_label(name, 200) and name.strip()):
+        raise UsageError("It needs the name of the person who does it.")
+    return folded(name)
+
+
+def _text(text: str) -> str:
+    if not (isinstance(text, str) and 0 < len(text.strip()) <= LONGEST_TEXT):
+        raise UsageError(
+            f"Expected text of 1 to {LONGEST_TEXT:,} characters. For a document: nightclerk knowledge import"
+        )
+    if is_sealed(text.strip()):
+        raise UsageError("The text begins with a control character.")
+    if "\0" in text or text.encode(errors="replace").decode() != text:
+        raise UsageError("The text holds a NUL or a lone surrogate.")
+    return text.strip()
+
+
+def _check_labels(source: Any, tags: Any, *moments: Any) -> None:
+    if isinstance(tags, str) or len(tags) > 50:
+        raise UsageError("tags must be a list of at most 50.")
+    if not all(is_label(each, 500) for each in (source, *tags)):
+        raise UsageError("A source or a tag must be printable text of 1 to 500 characters.")
+    given = [each for each in moments if each is not None]
+    if not all(isinstance(each, datetime) and each.tzinfo and 1900 < each.year < 9000 for each in given):
+        raise UsageError("A date of effect must be a time with a zone, after 1900.")
+    if len(given) == 2 and given[0] >= given[1]:
+        raise UsageError("It would stop being in effect before it began.")

@@ -1,0 +1,173 @@
+"""Tools that turn repeated failures into lessons, and give those to later runs."""
+
+import asyncio
+import json
+import os
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from nightclerk.core import clock
+from nightclerk.core.errors import RefusedError, ToolError, shorten
+from nightclerk.core.masking import mask
+from nightclerk.evals.apart import evaluate_apart
+from nightclerk.execution.pipeline.attempt import idempotency_key
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.execution.tool import tool
+from nightclerk.execution.tools.registry import BUILT_IN
+from nightclerk.lessons.records import WEAK_BELOW, ActionItem, Lesson, likeness, list_lessons
+from nightclerk.monitoring.failures import Pattern, failures, patterns, recent_failures
+from nightclerk.runtime.selection import read_recording
+
+__all__ = [
+    "ActionItem",
+    "Lesson",
+    "Pattern",
+    "apply_lesson",
+    "drop_lesson",
+    "propose_lesson",
+    "recall_lessons",
+    "recurring_failures",
+    "weigh_lessons",
+]
+
+# Gives the evals a lesson that is not in effect yet, with those that are.
+_ON_TRIAL = "NIGHTCLERK_LESSONS_ON_TRIAL"
+_PROBATION = timedelta(days=30)
+
+
+@tool(effect="read", timeout=300)
+async def recall_lessons(case: str = "", tool: str | None = None, k: Annotated[int, Field(ge=1)] = 3) -> list[Lesson]:
+    """This process's approved lessons about a tool, or for a case like this one. With neither, the surest."""
+    task = await current_task()
+    recorder, process = task.recorder, next(reversed(task.recorder.processes), None)
+    if database := recorder.database:
+        stored = sorted(await list_lessons(database, "active", process), key=lambda each: -each.confidence)
+        known = {each.id: each.lesson for each in stored}
+    else:
+        on_trial = [Lesson(**each) for each in json.loads(os.environ.get(_ON_TRIAL, "[]"))]
+        known = {str(number): each for number, each in enumerate(on_trial) if each.process == process}
+
+    def score(lesson: Lesson) -> float:
+        if tool == lesson.tool if tool else not case.strip():
+            return 2
+        return likeness(task.settings, lesson, case) if case.strip() else -1
+
+    scores = await asyncio.to_thread(lambda: {name: score(lesson) for name, lesson in known.items()})
+    fitting = [name for name in known if scores[name] >= task.settings.knowledge.relevance]
+    chosen = sorted(fitting, key=lambda name: -scores[name])[:k]
+    if database and chosen and not recorder.started.shadow:
+        await database.all("use_lessons", ids=chosen, run_id=recorder.run_id)
+    return [known[name] for name in chosen]
+
+
+BUILT_IN[recall_lessons.name] = recall_lessons._definition
+
+
+@tool(effect="read", timeout=300)
+async def recurring_failures(days: float = 7, at_least: int = 3, most: int = 10) -> list[Pattern]:
+    """Failures that so many recent runs had, and that no lesson is about. A rejection starts the count anew."""
+    recorder = (await current_task()).recorder
+    if not (recorder.database and recorder.personal):
+        return []
+    database, since = recorder.database, clock.now() - timedelta(days=days)
+    await database.all("drop_abandoned_lessons")
+    latest = {each.signature: each for each in reversed(await list_lessons(database))}
+    records = [
+        each
+        for each in await recent_failures(database, recorder.personal.key, since, leaving_out=recorder.started.graph)
+        if not (old := latest.get(each.signature)) or (old.status in ("rejected", "archived") and each.at > old.since)
+    ]
+    found = patterns(records, at_least)[:most]
+    await database.all("inherit_people", id=recorder.run_id, others=[r.run for each in found for r in each.evidence])
+    return found
+
+
+@tool(effect="idempotent")
+async def propose_lesson(signature: str, lesson: Lesson) -> str | None:
+    """Store a lesson about a pattern, and return its id. None if the pattern has one already."""
+    recorder, lesson_id = (await current_task()).recorder, f"l_{idempotency_key().replace('-', '')[:12]}"
+    if (database := recorder.database) is None:
+        return None
+    about = {"process": lesson.process, "evidence": lesson.evidence, "signature": signature}
+    await database.all("propose_lesson", id=lesson_id, item=_stored(lesson), run_id=recorder.run_id, **about)
+    return next((each.id for each in await list_lessons(database, "proposed") if each.id == lesson_id), None)
+
+
+@tool(effect="idempotent", timeout=1800, breaker=None, concurrency=1)
+async def apply_lesson(lesson_id: str, lesson: Lesson) -> Lesson:
+    """Put a proposed lesson into effect, as a person approved it, if its process's evals still pass with it."""
+    task = await current_task()
+    recorder, [*_, (_, approval)] = task.recorder, task.recorder.history(task.owner or "").verdicts
+    if not (recorder.database and recorder.root):
+        return lesson
+    active = await list_lessons(recorder.database, "active")
+    if lesson_id in [each.id for each in active]:
+        return lesson
+    if lesson_id not in [each.id for each in await list_lessons(recorder.database, "proposed", lesson.process)]:
+        raise ToolError("refused", f"There is no proposed lesson {lesson_id} for {lesson.process}.")
+    await _pass_the_evals(
+        recorder.root, lesson, [each.lesson for each in active if each.lesson.process == lesson.process]
+    )
+    move = {"former": "proposed", "status": "active", "item": _stored(lesson), "by": approval.by}
+    if not await recorder.database.all("move_lesson", id=lesson_id, **move):
+        raise ToolError("not_found", f"There is no proposed lesson {lesson_id}.")
+    return lesson
+
+
+@apply_lesson.approval
+def _always(lesson: Lesson) -> str:
+    return f"A lesson for {lesson.process}. When {lesson.when.rstrip('.')}: {lesson.advice}"
+
+
+@tool(effect="idempotent")
+async def drop_lesson(lesson_id: str) -> None:
+    """Turn a proposed lesson down. Only later failures can bring it up again."""
+    if database := (await current_task()).recorder.database:
+        await database.all("move_lesson", id=lesson_id, former="proposed", status="rejected", item=None, by=None)
+
+
+@tool(effect="idempotent", timeout=300)
+async def weigh_lessons() -> list[str]:
+    """Count how the runs that were given a lesson ended. Archive, and return, the weak ones older than 30 days."""
+    recorder = (await current_task()).recorder
+    if not (recorder.database and recorder.personal):
+        return []
+    database = recorder.database
+    while uses := await database.all("unweighed_uses"):
+        for use in uses:
+            helped = None
+            with suppress(RefusedError):  # It was erased.
+                met = failures(await read_recording(database, recorder.personal.key, use["run_id"]))
+                recurred = any(each.signature == use["signature"] for each in met)
+                helped = False if recurred else True if use["status"] == "completed" else None
+            await database.all("weigh_use", lesson=use["lesson"], run_id=use["run_id"], helped=helped)
+    old = [each for each in await list_lessons(database, "active") if clock.now() - each.since >= _PROBATION]
+    weak = [each.id for each in old if each.confidence < WEAK_BELOW]
+    for lesson_id in weak:
+        await database.all("move_lesson", id=lesson_id, former="active", status="archived", item=None, by=None)
+    return weak
+
+
+def _stored(lesson: Lesson) -> str:
+    """The owner is staff, and may be named by an address."""
+    masked = mask(lesson.model_dump(mode="json"))
+    masked["action"]["owner"] = lesson.action.owner
+    return json.dumps(masked)
+
+
+async def _pass_the_evals(root: Path, lesson: Lesson, others: list[Lesson]) -> None:
+    from nightclerk.evals.suites.loading import suites_of
+
+    if not (suites := await asyncio.to_thread(suites_of, root, lesson.process)):
+        raise ToolError("refused", f"{lesson.process} has no suite in evals/ to try the lesson on.")
+    on_trial = {_ON_TRIAL: f"[{','.join(map(_stored, [lesson, *others]))}]"}
+    status, report, complaints = await evaluate_apart(root, *suites, "--offline", "--json", **on_trial)
+    if status == 1 and report.lstrip().startswith("{"):
+        cases = [case["name"] for suite in json.loads(report)["suites"] for case in suite["cases"] if case["problems"]]
+        raise ToolError("refused", f"With this lesson the evals fail: {shorten('; '.join(cases), 500)}.")
+    if status:
+        raise ToolError("not_found", f"The evals did not run. {shorten(complaints, 500)}")

@@ -1,0 +1,132 @@
+"""Webhooks and notices: stored first, then sent until they arrive. Their addresses come from settings only."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from datetime import UTC, datetime
+from functools import partial
+from hashlib import sha256
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+import orjson
+from psycopg.rows import DictRow
+
+from nightclerk.core.errors import UsageError, needing, unknown
+from nightclerk.core.journal.entries import to_json
+from nightclerk.core.settings import Settings, expanded
+from nightclerk.storage.database import Database, Session
+
+log = logging.getLogger("nightclerk.outbox")
+
+# Seconds before each further attempt: a little under two days in all.
+_WAITS = (1, 5, 30, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 24 * 3600)
+_TIMEOUT = 10
+_AT_ONCE = 8
+
+Message = dict[str, str]
+# Takes a message's id and body, and returns what went wrong.
+Sender = Callable[[str, str], Awaitable[str | None]]
+
+
+def message(target: str, occasion: str, body: dict[str, Any]) -> Message:
+    """One occasion always gives one id, so posting it twice sends it once. Its first word is what it is about."""
+    return {
+        "id": f"msg_{sha256(f'{target} {occasion}'.encode()).hexdigest()[:26]}",
+        "target": target,
+        "body": to_json(body),
+        "about": occasion.partition(" ")[0],
+    }
+
+
+def notices(settings: Settings, role: str, occasion: str, title: str, text: str) -> list[Message]:
+    places = range(1, len(settings.role(role).notify) + 1)
+    return [message(f"role {role} {place}", occasion, {"title": title, "body": text}) for place in places]
+
+
+async def post(database: Database | Session, messages: Iterable[Message]) -> None:
+    if rows := [{**each, "body": database.cipher.seal(each["body"])} for each in messages]:
+        await database.all("post_out", rows=orjson.dumps(rows).decode())
+
+
+def senders(settings: Settings, client: httpx.AsyncClient) -> dict[str, Sender]:
+    """By target. Raises UsageError for a setting that could never work."""
+    found: dict[str, Sender] = {}
+    for name, webhook in settings.webhooks.items():
+        found[f"webhook {name}"] = _webhook(name, expanded(webhook.url), expanded(webhook.secret), client)
+    for name, role in settings.roles.items():
+        for other in {*role.includes, role.escalate_to}.difference(settings.role_names):
+            raise UsageError(f"nightclerk.toml: {unknown('role', other, settings.role_names)}")
+        if not settings.allows([role.escalate_to], name):
+            raise UsageError(f"nightclerk.toml: {name} escalates to {role.escalate_to}, so that role must include it.")
+        for place, url in enumerate(role.notify, 1):
+            found[f"role {name} {place}"] = _notice(f"Address {place} of the role {name}", expanded(url))
+    return found
+
+
+async def send_due(database: Database, target: str, send: Sender) -> None:
+    async def one(row: DictRow) -> None:
+        problem = await send(row["id"], row["body"])
+        wait = _WAITS[row["attempts"] - 1] if problem and row["attempts"] <= len(_WAITS) else None
+        await database.all("settle_in_outbox", id=row["id"], seconds=wait, problem=problem)
+        if problem:
+            log.warning("%s: %s %s", target, problem, f"Again in {wait} s." if wait else "Given up.")
+
+    while rows := await database.all("take_from_outbox", target=target, limit=_AT_ONCE):
+        await asyncio.gather(*map(one, rows))
+
+
+def _webhook(name: str, url: str, secret: str, client: httpx.AsyncClient) -> Sender:
+    from standardwebhooks import Webhook
+
+    try:
+        httpx.URL(url)
+        if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
+            raise ValueError
+    except (ValueError, httpx.InvalidURL):
+        raise UsageError(f"The url of the webhook {name} is not an http or https address.") from None
+    try:
+        if len(secret.removeprefix("whsec_")) < 32:
+            raise ValueError
+        signer = Webhook(secret)
+    except ValueError:
+        raise UsageError(
+            f"The secret of the webhook {name} must be 24 bytes or more in base64, as from: openssl rand -base64 32"
+        ) from None
+
+    async def send(message_id: str, body: str) -> str | None:
+        now = datetime.now(UTC)
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": message_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": signer.sign(message_id, now, body),
+        }
+        try:
+            # The reply's body is never read, and a redirect is not followed.
+            async with asyncio.timeout(_TIMEOUT), client.stream("POST", url, content=body, headers=headers) as reply:
+                return None if reply.is_success else f"It answered {reply.status_code}."
+        except (httpx.HTTPError, TimeoutError) as error:
+            return f"It gave no answer ({type(error).__name__})."
+
+    return send
+
+
+def _notice(which: str, url: str) -> Sender:
+    with needing("notices"):
+        from apprise import Apprise, NotifyFormat
+
+    # Its own messages may quote the URL.
+    logging.getLogger("apprise").setLevel(logging.CRITICAL)
+    service = Apprise()
+    if not service.add(url):
+        raise UsageError(f"{which} is not an Apprise URL, such as mailtos://, slack:// or dingtalk://.")
+
+    async def send(message_id: str, body: str) -> str | None:
+        told = json.loads(body)
+        sent = await asyncio.to_thread(partial(service.notify, **told, body_format=NotifyFormat.TEXT))
+        return None if sent else "The service did not take it."
+
+    return send

@@ -1,0 +1,70 @@
+"""The facts and preferences of the user that a run is for. They go through tools, so the journal has them."""
+
+from typing import Any
+
+from nightclerk.core import clock
+from nightclerk.core.errors import ToolError, UsageError
+from nightclerk.execution.pipeline.attempt import idempotency_key
+from nightclerk.execution.run.tasks import current_task
+from nightclerk.execution.tool import tool
+from nightclerk.execution.tools.registry import BUILT_IN
+from nightclerk.people.fact_store import FactStore
+from nightclerk.people.personal import Fact, Personal
+from nightclerk.people.statements import when_said
+from nightclerk.people.weights import Preference
+
+__all__ = ["Fact", "Preference", "note_use", "preferences", "recall_facts", "remember_fact"]
+
+
+async def _memory() -> Personal | None:
+    """There is none without a database or a user."""
+    recorder = (await current_task()).recorder
+    return recorder.personal if recorder.scope.user else None
+
+
+@tool(effect="read")
+async def recall_facts() -> list[Fact]:
+    """What this user has said about themselves, the newest first."""
+    return await memory.facts() if (memory := await _memory()) else []
+
+
+@tool(effect="idempotent", breaker=None)
+async def remember_fact(key: str, value: dict[str, Any] | None, namespace: tuple[str, ...] = ("facts",)) -> bool:
+    """Keep something that the user said about themselves, in their own words. It replaces the older one of that key."""
+    recorder = (await current_task()).recorder
+    # A rerun's input was said long ago, and they may have said otherwise since.
+    if (memory := await _memory()) is None or recorder.started.rerun:
+        return False
+    at = clock.now() if value is None else when_said(value, recorder.entries, recorder.scope.user or "")
+    try:
+        await memory.keep(namespace, key, value, at)
+    except UsageError as error:
+        raise ToolError("input_invalid", str(error)) from None
+    return True
+
+
+@tool(effect="read")
+async def preferences(subject: str, options: list[str]) -> dict[str, Preference]:
+    """How much this user wants each option, the most wanted first."""
+    known = (await memory.preferences()).get(subject, {}) if (memory := await _memory()) else {}
+    return dict(sorted(((each, known.get(each, Preference())) for each in options), key=lambda pair: -pair[1].weight))
+
+
+@tool(effect="idempotent")
+async def note_use(subject: str, option: str, used: bool) -> Preference:
+    """Count that the user used an option, or skipped it."""
+    memory = await _memory()
+    return await memory.note_use(subject, option, used, idempotency_key()) if memory else Preference()
+
+
+class RunStore(FactStore):
+    """What a node gets as its `store`, unless its graph was compiled with another."""
+
+    async def _facts(self) -> list[Fact]:
+        return await recall_facts()
+
+    async def _keep(self, namespace: tuple[str, ...], key: str, value: dict[str, Any] | None) -> None:
+        await remember_fact(key, value, namespace)
+
+
+BUILT_IN.update({each.name: each._definition for each in (recall_facts, remember_fact, preferences, note_use)})

@@ -1,0 +1,87 @@
+"""`clerk.people`: a user's memory from outside a run, and forgetting them."""
+
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from pydantic import BaseModel
+
+from nightclerk.core.errors import RefusedError
+from nightclerk.core.journal.callers import current_caller
+from nightclerk.core.journal.entries import to_json
+from nightclerk.core.scope import Scope, on_behalf_of
+from nightclerk.core.statuses import ENDED
+from nightclerk.execution.run.context import new_id
+from nightclerk.people.fact_store import VouchedStore
+from nightclerk.people.weights import Preference
+from nightclerk.runtime.runner import Runner
+from nightclerk.storage.actions import record_action
+
+
+class Forgotten(BaseModel):
+    """How much of each was erased."""
+
+    runs: int
+    memories: int
+    knowledge: int
+
+
+class UnfinishedError(RefusedError):
+    def __init__(self, runs: dict[str, str]) -> None:
+        self.runs = runs
+        some = ", ".join(list(runs)[:10])
+        super().__init__(
+            f"Nothing was erased, since runs with their data are unfinished: {some}. "
+            "Let those end, or have them cancelled: nightclerk forget USER --cancel"
+        )
+
+
+class People:
+    """All but `forget` are about the user of the enclosing `on_behalf_of`."""
+
+    def __init__(self, runner: Runner, cancel: Callable[..., Awaitable[object]]) -> None:
+        self.store = VouchedStore(runner.runtime.personal)
+        self._runtime, self._database, self._cancel = runner.runtime, runner.database, cancel
+
+    async def preferences(self) -> dict[str, dict[str, Preference]]:
+        """By subject and option."""
+        return await self._runtime.personal.preferences()
+
+    async def note_use(self, subject: str, option: str, *, used: bool, key: str | None = None) -> Preference:
+        """Count that the user used an option, or skipped it. The same `key` again counts nothing."""
+        occasion = self._runtime.key.sign("occasion", key or new_id("o")).hex()[:16]
+        return await self._runtime.personal.note_use(subject, option, used, occasion)
+
+    async def forget(self, user: str, *, by: str | None = None, cancel: bool = False) -> Forgotten:
+        """Erase a person's runs, memory and proposals, all or nothing. With `cancel`, unfinished runs are cancelled."""
+        person = self._runtime.key.person(Scope(user=user).user or "")
+        try:
+            forgotten = await self._erase(person, by)
+        except UnfinishedError as error:
+            if not cancel:
+                raise
+            for run_id, tenant in error.runs.items():
+                with on_behalf_of(tenant=tenant), suppress(RefusedError):  # It has just ended.
+                    await self._cancel(run_id, by=by)
+            forgotten = await self._erase(person, by)
+        for tool in self._runtime.code.tools.values():
+            tool.cache.clear()
+        return forgotten
+
+    async def _erase(self, person: str, by: str | None) -> Forgotten:
+        async with self._database.transaction() as session:
+            await session.all("lock_person", person=person)
+            await session.all("lock_knowledge")
+            await session.all("lock_following")
+            rows = await session.all("runs_of_person", person=person)
+            if unfinished := {row["id"]: row["tenant"] for row in rows if row["status"] not in ENDED}:
+                raise UnfinishedError(unfinished)
+            runs = [row["id"] for row in rows]
+            for incident in await session.all("incidents_of_runs", runs=runs):
+                report = {**json.loads(incident["report"]), "message": "", "shared": []}
+                await session.all("replace_report", id=incident["id"], report=to_json(report))
+            await session.all("erase_runs", runs=runs)
+            memories = await session.all("erase_personal", person=person)
+            knowledge = await session.all("erase_knowledge", person=person, by=by or current_caller().who)
+            await record_action(session, "forget", person, by)
+        return Forgotten(runs=len(runs), memories=len(memories), knowledge=len(knowledge))

@@ -1,0 +1,1 @@
+"""Projects and their stored runs. Start reading at `runner.py`."""

@@ -1,0 +1,129 @@
+"""Recording a person's decision. Of two at once, one wins and the other is told so."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from nightclerk.core import clock
+from nightclerk.core.errors import NotFoundError, RefusedError, ToolError, UsageError, shorten
+from nightclerk.core.journal.callers import current_caller
+from nightclerk.core.journal.chain import JournalKey
+from nightclerk.core.journal.entries import Decided, ReviewOpened, Started
+from nightclerk.core.labels import could_be_an_id
+from nightclerk.core.limits import LARGEST_INPUT_BYTES
+from nightclerk.core.settings import Settings
+from nightclerk.execution.flow.reviews import answer_in, checked_decision
+from nightclerk.execution.loop import interrupts
+from nightclerk.execution.loop.inputs import check_storable
+from nightclerk.execution.pipeline.admission import check_guards
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.pipeline.rollback import Tools
+from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.tools.definition import Definition
+from nightclerk.storage.database import Database
+from nightclerk.storage.values import plain
+
+UNFINISHED = ["queued", "running", "waiting", "paused", "failed"]
+_LONGEST_NOTE = 10_000
+
+
+@dataclass(frozen=True)
+class StoredReview:
+    run_id: str
+    review: ReviewOpened
+    decision: str | None
+    decided_by: str | None
+
+
+async def find_review(database: Database, review_id: str) -> StoredReview:
+    row = await database.one("review", id=review_id) if could_be_an_id(review_id) else None
+    if row is None:
+        raise NotFoundError(f"There is no review {shorten(review_id, 60)!r}. To list them: nightclerk reviews")
+    review = ReviewOpened.model_validate({**json.loads(row["payload"]), "at": row["opened_at"]})
+    return StoredReview(row["run_id"], review, row["decision"], row["decided_by"])
+
+
+async def find_open_review(database: Database, review_id: str) -> tuple[str, ReviewOpened]:
+    found = await find_review(database, review_id)
+    if found.decision == "withdrawn":
+        raise RefusedError(f"Review {review_id} was withdrawn: run {found.run_id} no longer waits for it.")
+    if found.decision:
+        raise RefusedError(f"Review {review_id} was already decided: {found.decision}, by {found.decided_by}.")
+    return found.run_id, found.review
+
+
+async def vet(
+    review: ReviewOpened,
+    decision: str,
+    value: Any,
+    by: str,
+    note: str | None,
+    tools: Tools,
+    settings: Settings,
+) -> Decided:
+    """Refuse a decision that could not be acted on, while its review is still open."""
+    if review.expiry and review.expiry.at <= clock.now():
+        raise RefusedError(f"Review {review.id} has expired, which counts as {review.expiry.decision}.")
+    if not isinstance(by, str) or not by.strip() or not by.isprintable():
+        raise UsageError("A decision needs the name of the person who made it.")
+    check_storable(value, "value")
+    if len(json.dumps(plain(value), ensure_ascii=False).encode()) > LARGEST_INPUT_BYTES:
+        raise UsageError(f"The value is over {LARGEST_INPUT_BYTES // 2**20} MB. Pass a reference to large data.")
+    if len(note or "") > _LONGEST_NOTE:
+        raise UsageError(f"The note is over {_LONGEST_NOTE:,} characters. Shorten it.")
+    decided = checked_decision(review, decision, value, by, note)
+    tool = tools.get(review.tool or "")
+    if tool and "undo" not in review.concerns and not interrupts.is_own(review):
+        try:
+            if decision == "respond":
+                tool.signature.check_result(answer_in(decided))
+            elif decision == "edit":
+                await _check_edit(tool, tool.signature.check_arguments(answer_in(decided)), settings)
+        except ToolError as error:
+            raise UsageError(f"That value does not fit {tool.name}. {error.message}") from None
+    return decided.model_copy(update={"caller": current_caller()})
+
+
+def is_the_starter(started: Started, name: str) -> bool:
+    return started.starter == name.strip().casefold()
+
+
+async def record(database: Database, key: JournalKey, run_id: str, decided: Decided) -> None:
+    """Close the review, leave the decision for the run's next activation, and make the run runnable."""
+    signal = key.signal(run_id, decided)
+
+    async def once() -> bool:
+        async with database.transaction() as session:
+            await session.all("lock_run", id=run_id)
+            won = await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by)
+            if won:
+                await session.all("post", id=run_id, signal=signal, wakes=["waiting", "failed"], statuses=UNFINISHED)
+        return bool(won)
+
+    if not await database.patiently(once):
+        await find_open_review(database, decided.review)  # Raises, naming who was first.
+
+
+async def expire_reviews(database: Database, key: JournalKey, recorder: Recorder) -> bool:
+    """Decide each review whose time is up, as it declared. Return whether there were any."""
+    now, found = clock.now(), False
+    for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
+        if review.expiry and review.expiry.at <= now:
+            decided = checked_decision(review, "reject", None, "expiry", "Nobody decided in time.")
+            outcome = review.expiry.model_dump(exclude={"at"})
+            with suppress(RefusedError):  # A person was just in time.
+                await record(database, key, recorder.run_id, decided.model_copy(update=outcome))
+                found = True
+    return found
+
+
+async def _check_edit(tool: Definition, arguments: dict[str, Any], settings: Settings) -> None:
+    task = Task(Recorder(settings=settings), "edit", "", can_wait=False)
+    try:
+        await check_guards(Call(tool, task, task.identify("edit"), arguments))
+    except Exception as error:
+        # A guard that cannot answer from here decides nothing. They all run again before the send.
+        if isinstance(error, ToolError) and error.kind == "refused":
+            raise RefusedError(f"{tool.name} refuses that edit, so the review stays open: {error.message}") from None

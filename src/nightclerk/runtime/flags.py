@@ -1,0 +1,182 @@
+"""What is added to a run's journal while nobody is advancing it: a flag or an audit, its review, and later outcomes."""
+
+import asyncio
+import math
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from nightclerk.core.errors import RefusedError, UsageError, unknown
+from nightclerk.core.journal.callers import current_caller
+from nightclerk.core.journal.chain import read_journal
+from nightclerk.core.journal.entries import Decided, Entry, Observed, Result, ReviewOpened
+from nightclerk.core.scope import Scope, within
+from nightclerk.core.statuses import ENDED
+from nightclerk.execution.recording import Recording
+from nightclerk.execution.run.context import new_id, review_row
+from nightclerk.models.chooser import OPTIONS
+from nightclerk.runtime import decisions
+from nightclerk.runtime.runner import Runner, RunOptions
+from nightclerk.runtime.runs import AUDIT, SHADOW, SUSPECT, Run
+from nightclerk.runtime.runtime import Runtime
+from nightclerk.runtime.selection import read_recording
+from nightclerk.storage.database import Session
+
+_LONGEST_REASON = 10_000
+_COLUMNS = ("run_id", "seq", "at", "kind", "tool", "payload", "digest", "mac")
+
+
+class Write(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    tool: str
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+class Correction(BaseModel):
+    """What the run should have done. Whatever is left out is not judged."""
+
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"minProperties": 1})
+
+    label: str | dict[str, str] | None = Field(default=None, description="The Chooser's label, or labels by step.")
+    output: dict[str, Any] = Field(default_factory=dict, description="Fields of the output.")
+    effects: list[Write] = Field(default_factory=list, description="The writes that it should have made.")
+    never: list[str] = Field(default_factory=list, description="Tools that it should not have written with.")
+
+
+async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
+    runtime = runner.runtime
+    if run.status not in (*ENDED, "failed"):
+        raise RefusedError(f"Run {run.id} is {run.status}. Only a finished run can be flagged.")
+    if not isinstance(reason, str) or not 0 < len(reason.strip()) <= _LONGEST_REASON:
+        raise UsageError(f"A flag needs a reason of 1 to {_LONGEST_REASON} characters.")
+    review = _was_it_right(f"Flagged by {by or 'a caller'}: {reason}", caller=current_caller(), concerns=["flag"])
+    settings = runtime.project.settings.processes.get(run.graph)
+    hook = runtime.code.process(settings.on_flag) if settings and settings.on_flag else None
+    if hook:
+        started = (await read_recording(runner.database, runtime.key, run.id)).started
+        told = {"run": run.id, "process": run.graph, "reason": reason, "input": started.input, "output": run.output}
+        told = hook.input.check(hook.input.known(told))
+
+    async def open_it(session: Session, before: Recording) -> None:
+        for earlier, decided in before.flags.values():
+            if decided is None:
+                state = "being audited" if AUDIT in earlier.concerns else "already flagged"
+                raise RefusedError(f"Run {run.id} is {state}. Decide its review, {earlier.id}.")
+        await session.all("open_review", **review_row(review, run.id, len(before.entries), before.started))
+        await session.all("retag", id=run.id, tag=SUSPECT, added=[SUSPECT])
+
+    await _append(runtime, run.id, review, open_it)
+    if hook:
+        options = RunOptions(f"flag {review.id}", tags=[f"flag:{run.id}"], shadow=SHADOW in run.tags)
+        with within(Scope(started.tenant)):  # With no user, since its input is not their words.
+            created = await runner.create(hook.name, told, options, hold=True)
+        await runner.database.all("inherit_people", id=created.run_id, others=[run.id])
+        await runner.carry_on(created.run_id, created.acquired)
+
+
+async def audit(runtime: Runtime, run_id: str) -> None:
+    """Put a completed run before a reviewer, unless it has been there."""
+    review = _was_it_right("Drawn by lot for audit.", concerns=["flag", AUDIT])
+
+    async def open_it(session: Session, before: Recording) -> None:
+        if before.flags:
+            raise RefusedError(f"Run {run_id} has been before a reviewer.")
+        await session.all("open_review", **review_row(review, run_id, len(before.entries), before.started))
+        await session.all("retag", id=run_id, tag=AUDIT, added=[AUDIT])
+
+    with suppress(RefusedError):
+        await _append(runtime, run_id, review, open_it)
+
+
+def _was_it_right(why: str, **details: Any) -> ReviewOpened:
+    return ReviewOpened(
+        call=new_id("flag"),
+        tool=None,
+        id=new_id("v"),
+        review="question",
+        reason=f"{why} Approve if the run was right, or respond with a correction.",
+        answer_schema=TypeAdapter(Literal[True] | Correction).json_schema(),
+        **details,
+    )
+
+
+async def settle_flag(runtime: Runtime, run_id: str, decided: Decided) -> None:
+    corrected = isinstance(decided.value, dict)
+
+    async def close_it(session: Session, before: Recording) -> None:
+        if corrected:
+            _check(Correction.model_validate(decided.value), before, runtime)
+        if not await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by):
+            await decisions.find_open_review(
+                runtime.committer.database, decided.review
+            )  # Raises, naming who was first.
+        for tag in (SUSPECT, AUDIT):
+            await session.all("retag", id=run_id, tag=tag, added=[])
+        await session.all("retag", id=run_id, tag="corrected", added=["corrected"] * corrected)
+
+    await _append(runtime, run_id, decided, close_it)
+
+
+async def observe(runtime: Runtime, run_id: str, name: str, value: float, by: str | None) -> None:
+    if not (isinstance(name, str) and re.fullmatch(r"[\w -]{1,100}", name)):
+        raise UsageError(f"An outcome's name is up to 100 letters, digits, spaces, _ or -; not {name!r}.")
+    if not (isinstance(value, int | float) and math.isfinite(value)):
+        raise UsageError(f"An outcome's value must be a number, not {value!r}.")
+    await _append(
+        runtime,
+        run_id,
+        Observed(name=re.sub("[ -]", "_", name.strip()).casefold(), value=value, by=by, caller=current_caller()),
+    )
+
+
+def choices(recording: Recording) -> list[Result]:
+    """What its Choosers answered."""
+    results = (call.history.result for call in recording.calls.values() if call.tool == "Chooser")
+    return [result for result in results if result and result.source == "model"]
+
+
+def corrected_labels(correction: Correction, recording: Recording) -> dict[str, str]:
+    """The right label, by the call that chose. Raises UsageError if the correction does not say which is meant."""
+    wanted, made = correction.label, choices(recording)
+    labels: dict[str, str] = {}
+    for step, label in wanted.items() if isinstance(wanted, dict) else [(None, wanted)] if wanted else []:
+        meant = [choice for choice in made if step in (None, choice.step)]
+        if not meant:
+            raise UsageError(f"Run {recording.run_id} asked no Chooser{f' in {step}' if step else ''}.")
+        if len({(choice.args["text"], choice.args["options"]) for choice in meant}) > 1:
+            example = f'{{"label": {{"{meant[0].step}": "{label}"}}}}'
+            raise UsageError(f"The run made several choices. Name a step that made only one, such as {example}.")
+        labels |= {choice.call: label for choice in meant}
+    return labels
+
+
+def _check(correction: Correction, recording: Recording, runtime: Runtime) -> None:
+    for name in (*correction.never, *(effect.tool for effect in correction.effects)):
+        runtime.code.tool(name)
+    for call, label in corrected_labels(correction, recording).items():
+        options = OPTIONS.get((recording.calls[call].args or {})["options"])
+        if options and label not in options:
+            raise UsageError(unknown("label", label, options))
+
+
+async def _append(
+    runtime: Runtime, run_id: str, entry: Entry, also: Callable[[Session, Recording], Awaitable[None]] | None = None
+) -> None:
+    """The row's lock stands in for the lease: nobody can take the run meanwhile, and nobody holds it."""
+    database = runtime.committer.database
+    for _ in range(100):
+        async with database.transaction() as session:
+            [run] = await session.all("lock_run", id=run_id)
+            if run["status"] != "running":
+                journal = (await read_journal(session, runtime.key, run_id)).trusted()
+                if also:
+                    await also(session, Recording(run_id, journal.entries))
+                row = dict(zip(_COLUMNS, journal.chain.append(entry), strict=True))
+                await session.all("append_entry", **row, seal=journal.chain.seal)
+                return
+        await asyncio.sleep(0.1)
+    raise RefusedError(f"Run {run_id} is running. Try again once it has ended or is waiting.")

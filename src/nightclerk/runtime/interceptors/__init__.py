@@ -1,0 +1,1 @@
+"""Stored runs whose calls do not all reach outside: shadow runs and reruns."""

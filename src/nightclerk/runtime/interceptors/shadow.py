@@ -1,0 +1,77 @@
+"""A shadow run: it reads the live systems, and journals the writes that it would make without sending any."""
+
+from collections.abc import Awaitable
+from typing import Any
+
+from nightclerk.core.coordination import Claim, ClaimState, Exceeded, Spend
+from nightclerk.core.interceptor import Interceptor, Send
+from nightclerk.core.journal.entries import Decided, Result, ReviewOpened
+from nightclerk.core.journal.history import History
+from nightclerk.execution.flow.reviews import decision_on
+from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.pipeline.simulated import simulate
+from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.tools.definition import Hook, Route
+from nightclerk.storage.coordinator import SharedInDatabase
+
+DOUBTED_GUARD = "doubted guard"
+
+
+class Shadow(Interceptor):
+    def __init__(self) -> None:
+        self._doubted: dict[str, str] = {}
+
+    def send(self, call: Call, route: Route, really: Send) -> Awaitable[Result]:
+        return really() if call.tool.effect == route.effect == "read" else simulate(call)
+
+    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+        if role == "lookup":
+            return None
+        seen = len(call.recorder.entries)
+        answer = await super().hook(call, role, function)
+        if role != "guard" or not answer:
+            return answer
+        # A guard that reads a system may be missing the very write that this run has not sent.
+        has_read = any(getattr(entry, "parent", None) == call.id for entry in call.recorder.entries[seen:])
+        if not (has_read and any(each.took_effect for each in call.recorder.calls.values())):
+            return answer
+        self._doubted[call.id] = f"A guard refused it, perhaps only because an earlier write was not sent: {answer}"
+        return None
+
+    def outage(self, history: History, down: str | None) -> str | None:
+        return None
+
+    def concerns(self, call: Call) -> dict[str, str]:
+        return {DOUBTED_GUARD: self._doubted[call.id]} if call.id in self._doubted else {}
+
+    def decision(self, task: Task, review: ReviewOpened) -> Decided | None:
+        """The journal shows that it would have asked. Only a question has no answer to go on with."""
+        return None if review.review == "question" else decision_on(review, "approve", by="shadow")
+
+
+class Onlooker(SharedInDatabase):
+    """Sees the business keys and caps of real runs, and leaves no mark on them or on a breaker."""
+
+    async def spend(self, call: str, spends: list[Spend], *, only_look: bool) -> Exceeded:
+        return await super().spend(call, spends, only_look=True)
+
+    async def claims(self, key: str) -> list[Claim]:
+        return [claim for claim in await super().claims(key) if claim.state != "pending"]
+
+    async def claim(self, key: str, claim: Claim, beside: set[str]) -> bool:
+        return True
+
+    async def adopt(self, key: str, call: str, run_id: str) -> bool:
+        return True
+
+    async def breaker_wait(self, tool: str, trial: float) -> float:
+        return 0
+
+    async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None:
+        pass
+
+    async def count_success(self, tool: str) -> None:
+        pass
+
+    def settle(self, call: str, state: ClaimState | None) -> None:
+        pass

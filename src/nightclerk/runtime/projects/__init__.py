@@ -1,0 +1,1 @@
+"""Finding a project, loading its code, and checking it."""

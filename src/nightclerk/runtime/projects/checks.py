@@ -1,0 +1,102 @@
+"""What `nightclerk check` looks for before a deploy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+
+from nightclerk.core.errors import RefusedError, UsageError
+from nightclerk.core.journal.chain import read_journal
+from nightclerk.core.journal.entries import Intent, Started, Undoing
+from nightclerk.execution.flow.loop import BOUNDED_EDGE
+from nightclerk.execution.loop.compatibility import locate
+from nightclerk.execution.tools.registry import BUILT_IN
+from nightclerk.runtime.projects import sign_off
+from nightclerk.runtime.projects.loading import Graph
+from nightclerk.runtime.projects.schedules import check_schedules
+from nightclerk.runtime.runtime import Runtime
+
+
+@dataclass
+class Findings:
+    """`runs` maps a run that today's code could not carry on to the reason. `notes` are no failure."""
+
+    checked: int = 0
+    runs: dict[str, str] = field(default_factory=dict)
+    cycles: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    grants: sign_off.Grants = field(default_factory=dict)
+    unsigned: list[str] = field(default_factory=list)
+    renames: list[str] = field(default_factory=list)
+
+
+async def check(runtime: Runtime, *, signing: bool = False) -> Findings:
+    settings, findings = runtime.project.settings, Findings()
+    check_schedules(runtime.project, runtime.code)
+    findings.grants = sign_off.grants_of(settings, runtime.code)
+    if signing:
+        sign_off.sign_off(runtime.project.root, findings.grants)
+    findings.unsigned = list(sign_off.differences(runtime.project.root, findings.grants))
+    findings.renames = list((await runtime.limited.problems()).values())
+    for name, process in runtime.code.processes.items():
+        if name in settings.processes and settings.processes[name].step_limit:  # That is a declared bound.
+            continue
+        for path, graph in [("", process.graph), *process.graph.get_subgraphs(recurse=True)]:
+            if isinstance(graph, Pregel):
+                _check_cycles("/".join(filter(None, (name, path))), graph, findings)
+    for row in await runtime.committer.database.all("unfinished_runs"):
+        findings.checked += 1
+        try:
+            await _check_run(runtime, row["id"])
+        except (RefusedError, UsageError) as error:
+            findings.runs[row["id"]] = str(error)
+    return findings
+
+
+async def _check_run(runtime: Runtime, run_id: str) -> None:
+    database = runtime.committer.database
+    entries = (await read_journal(database, runtime.key, run_id)).trusted().entries
+    assert isinstance(entries[0], Started)
+    names = {name for tool in (*runtime.code.tools, *BUILT_IN) for name in runtime.project.settings.names_of(tool)}
+    for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - names:
+        raise RefusedError(f"It wrote through the tool {tool}, which the project no longer has and could not undo.")
+    if not any(isinstance(entry, Undoing) for entry in entries):
+        await locate(runtime.code.process(entries[0].process), run_id, entries, runtime.saver, database)
+
+
+def _check_cycles(name: str, graph: Graph, findings: Findings) -> None:
+    builder = getattr(graph, "builder", None)
+    if not isinstance(builder, StateGraph) or hasattr(builder, BOUNDED_EDGE):
+        return
+    edges: dict[str, set[str]] = {node: set(spec.ends or ()) for node, spec in builder.nodes.items()}
+    joins = [(source, target) for sources, target in builder.waiting_edges for source in sources]
+    for source, target in [*builder.edges, *joins]:
+        edges.setdefault(source, set()).add(target)
+    undeclared = []
+    for source, branches in builder.branches.items():
+        for branch in branches.values():
+            edges.setdefault(source, set()).update((branch.ends or {}).values())
+            if branch.ends is None:
+                undeclared.append(source)
+    for node, spec in builder.nodes.items():
+        function = getattr(spec.runnable, "func", None) or getattr(spec.runnable, "afunc", None)
+        edges[node].discard(getattr(function, BOUNDED_EDGE, ""))
+        if not spec.ends and "Command" in getattr(getattr(function, "__code__", None), "co_names", ()):
+            undeclared.append(node)
+    findings.notes += (
+        f"{name}: a cycle through {node} would not show, as its edges are undeclared." for node in undeclared
+    )
+    findings.cycles += (f"{name}: {' → '.join(cycle)}" for cycle in _cycles(edges))
+
+
+def _cycles(edges: dict[str, set[str]]) -> Iterator[list[str]]:
+    """Cycles enough that bounding the last edge of each would leave none."""
+    while True:
+        try:
+            return TopologicalSorter({node: sorted(targets) for node, targets in edges.items()}).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+        edges[cycle[-2]].discard(cycle[-1])
+        yield cycle

@@ -1,0 +1,65 @@
+"""What an activation is given to work with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from nightclerk.core.journal.chain import Chain, JournalKey
+from nightclerk.core.journal.entries import Entry, Requested, Started
+from nightclerk.execution.run.context import Watcher
+from nightclerk.execution.tools.renames import LimitedTools
+from nightclerk.knowledge.vetting import Knowledge
+from nightclerk.people.personal import Personal
+from nightclerk.runtime.projects.loading import Code
+from nightclerk.runtime.projects.project import Project
+from nightclerk.storage.commits import Committer, Lease
+from nightclerk.storage.saver import Saver
+
+
+@dataclass
+class Runtime:
+    """What all of a process's runs share. `other_code` says that a worker with other graphs is alive."""
+
+    project: Project
+    code: Code
+    key: JournalKey
+    committer: Committer
+    saver: Saver
+    build: str
+    knowledge: Knowledge
+    personal: Personal
+    limited: LimitedTools
+    other_code: bool = False
+    watchers: list[Watcher] = field(default_factory=list)
+    # Each is given a run's id and the text that its model has written so far.
+    listeners: list[Callable[[str, str], None]] = field(default_factory=list)
+
+    def tell(self, run_id: str, text: str) -> None:
+        for listener in self.listeners:
+            listener(run_id, text)
+
+
+@dataclass
+class AcquiredRun:
+    """A lease, with the run as it stood when the lease was granted.
+
+    `crashes` counts the holders in a row that died on it. A run that is `new` has never had a holder.
+    """
+
+    lease: Lease
+    chain: Chain
+    entries: list[Entry]
+    now: datetime
+    new: bool = False
+    signals: list[str] = field(default_factory=list)
+    summary: str = "{}"
+    crashes: int = 0
+    restored_at: datetime | None = None
+    request: Requested | None = None
+    update: dict[str, Any] | None = None
+
+    @property
+    def started(self) -> Started:
+        assert isinstance(self.entries[0], Started)
+        return self.entries[0]

@@ -1,0 +1,174 @@
+"""DBOS, which decides which worker advances which run and when: queues, priorities, limits and cron.
+
+A workflow carries only a run's id, and lasts one activation. DBOS lives in threads of its own, since it
+would otherwise replace the event loop's executor.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import psycopg
+import sqlalchemy
+from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import error as dbos_error
+
+from nightclerk.core.errors import StorageError
+from nightclerk.core.settings import Settings
+from nightclerk.storage.database import Database
+
+# DBOS gives a workflow only to workers of the same version, and any Nightclerk can take any ticket.
+_VERSION = "1"
+_POLL_SECONDS = 0.5
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A worker that wakes from a freeze finds its workflows tidied away, which DBOS reports with a traceback."""
+    gone = dbos_error.DBOSNonExistentWorkflowError | dbos_error.DBOSAwaitedWorkflowCancelledError
+    return not (record.exc_info and isinstance(record.exc_info[1], gone))
+
+
+class Queues:
+    def __init__(self, worker_id: str, database: Database, settings: Settings) -> None:
+        self._worker_id = worker_id
+        self._database = database
+        self._settings = settings
+        self._limited = {name: each.concurrency for name, each in settings.processes.items() if each.concurrency}
+        self._names = ["runs", "suspects", *(f"process {name}" for name in self._limited)]
+        self._loop = asyncio.get_running_loop()
+        self._looks: dict[float, asyncio.TimerHandle] = {}
+
+    async def launch(
+        self,
+        advance: Callable[[str], Coroutine[Any, Any, None]],
+        tick: Callable[[str, datetime], Coroutine[Any, Any, None]],
+    ) -> None:
+        def on_loop(work: Coroutine[Any, Any, None]) -> None:
+            with suppress(CancelledError):
+                asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+        @DBOS.workflow(name="advance")
+        def advance_run(run_id: str) -> None:
+            on_loop(advance(run_id))
+            self._loop.call_soon_threadsafe(self._look_again_soon)
+
+        @DBOS.workflow(name="tick")
+        def start_scheduled_run(due: datetime, name: Any) -> None:
+            on_loop(tick(name, datetime.fromisoformat(due) if isinstance(due, str) else due))
+
+        try:
+            await asyncio.to_thread(self._launch, start_scheduled_run)
+        except (dbos_error.DBOSException, sqlalchemy.exc.SQLAlchemyError) as error:
+            raise StorageError(f"Cannot set up the queues: {str(error).splitlines()[0]}") from error
+
+    async def close(self, seconds: int) -> None:
+        await asyncio.to_thread(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=seconds)
+
+    async def enqueue_runnable(self, suspect_from: int) -> bool:
+        """Return whether there may be more."""
+        rows = await self._database.all(
+            "dispatch", limited=list(self._limited), suspect_from=suspect_from, version=_VERSION
+        )
+        if rows:
+            self.wake()
+        return len(rows) >= 500
+
+    def wake(self) -> None:
+        with suppress(dbos_error.DBOSException):  # It is shutting down.
+            for name in self._names[:1] + self._names[2:]:
+                DBOS.wake_queue(name)
+
+    async def tidy(self) -> None:
+        """DBOS never gives up on a dead worker's workflows, and they would count against a limit for ever."""
+        abandoned = await self._database.all("abandoned_workflows")
+        for tick in (row for row in abandoned if row["name"] == "tick"):  # Nothing else knows that it was due.
+            await asyncio.to_thread(DBOS.resume_workflow, tick["workflow_uuid"], queue_name=tick["queue_name"])
+        if ids := [row["workflow_uuid"] for row in abandoned if row["name"] != "tick"]:
+            await asyncio.to_thread(DBOS.cancel_workflows, ids)
+        if ids := [row["workflow_uuid"] for row in await self._database.all("finished_workflows")]:
+            await asyncio.to_thread(DBOS.delete_workflows, ids)
+        await self._database.all("void_spent_tickets", queues=self._names)
+
+    async def drop_other_schedules(self) -> None:
+        for stored in await asyncio.to_thread(DBOS.list_schedules):
+            if stored["schedule_name"] not in self._settings.schedules:
+                await asyncio.to_thread(DBOS.delete_schedule, stored["schedule_name"])
+
+    def _look_again_soon(self) -> None:
+        """DBOS frees a workflow's place a moment after it returns, and does not itself look for another."""
+        for seconds in (0.005, 0.05):
+            look = self._looks.get(seconds)
+            if look is None or look.when() < self._loop.time():
+                self._looks[seconds] = self._loop.call_later(seconds, self.wake)
+
+    def _launch(self, start_scheduled_run: Callable[[datetime, Any], None]) -> None:
+        DBOS(
+            config={
+                "name": "nightclerk",
+                "system_database_url": "postgresql:///unused",
+                "system_database_engine": self._engine(),
+                "dbos_system_schema": self._database.dbos_schema,
+                "executor_id": self._worker_id,
+                "application_version": _VERSION,
+                "serializer": DBOSPortableJSONSerializer(),
+                "use_listen_notify": False,
+                "log_level": "ERROR",
+                "scheduler_polling_interval_sec": 5,
+            }
+        )
+        DBOS.logger.addFilter(_is_news)
+        # A queue for each schedule, so that only a worker that knows it takes its ticks.
+        schedules = self._settings.schedules
+        ticks = [f"schedule {name}" for name in schedules]
+        DBOS.listen_queues(self._names + ticks)
+        DBOS.launch()
+        most = self._settings.worker_concurrency
+        limits: list[dict[str, Any]] = [{"worker_concurrency": most}, {"worker_concurrency": 1}]
+        limits += [
+            {"global_concurrency": limit, "worker_concurrency": min(limit, most)} for limit in self._limited.values()
+        ]
+        for name, limit in zip(self._names, limits, strict=True):
+            DBOS.register_queue(name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **limit)
+
+        for name in ticks:
+            DBOS.register_queue(name, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update")
+        DBOS.apply_schedules(
+            [
+                {
+                    "schedule_name": name,
+                    "workflow_fn": start_scheduled_run,
+                    "schedule": schedule.cron,
+                    "cron_timezone": schedule.timezone,
+                    "context": name,
+                    "queue_name": f"schedule {name}",
+                    "automatic_backfill": schedule.missed == "run",
+                }
+                for name, schedule in schedules.items()
+            ]
+        )
+
+    def _engine(self) -> sqlalchemy.Engine:
+        database = self._database
+        engine = sqlalchemy.create_engine(
+            "postgresql+psycopg://", creator=database.watchdog.connect, pool_size=4, max_overflow=2
+        )
+        # A worker that freezes inside a transaction must not keep other workers from its queue's rows.
+        timeout = f"idle_in_transaction_session_timeout = {int(max(database.lease_seconds, 1) * 900)}"
+
+        def for_the_session(connection: psycopg.Connection[Any], _: object) -> None:
+            connection.execute(f"SET {timeout}".encode())
+            connection.commit()
+
+        def for_the_transaction(connection: sqlalchemy.Connection) -> None:
+            driver: Any = connection.connection.driver_connection
+            driver.execute(f"SET LOCAL {timeout}")
+
+        if database.pooled:
+            sqlalchemy.event.listen(engine, "begin", for_the_transaction)
+        else:
+            sqlalchemy.event.listen(engine, "connect", for_the_session)
+        return engine

@@ -1,0 +1,249 @@
+"""Leases, and the group commit that writes what their runs have staged."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from contextvars import Context
+from dataclasses import dataclass, field
+from datetime import datetime
+from threading import Lock
+from typing import Any
+
+import orjson
+from psycopg.rows import DictRow
+
+from nightclerk.core import clock
+from nightclerk.core.errors import LeaseLostError, StorageError
+from nightclerk.storage.cipher import Cipher
+from nightclerk.storage.database import Database, is_transient, sql_span
+
+Row = tuple[Any, ...]
+
+# How long a write that nobody is blocked on may wait for another one to share its commit.
+_RIDE_SECONDS = 0.005
+
+
+@dataclass(slots=True)
+class Staged:
+    """Writes of one run that commit together."""
+
+    entries: list[Row] = field(default_factory=list)
+    seal: bytes | None = None
+    checkpoints: dict[Row, Row] = field(default_factory=dict)
+    blobs: list[Row] = field(default_factory=list)
+    writes: dict[Row, Row] = field(default_factory=dict)
+    statements: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    inbox_read: int | None = None
+    status: str | None = None
+    summary: str | None = None
+    wake_at: datetime | None = None
+    waiters: list[asyncio.Future[None]] = field(default_factory=list)
+
+
+class Lease:
+    """The right to write for one run, until another process raises its epoch.
+
+    One with no run stands for a checkpointer that is used on its own, and is not fenced.
+    """
+
+    def __init__(self, committer: "Committer", run_id: str | None, epoch: int = 0, inbox_read: int = 0) -> None:
+        self.run_id = run_id
+        self.epoch = epoch
+        self.inbox_read = inbox_read
+        self.staged = Staged()
+        self.staging = Lock()  # Synchronous nodes add journal entries from their own threads.
+        self.statements_in_flight = False
+        self.expects_no_checkpoint = False
+        self.broken: StorageError | None = None
+        self.unstorable: dict[str, str] = {}
+        self.status = "running"
+        self.updated_at: datetime | None = None
+        self.on_signals: Callable[[list[str]], None] = lambda signals: None
+        self.seal: Callable[[], bytes | None] = lambda: None
+        self.on_broken: Callable[[], object] = lambda: None
+        self.lapses = math.inf
+        self._committer = committer
+
+    @property
+    def is_held(self) -> bool:
+        """A process that was frozen or cut off has not heard of a takeover, but can tell that one is due."""
+        return not self.broken and time.monotonic() < self.lapses
+
+    async def commit(self, *, urgent: bool = True) -> None:
+        """Return once everything staged so far is durable."""
+        if self.broken:
+            raise self.broken
+        done = asyncio.get_running_loop().create_future()
+        self.staged.waiters.append(done)
+        self._committer.schedule(self, urgent=urgent)
+        with sql_span("commit"):
+            await done
+
+    def commit_soon(self) -> None:
+        self._committer.schedule(self, urgent=False)
+
+    async def release(self, status: str, summary: str | None, wake_at: datetime | None = None) -> None:
+        self.staged.status, self.staged.summary, self.staged.wake_at = status, summary, wake_at
+        await self.commit()
+
+
+class Committer:
+    """Writes for all of a process's runs with one statement and one commit at a time."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.failing_tools: list[str] = []
+        self.held_tools: list[str] = []
+        self.commits = self.failed_commits = 0
+        self._held: set[Lease] = set()
+        self._due: dict[Lease, None] = {}
+        self._wake = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["Committer"]:
+        tasks = [asyncio.create_task(work, context=Context()) for work in (self._serve(), self._renew())]
+        try:
+            yield self
+        finally:
+            for task in tasks:
+                task.cancel()
+                with suppress(asyncio.CancelledError):
+                    await task
+            for lease in [*self._held, *self._due]:
+                self._break(lease, Staged(), StorageError("The Clerk was closed while a run was under way."))
+
+    def hold(self, run_id: str, epoch: int, inbox_read: int = 0) -> Lease:
+        lease = Lease(self, run_id, epoch, inbox_read)
+        for stale in [held for held in self._held if held.run_id == run_id] if epoch else ():
+            self._break(stale, Staged(), _lost(run_id))
+        self._held.add(lease)
+        return lease
+
+    def drop(self, lease: Lease) -> None:
+        """Stop renewing a lease. If it was not released, it lapses."""
+        self._break(lease, Staged(), LeaseLostError(f"This process no longer holds run {lease.run_id}."))
+
+    def schedule(self, lease: Lease, *, urgent: bool) -> None:
+        self._due[lease] = None
+        if urgent:
+            self._wake.set()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_RIDE_SECONDS, self._wake.set)
+
+    async def _renew(self) -> None:
+        while True:
+            await asyncio.sleep(self.database.lease_seconds / 3)
+            for lease in self._held:
+                self.schedule(lease, urgent=True)
+
+    async def _serve(self) -> None:
+        while True:
+            await self._wake.wait()
+            self._wake.clear()
+            if self._timer:
+                self._timer.cancel()
+                self._timer = None
+            due, self._due = self._due, {}
+            if batch := {lease: _take(lease) for lease in due if not lease.broken}:
+                await self._commit(batch)
+
+    async def _commit(self, batch: dict[Lease, Staged]) -> None:
+        lapses = time.monotonic() + self.database.lease_seconds
+        try:
+            held = await self.database.patiently(lambda: self._counted(batch))
+        except Exception as error:
+            failure = error if isinstance(error, StorageError) else StorageError(f"Cannot store: {error}.")
+            for lease, staged in batch.items():
+                if len(batch) > 1 and not is_transient(failure):  # One run's bad value must not fail the rest.
+                    await self._commit({lease: staged})
+                else:
+                    self._break(lease, staged, failure)
+            return
+        for lease, staged in batch.items():
+            if row := held.get(lease.run_id):
+                lease.status, lease.updated_at, lease.lapses = row["status"], row["updated_at"], lapses
+                self.failing_tools = row["failing_tools"]
+                self.held_tools = row["held_tools"]
+                if row["inbox"]:
+                    lease.on_signals(row["inbox"])
+            elif lease.run_id is not None:
+                self._break(lease, staged, _lost(lease.run_id))
+                continue
+            lease.statements_in_flight = False
+            _finish(staged.waiters, None)
+            if staged.status:
+                self.drop(lease)
+
+    async def _counted(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
+        self.commits += len(batch)
+        try:
+            return await self._write(batch)
+        except Exception:
+            self.failed_commits += len(batch)
+            raise
+
+    async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
+        alone = not any(staged.statements for staged in batch.values())
+        async with self.database.session() if alone else self.database.transaction() as session:
+            packed, reading = _packed(batch, session.cipher), clock.Reading()
+            rows = await session.all("commit", seconds=self.database.lease_seconds, **packed)
+            if rows:
+                reading.answered(rows[0]["updated_at"])
+            held = {row["id"]: row for row in rows}
+            for lease, staged in batch.items():
+                for query, arguments in staged.statements if lease.run_id in held else ():
+                    await session.all(query, **arguments)
+        return held
+
+    def _break(self, lease: Lease, staged: Staged, error: StorageError) -> None:
+        self._held.discard(lease)
+        _finish(staged.waiters + lease.staged.waiters, error)
+        if not lease.broken:
+            lease.broken = error
+            lease.on_broken()
+
+
+def _take(lease: Lease) -> Staged:
+    with lease.staging:
+        staged, lease.staged = lease.staged, Staged()
+        staged.seal = lease.seal() if staged.entries else None
+    staged.inbox_read = lease.inbox_read
+    lease.statements_in_flight = bool(staged.statements)
+    return staged
+
+
+def _finish(waiters: list[asyncio.Future[None]], error: Exception | None) -> None:
+    for waiter in waiters:
+        if not waiter.done():
+            waiter.set_exception(error) if error else waiter.set_result(None)
+
+
+def _lost(run_id: str) -> LeaseLostError:
+    return LeaseLostError(f"Another process has taken over run {run_id}.")
+
+
+def _packed(batch: dict[Lease, Staged], cipher: Cipher) -> dict[str, Any]:
+    """The arguments of `nightclerk_commit`. Two big values cost the driver far less than an array per column."""
+    parts, blobs, seal = batch.values(), bytearray(), cipher.seal
+
+    def located(row: Row) -> Row:
+        start = len(blobs) + 1
+        blobs.extend(row[-1])
+        return *row[:-1], start, len(row[-1])
+
+    rows = {
+        # In one order, so that two processes cannot lock the same runs against each other.
+        "runs": sorted(
+            (lease.run_id, lease.epoch, s.seal, s.inbox_read, bool(s.checkpoints), s.status, seal(s.summary), s.wake_at)
+            for lease, s in batch.items()
+            if lease.run_id is not None
+        ),
+        "entries": [(*row[:5], seal(row[5]), *row[6:]) for part in parts for row in part.entries],
+        "checkpoints": [row for part in parts for row in part.checkpoints.values()],
+        "blobs": [located(row) for part in parts for row in part.blobs],
+        "writes": [located(row) for part in parts for row in part.writes.values()],
+    }
+    return {"batch": orjson.dumps(rows, default=bytes.hex).decode(), "bytes": blobs}

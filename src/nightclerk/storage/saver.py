@@ -1,0 +1,130 @@
+"""The checkpointer: LangGraph's own tables, written through a fenced group commit."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Any
+
+import orjson
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+    get_serializable_checkpoint_metadata,
+)
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
+from langgraph.checkpoint.serde.types import _DeltaSnapshot
+from psycopg import AsyncCursor
+from psycopg.rows import DictRow
+
+from nightclerk.core.errors import UsageError
+from nightclerk.core.limits import LARGEST_STATE_BYTES
+from nightclerk.storage.commits import Committer, Lease
+from nightclerk.storage.database import storage_errors
+from nightclerk.storage.serde import SERDE, naming_fields, with_errors_as_text
+
+current_lease: ContextVar[Lease | None] = ContextVar("nightclerk_lease", default=None)
+
+
+class Saver(AsyncPostgresSaver):
+    def __init__(self, committer: Committer) -> None:
+        cipher = committer.database.cipher
+        super().__init__(committer.database.pool, serde=EncryptedSerializer(cipher, SERDE) if cipher.current else SERDE)
+        self._committer = committer
+        self._unfenced = Lease(committer, None)
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        lease = current_lease.get()
+        if lease and lease.expects_no_checkpoint:  # The first thing that a new run does is look for one.
+            lease.expects_no_checkpoint = False
+            return None
+        return await self._committer.database.patiently(lambda: super(Saver, self).aget_tuple(config))
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        lease, place = self._lease(), config["configurable"]
+        self.stage(lease, config, checkpoint, metadata, new_versions)
+        # A run's input is in its journal already, so this copy rides with whatever the run commits first.
+        if lease.run_id is None or metadata.get("source") != "input":
+            await lease.commit()
+        saved = {"thread_id": place["thread_id"], "checkpoint_ns": place["checkpoint_ns"]}
+        return {"configurable": {**saved, "checkpoint_id": checkpoint["id"]}}
+
+    def stage(
+        self,
+        lease: Lease,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> None:
+        place = config["configurable"]
+        thread, ns = str(place["thread_id"]), place["checkpoint_ns"]
+        values = checkpoint["channel_values"]
+        # Plain values go to blobs too: JSONB is not encrypted, refuses NUL and NaN, and repeats at every step.
+        inline: dict[str, Any] = {name: value for name, value in values.items() if value is None}
+        changed = {name: version for name, version in new_versions.items() if name in values and name not in inline}
+        inline |= {name: True for name, value in values.items() if isinstance(value, _DeltaSnapshot)}
+        with naming_fields(((name, values[name]) for name in changed), None, lease.unstorable):
+            blobs = self._dump_blobs(thread, ns, values, changed)
+        _check_sizes((row[2], row[-1]) for row in blobs)
+        # LangGraph would copy a config's own values into the metadata, which is never encrypted.
+        told: RunnableConfig = {} if lease.run_id else config
+        row = (
+            thread,
+            ns,
+            checkpoint["id"],
+            place.get("checkpoint_id"),
+            orjson.Fragment(orjson.dumps({**checkpoint, "channel_values": inline})),
+            orjson.Fragment(orjson.dumps(get_serializable_checkpoint_metadata(told, metadata))),
+        )
+        lease.staged.blobs += blobs
+        lease.staged.checkpoints[row[:3]] = row
+
+    async def aput_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
+    ) -> None:
+        place = config["configurable"]
+        lease, at = self._lease(), (str(place["thread_id"]), place["checkpoint_ns"], place["checkpoint_id"])
+        writes = with_errors_as_text(writes)
+        with naming_fields(writes, task_id, lease.unstorable):
+            rows = self._dump_writes(*at, task_id, task_path, writes)
+        _check_sizes((row[6], row[-1]) for row in rows)
+        for row in rows:
+            key = (*row[:4], row[5])
+            if row[5] < 0 or key not in lease.staged.writes:
+                lease.staged.writes[key] = row
+        # The step's checkpoint usually follows at once, and the two then share a commit.
+        await lease.commit(urgent=False)
+
+    def _lease(self) -> Lease:
+        if self._unfenced.broken:
+            self._unfenced = Lease(self._committer, None)
+        return current_lease.get() or self._unfenced
+
+    @asynccontextmanager
+    async def _cursor(self, *, pipeline: bool = False) -> AsyncIterator[AsyncCursor[DictRow]]:
+        """As the stock saver's, without the lock that lets only one run read at a time."""
+        with storage_errors():
+            async with (
+                self._committer.database.pool.connection() as connection,
+                connection.transaction() if pipeline else nullcontext(),
+                connection.cursor(binary=True) as cursor,
+            ):
+                yield cursor
+
+
+def _check_sizes(fields: Iterable[tuple[str, bytes | None]]) -> None:
+    """One vast value would hold up the commit that all of this process's runs share."""
+    for name, stored in fields:
+        if stored and len(stored) > LARGEST_STATE_BYTES:
+            limit = LARGEST_STATE_BYTES // 2**20
+            raise UsageError(f"The state's field {name} is over {limit} MB. Keep a reference to large data instead.")

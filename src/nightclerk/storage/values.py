@@ -1,0 +1,96 @@
+"""Python values in the journal: as JSON for people, and exactly where JSON would change a type."""
+
+import dataclasses
+import json
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from hashlib import sha256
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from nightclerk.storage.serde import pack, unpack
+from nightclerk.storage.serde.unpacking import Vet
+
+_SCALARS = (str, int, float, bool, type(None))
+
+
+def plain(value: Any) -> Any:
+    """Any value as JSON data. What has no JSON form is shown by its `repr`."""
+    return _walk(value, _plain_leaf)
+
+
+def fingerprint(value: Any) -> str:
+    """Equal for equal requests, whatever the order of keys or the trailing zeros of an amount."""
+    text = json.dumps(_walk(value, _canonical_leaf), sort_keys=True)
+    return sha256(text.encode()).hexdigest()[:32]
+
+
+class Codec:
+    """Stores values of one declared type."""
+
+    def __init__(self, adapter: TypeAdapter[Any]) -> None:
+        self.adapter = adapter
+
+    def dump(self, value: Any, *, simplify: bool = False) -> tuple[Any, str | None]:
+        """Return the JSON form, and an exact form if the declared type cannot rebuild the value from it.
+
+        Raises UnstorableError. With `simplify`, a library's own dict, list or time zone becomes a plain one.
+        """
+        kind, data = pack(value, in_a_call=True, simplify=simplify)
+        shown = plain(value)
+        with suppress(Exception):  # A validator may raise anything at what it made itself.
+            # JSON joins two lone surrogates that stand side by side.
+            if b"surrogatepass" not in data and pack(self.load(shown, None), in_a_call=True) == (kind, data):
+                return shown, None
+        return shown, f"{kind}:{b64encode(data).decode()}"
+
+    def load(self, shown: Any, exact: str | None) -> Any:
+        """A fresh value each time, so that no caller can change what another is given."""
+        return self.adapter.validate_python(plain(shown), by_name=True) if exact is None else load_exact(exact)
+
+
+ANY = Codec(TypeAdapter(Any))
+
+
+def load_exact(exact: str, vet: Vet | None = None) -> Any:
+    kind, _, data = exact.partition(":")
+    return unpack(kind, b64decode(data), from_journal=True, vet=vet)
+
+
+def _walk(value: Any, leaf: Callable[[Any], Any]) -> Any:
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, Mapping):
+        return {key if type(key) is str else str(plain(key)): _walk(v, leaf) for key, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [_walk(item, leaf) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((_walk(item, leaf) for item in value), key=repr)
+    if isinstance(value, BaseModel):
+        return _walk(value.model_dump(warnings=False, polymorphic_serialization=True), leaf)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: _walk(getattr(value, field.name), leaf) for field in dataclasses.fields(value)}
+    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+        return _walk(value.tolist(), leaf)
+    return _walk(value.value, leaf) if isinstance(value, Enum) else leaf(value)
+
+
+def _plain_leaf(value: Any) -> Any:
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, str):  # Pydantic refuses a lone surrogate.
+        return str.__str__(value)
+    return to_jsonable_python(value, bytes_mode="base64", fallback=repr)
+
+
+def _canonical_leaf(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        digits = f"{value:f}" if abs(value.adjusted()) < 1000 else str(value)
+        return digits.rstrip("0").removesuffix(".") if "." in digits and "E" not in digits else digits
+    return _plain_leaf(value)

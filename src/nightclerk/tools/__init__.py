@@ -1,1 +1,0 @@
-"""Tools and the pipeline behind each call. Start reading at `pipeline.py`."""
