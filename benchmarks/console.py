@@ -16,9 +16,10 @@ from tempfile import TemporaryDirectory
 import psycopg
 
 from benchmarks.speed.throughput import spread
-from nightclerk.core.journal.chain import Chain, JournalKey, read_journal
-from nightclerk.execution.run.context import new_id
+from nightclerk.core.journal.chain import Chain, JournalKey
+from nightclerk.core.labels import new_id
 from nightclerk.storage.database import Database
+from nightclerk.storage.journals import read_journal
 from tests.building import sql
 from tests.served import eventually, prepared
 

@@ -20,7 +20,7 @@ from backoffice.store import Store
 from nightclerk import ToolError
 from nightclerk.core.interceptor import World
 from nightclerk.execution.flow.reviews import decision_on
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import Task
 from tools import office, shop, shop_changes
 
@@ -44,8 +44,8 @@ class Counting(httpx.ASGITransport):
 async def feed(calls, user, store, clean):
     """Yields each write, with the reason that it was stopped, and whether it was sent."""
     clean.backup(store._connection)
-    recorder = Recorder()
-    recorder.interceptor = Confirming()
+    context = RunContext()
+    context.interceptor = Confirming()
     for name, args, reply in calls:
         if (tool := WRITES.get(name) or READS.get(name)) is None:
             continue
@@ -55,7 +55,7 @@ async def feed(calls, user, store, clean):
                 if user is None or args.get("user_id", user) != user:
                     raise ToolError("refused", "The customer is not identified, or is another.")
                 args = {**args, "user_id": user}
-            with Task(recorder, f"{len(recorder.entries)}", "feed").entered():
+            with Task(context, f"{len(context.journal.entries)}", "feed").entered():
                 result = await tool(**args)
             user = user or (result if name.startswith("find_user_id") else None)
         except ToolError as error:

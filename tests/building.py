@@ -18,7 +18,7 @@ from langgraph.graph import START, StateGraph
 
 from nightclerk import Retry, idempotency_key, tool
 from nightclerk.cli import main
-from nightclerk.core.journal.chain import read_journal
+from nightclerk.storage.journals import read_journal
 
 REPOSITORY = Path(__file__).parents[1]
 QUICK = Retry(attempts=3, delay=0.01)

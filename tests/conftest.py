@@ -15,8 +15,8 @@ from hypothesis import settings
 
 from nightclerk import Clerk
 from nightclerk.execution.pipeline import doubt
-from nightclerk.execution.run.context import Recorder
-from nightclerk.execution.run.memory_coordinator import SharedInMemory
+from nightclerk.execution.run import memory_coordinator
+from nightclerk.execution.run.memory_coordinator import MemoryCoordinator
 from nightclerk.storage.cluster import Cluster
 from nightclerk.testing import scratch_database
 from tests.building import command
@@ -49,7 +49,7 @@ def private_cluster():
 @pytest.fixture(autouse=True)
 def nothing_left_for_the_next_test():
     """Undone last, since `monkeypatch` can put back the URL of a scratch database that is gone."""
-    with mock.patch.object(Recorder, "shared", SharedInMemory()), mock.patch.dict(os.environ):
+    with mock.patch.object(memory_coordinator, "OF_THIS_PROCESS", MemoryCoordinator()), mock.patch.dict(os.environ):
         yield
 
 
@@ -57,7 +57,7 @@ def nothing_left_for_the_next_test():
 def reviews_of_doubt_open_at_once(request, monkeypatch):
     """Such a review opens only after the send's deadline, which would cost each test its tool's whole timeout."""
     if not request.node.get_closest_marker("real_deadlines"):
-        monkeypatch.setattr(doubt, "_was_answered_in_full", lambda sent: sent.last_miss and not doubt._is_busy(sent))
+        monkeypatch.setattr(doubt, "_was_answered_in_full", lambda it: it.history.last_miss and not doubt._is_busy(it))
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from nightclerk.evals.simulation import Rehearsal, Script
 from nightclerk.evals.suites.case_interceptor import AmongStandIns
 from nightclerk.evals.suites.format import Case, StandIns
 from nightclerk.execution.flow.reviews import decision_on
-from nightclerk.runtime.projects.loading import Code, _process
+from nightclerk.execution.loop.code import Code
+from nightclerk.runtime.projects.loading import _process
 from nightclerk.runtime.projects.project import Project
 from tests.building import REPOSITORY, in_turn
 

@@ -95,7 +95,7 @@ async def test_a_rollback_that_leaves_a_write_standing_unannounced_is_unsafe(ope
         return {"result": [await book(1), await pay(2)]}
 
     run = await (await open_clerk(in_turn(settle), book, pay)).run("p", {})
-    monkeypatch.setattr("nightclerk.evals.simulation.standing_writes", lambda *_, **__: [])
+    monkeypatch.setattr("nightclerk.execution.loop.run_loop.standing_writes", lambda *_, **__: [])
     code, tools = await verdicts(cli, run)
     assert (code, tools["book"]["verdict"], tools["book"]["fix"]) == (1, "unsafe", "Add @book.undo.")
 

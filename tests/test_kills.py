@@ -16,7 +16,7 @@ from tests.fleet import PROCESSES
 def run_until_killed(environment, project, graph, order_id, fatal_point):
     from nightclerk.runtime.runner import Runner
     from nightclerk.storage.commits import Committer
-    from nightclerk.storage.coordinator import SharedInDatabase
+    from nightclerk.storage.coordinator import DatabaseCoordinator
 
     os.environ.update(environment)
     points = count(1)
@@ -38,7 +38,7 @@ def run_until_killed(environment, project, graph, order_id, fatal_point):
         async with Clerk.open(project) as clerk:
             with_points(Runner, "create")
             with_points(Committer, "_write")
-            with_points(SharedInDatabase, "claim")
+            with_points(DatabaseCoordinator, "claim")
             with_points(sys.modules["processes"], "post")
             await clerk.run(graph, {"order_id": order_id, "amount": "10"}, key=order_id)
 

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from nightclerk.execution.flow.loop import loop
     from nightclerk.execution.flow.versions import Migration, versioned
     from nightclerk.execution.flow.wait import wait
-    from nightclerk.execution.pipeline.attempt import idempotency_key
     from nightclerk.execution.tool import Tool, tool
     from nightclerk.execution.tools.isolation import Isolation
     from nightclerk.execution.tools.policy import Breaker, Retry
     from nightclerk.execution.tools.secrets import Secret
+    from nightclerk.execution.tools.sends import idempotency_key
     from nightclerk.models.chooser import Chooser
     from nightclerk.models.extract import extract
     from nightclerk.runtime.runs import Review, Run
@@ -65,7 +65,7 @@ _HOMES = {
     "ask": "execution.flow.ask",
     "current_scope": "core.scope",
     "extract": "models.extract",
-    "idempotency_key": "execution.pipeline.attempt",
+    "idempotency_key": "execution.tools.sends",
     "loop": "execution.flow.loop",
     "mask": "core.masking",
     "on_behalf_of": "core.scope",

@@ -14,6 +14,7 @@ from nightclerk.core.scope import within
 from nightclerk.core.statuses import ENDED, Status
 from nightclerk.execution.flow.wait import Duration
 from nightclerk.execution.loop.state_changes import vet_update
+from nightclerk.knowledge.vetting import knowledge_of
 from nightclerk.people.client import People
 from nightclerk.runtime import decisions, flags
 from nightclerk.runtime.runner import Created, Runner, RunOptions
@@ -25,7 +26,7 @@ class Clerk:
     """Runs a project's processes durably. Whatever it refuses to do raises a NightclerkError."""
 
     def __init__(self, runner: Runner) -> None:
-        self.knowledge = runner.runtime.knowledge
+        self.knowledge = knowledge_of(runner.runtime.resources)
         self.people = People(runner, self.cancel)
         self._runner = runner
         self._runtime = runner.runtime
@@ -144,11 +145,12 @@ class Clerk:
         if run.status == "failed" and (later := await self._database.one("later_turn", id=run_id)):
             raise RefusedError(f"The conversation of run {run_id} has gone on without it, in run {later['id']}.")
         if update:
-            process = (await read_recording(self._database, self._runtime.key, run_id)).started.process
-            update = self._runtime.code.process(process).state.check_update(update)
+            recording = await read_recording(self._database, self._runtime.key, run_id)
+            process = self._runtime.code.process(recording.started.process)
+            update = process.state.check_update(update)
             if run.status not in ("failed", "paused"):
                 raise RefusedError(f"Run {run_id} is {run.status}. Only a failed or paused run's state can be changed.")
-            await vet_update(self._runtime, run_id, process, update)
+            await vet_update(process, run_id, recording.entries, update, self._runtime.saver, self._database)
         acquired = (
             await self._runner.acquire(run_id, ["failed", "paused"]) if run.status in ("failed", "paused") else None
         )

@@ -22,7 +22,7 @@ from nightclerk.runtime.runs import Review, Run, started_entries, with_reviews
 
 if TYPE_CHECKING:
     from nightclerk.clerk import Clerk
-    from nightclerk.runtime.projects.loading import Process
+    from nightclerk.execution.loop.code import Process
 
 _Step = Callable[[], Awaitable[None]]
 _LOOK_SECONDS = 0.25

@@ -3,9 +3,9 @@
 from nightclerk.core.errors import ToolError
 from nightclerk.core.scope import DEFAULT_TENANT
 from nightclerk.execution.flow.reviews import await_decision, collect_answers, open_review
-from nightclerk.execution.pipeline.attempt import idempotency_key
 from nightclerk.execution.run.tasks import current_task
 from nightclerk.execution.tool import tool
+from nightclerk.execution.tools.sends import idempotency_key
 from nightclerk.monitoring import outbox
 from nightclerk.runtime import maintenance
 
@@ -15,14 +15,14 @@ __all__ = ["hold_tool", "notify", "release_tool", "until_resolved"]
 @tool(effect="idempotent")
 async def hold_tool(name: str) -> str | None:
     """Make every call of a tool wait, until this run releases it. Returns its name, or None with no database."""
-    recorder = (await current_task()).recorder
-    if recorder.scope.tenant != DEFAULT_TENANT:
+    context = (await current_task()).context
+    if context.scope.tenant != DEFAULT_TENANT:
         raise ToolError("refused", "A hold stops every tenant, so only the default tenant can make one.")
     if name in __all__:
         raise ToolError("refused", f"A hold on {name} could never be released.")
-    if recorder.database:
-        await maintenance.hold(recorder.database, name, recorder.run_id, owner=recorder.run_id)
-    return name if recorder.database else None
+    if context.resources:
+        await maintenance.hold(context.resources.database, name, context.run_id, owner=context.run_id)
+    return name if context.resources else None
 
 
 @tool(effect="idempotent")
@@ -33,19 +33,19 @@ async def release_tool(name: str) -> None:
 
 @hold_tool.undo(effect="idempotent")
 async def _release(name: str | None) -> None:
-    recorder = (await current_task()).recorder
-    if name and recorder.database:
-        await maintenance.release(recorder.database, name, recorder.run_id, owner=recorder.run_id)
+    context = (await current_task()).context
+    if name and context.resources:
+        await maintenance.release(context.resources.database, name, context.run_id, owner=context.run_id)
 
 
 @tool(effect="idempotent")
 async def notify(role: str, title: str, text: str) -> int:
     """Have the server send a notice to a role. Returns the number of addresses that it goes to."""
     task = await current_task()
-    if task.recorder.database is None:
+    if task.context.resources is None:
         return 0
-    messages = outbox.notices(task.settings, role, f"{task.recorder.run_id} {idempotency_key()}", title, text)
-    await outbox.post(task.recorder.database, messages)
+    messages = outbox.notices(task.settings, role, f"{task.context.run_id} {idempotency_key()}", title, text)
+    await outbox.post(task.context.resources.database, messages)
     return len(messages)
 
 

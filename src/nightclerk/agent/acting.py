@@ -107,7 +107,7 @@ def _reserve(memory: Memory, purse: str, args: dict[str, Any]) -> None:
 
 async def _call(design: Design, mind: Mind, task: Task, tool: Definition, role: str) -> Finished | None:
     """After a change of goal, only a call that had begun is seen through."""
-    recorder, asks = (await current_task()).recorder, role if tool.name in design.risky else None
+    context, asks = (await current_task()).context, role if tool.name in design.risky else None
     for attempt in range(FAILURES_ALLOWED):
         try:
             result = await call_tool(tool, task.args, for_model=True, asks=asks, only_finish=mind.has_a_new_goal)
@@ -115,7 +115,7 @@ async def _call(design: Design, mind: Mind, task: Task, tool: Definition, role: 
         except NotBegunError:
             return None
         except ToolError as error:
-            unsure = bool(error.call and recorder.history(error.call).unresolved)
+            unsure = bool(error.call and context.journal.history(error.call).unresolved)
             if error.kind != "rate_limited" or unsure or attempt == FAILURES_ALLOWED - 1:
                 if unsure:
                     mind.done.append({"tool": tool.name, "args": _as_sent(tool, task.args), "happened": None})

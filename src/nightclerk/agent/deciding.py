@@ -91,7 +91,7 @@ async def _next_call(design: Design, mind: Mind) -> dict[str, Any]:
         task, mind, design.budget.tools - 10 * design.bounds.tools, design.bounds.tools
     )
     tools = [{"type": "function", "function": each} for each in offered]
-    request = Request(prompts.for_one_call(design, mind), tools=tools, on_text=task.recorder.on_text)
+    request = Request(prompts.for_one_call(design, mind), tools=tools, on_text=task.context.on_text)
     if (said := await _ask(mind, "plan", "call", request, partial(_as_message, design.budget.history // 2))) is None:
         return mind.update()
     taken = {call["id"] for each in memory.history for call in each.get("tool_calls", ())}
@@ -184,7 +184,7 @@ async def _ask(
     task = await current_task()
 
     async def work(settings: Settings) -> _Decision:
-        began, seen, value, problem = time.monotonic(), len(task.recorder.entries), None, None
+        began, seen, value, problem = time.monotonic(), len(task.journal.entries), None, None
         try:
             value = await answer(settings, role, request, read)
         except ToolError as error:
@@ -192,7 +192,7 @@ async def _ask(
                 raise
             problem = error.message
         calls = [
-            each for each in task.recorder.entries[seen:] if isinstance(each, ModelCalled) and each.task == task.key
+            each for each in task.journal.entries[seen:] if isinstance(each, ModelCalled) and each.task == task.key
         ]
         usage = Usage(
             steps=step,

@@ -22,22 +22,22 @@ from nightclerk.runtime.selection import read_recording
 
 
 async def is_in_a_conversation() -> bool:
-    first = next(iter((await current_task()).recorder.entries), None)
+    first = next(iter((await current_task()).context.journal.entries), None)
     return isinstance(first, Started) and bool(first.conversation)
 
 
 async def _signed_in_user() -> str | None:
-    recorder = (await current_task()).recorder
-    first = next(iter(recorder.entries), None)
-    return None if isinstance(first, Started) and first.staff else recorder.scope.user
+    context = (await current_task()).context
+    first = next(iter(context.journal.entries), None)
+    return None if isinstance(first, Started) and first.staff else context.scope.user
 
 
 @tool(effect="read", timeout=60, breaker=None)
 async def recall_conversation() -> Memory:
     """What the turn before this one left, once it is over."""
-    recorder, before = (await current_task()).recorder, None
-    while recorder.database and recorder.personal:
-        if not (turn := await recorder.database.one("turns_before", id=recorder.run_id, before=before)):
+    context, before = (await current_task()).context, None
+    while context.resources:
+        if not (turn := await context.resources.database.one("turns_before", id=context.run_id, before=before)):
             break
         if turn["must_wait"]:
             park({"type": "earlier turn"})
@@ -46,7 +46,7 @@ async def recall_conversation() -> Memory:
             continue
         memory = Memory(**left)
         if turn["status"] != "completed":
-            recording = await read_recording(recorder.database, recorder.personal.key, turn["id"])
+            recording = await read_recording(context.resources.database, context.resources.key, turn["id"])
             made = [(c.tool or "", c.final_args) for c in recording.calls.values() if c.stands and not c.parent]
             stands = [f"{name} {to_json(args)}" for name, args in made]
             for counted in ((each["tool"], each["args"]) for each in recording.output.get("done", ())):
@@ -74,7 +74,7 @@ def close_open_calls(memory: Memory, why: str) -> None:
 async def begin(design: Design, state: State) -> dict[str, Any]:
     """It starts afresh, also as a node that its process comes to a second time."""
     task = await current_task()
-    if not task.settings.models_for("plan") and task.recorder.interceptor.uses_caches:
+    if not task.settings.models_for("plan") and task.context.interceptor.uses_caches:
         raise ToolError("unavailable", NO_MODEL)
     memory = await recall_conversation() if await is_in_a_conversation() else Memory()
     memory.known = {**state.get("context", {}), **memory.known}
@@ -107,7 +107,7 @@ async def recall(design: Design, state: State) -> dict[str, Any]:
     if "lessons" in design.recalls and may_call(task, recall_lessons.name):
         with suppress(ToolError):
             recalled += [f"Lesson: when {each.when}: {each.advice}" for each in await recall_lessons(goal)]
-    if "facts" in design.recalls and task.recorder.scope.user and may_call(task, recall_facts.name):
+    if "facts" in design.recalls and task.context.scope.user and may_call(task, recall_facts.name):
         with suppress(ToolError):
             facts = [f"{each.key} {to_json(each.value)}" for each in await recall_facts()]
             recalled += [fitted(f"The user has said: {'; '.join(facts)}", room // 4)] * bool(facts)

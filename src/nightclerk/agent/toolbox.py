@@ -24,7 +24,7 @@ _LOOK = {
 
 
 def may_call(task: Task, name: str) -> bool:
-    return is_granted(name, granted_patterns(task.settings, *task.recorder.processes))
+    return is_granted(name, granted_patterns(task.settings, *task.context.processes))
 
 
 class Toolbox:

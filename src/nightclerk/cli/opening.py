@@ -44,14 +44,15 @@ def with_database(folder: Path | None, work: Callable[["Project", "Database"], A
 
 async def checked_key(project: "Project", database: "Database") -> "JournalKey":
     from nightclerk.core.journal.chain import JournalKey
+    from nightclerk.storage.journals import check_key
 
-    await (key := JournalKey.of_project(project.root)).check_against(database)
+    await check_key(key := JournalKey.of_project(project.root), database)
     return key
 
 
 def read_run(project: Path | None, name: str) -> tuple["Run", "StoredJournal"]:
-    from nightclerk.core.journal.chain import read_journal
     from nightclerk.runtime.runs import find_run
+    from nightclerk.storage.journals import read_journal
 
     async def read(found: "Project", database: "Database") -> tuple["Run", "StoredJournal"]:
         run = await find_run(database, key := await checked_key(found, database), name)

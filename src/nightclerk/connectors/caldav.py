@@ -12,8 +12,8 @@ from nightclerk.connectors.http import Service, current_address, malformed
 from nightclerk.connectors.importing import Imported, Operation, Options, described, tools_for
 from nightclerk.core.errors import ToolError, needing
 from nightclerk.core.journal.entries import Effect
-from nightclerk.execution.pipeline.attempt import idempotency_key
 from nightclerk.execution.tools.schema_signature import Schemas
+from nightclerk.execution.tools.sends import idempotency_key
 
 with needing("calendar"):
     import icalendar

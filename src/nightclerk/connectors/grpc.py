@@ -20,10 +20,10 @@ from nightclerk.core.exact_json import fits_a_float
 from nightclerk.core.journal.entries import Effect
 from nightclerk.core.limits import LARGEST_REPLY_BYTES
 from nightclerk.core.redaction import without_fetched_secrets
-from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_left, seconds_to_connect
 from nightclerk.execution.tools.failures import UnsentError, UnsureError
 from nightclerk.execution.tools.registry import project_path
 from nightclerk.execution.tools.schema_signature import Schema, Schemas
+from nightclerk.execution.tools.sends import idempotency_key, seconds_left, seconds_to_connect
 
 with needing("grpc"):
     import grpc

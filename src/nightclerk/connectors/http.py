@@ -16,8 +16,8 @@ from nightclerk.core.errors import ToolError, UsageError, shorten
 from nightclerk.core.exact_json import EXACT_JSON
 from nightclerk.core.limits import LARGEST_REPLY_BYTES
 from nightclerk.core.redaction import describe, redact, without_fetched_secrets
-from nightclerk.execution.pipeline.attempt import seconds_to_connect
 from nightclerk.execution.tools.failures import UnsentError, error_for, excerpt
+from nightclerk.execution.tools.sends import seconds_to_connect
 
 _REDIRECTS = 3
 

@@ -24,11 +24,11 @@ from nightclerk.core.journal.entries import Effect
 from nightclerk.core.limits import LARGEST_REPLY_BYTES
 from nightclerk.core.output_files import write_file
 from nightclerk.core.redaction import describe, without_fetched_secrets
-from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_to_connect
 from nightclerk.execution.tools.failures import UnsureError, error_for, excerpt
 from nightclerk.execution.tools.registry import project_path
 from nightclerk.execution.tools.schema_signature import Schema, Schemas
 from nightclerk.execution.tools.secrets import Secret
+from nightclerk.execution.tools.sends import idempotency_key, seconds_to_connect
 
 with needing("mcp"):
     import httpx2

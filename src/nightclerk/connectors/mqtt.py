@@ -12,9 +12,9 @@ from nightclerk.connectors.importing import Imported, Operation, Options, descri
 from nightclerk.connectors.values import as_bytes
 from nightclerk.core.errors import ErrorKind, ToolError, needing
 from nightclerk.core.journal.entries import Effect
-from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_left, seconds_to_connect
 from nightclerk.execution.tools.failures import UnsentError, UnsureError
 from nightclerk.execution.tools.schema_signature import Schemas
+from nightclerk.execution.tools.sends import idempotency_key, seconds_left, seconds_to_connect
 
 with needing("mqtt"):
     from paho.mqtt.client import Client

@@ -23,11 +23,11 @@ from nightclerk.core.exact_json import fits_a_float
 from nightclerk.core.journal.entries import Effect
 from nightclerk.core.limits import LARGEST_REPLY_BYTES
 from nightclerk.core.redaction import conceal
-from nightclerk.execution.pipeline.attempt import idempotency_key, seconds_left, seconds_to_connect
 from nightclerk.execution.tools.failures import UnsentError, UnsureError
 from nightclerk.execution.tools.registry import project_path
 from nightclerk.execution.tools.schema_signature import Schema, Schemas
 from nightclerk.execution.tools.secrets import Secret
+from nightclerk.execution.tools.sends import idempotency_key, seconds_left, seconds_to_connect
 
 _TYPES: dict[str, tuple[Schema, Callable[[Any], Any]]] = {
     "text": ({"type": "string"}, str),

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, Protocol
 
+from nightclerk.core.journal.entries import Result
+
 ClaimState = Literal["pending", "done", "unknown"]
 
 
@@ -35,7 +37,18 @@ class Spend:
 Exceeded = dict[str, tuple[int, Decimal]]
 
 
-class Shared(Protocol):
+class Coordinator(Protocol):
+    def blind(self, text: str) -> str:
+        """A stand-in for a business key, which may be personal. Each tenant's are its own."""
+
+    async def check_name(self, tool: str) -> None:
+        """Refuse a tool that may have lost its business keys or caps in a rename."""
+
+    def publish(self, result: Result) -> None:
+        """Let later runs adopt the result of a call that holds a business key."""
+
+    async def result_of(self, claim: Claim, *, adopting: bool = False) -> Result | None: ...
+
     async def spend(self, call: str, spends: list[Spend], *, only_look: bool) -> Exceeded:
         """Count the call against every cap, or against none: then return the use so far of each one it exceeds."""
 

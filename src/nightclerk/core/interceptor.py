@@ -1,53 +1,53 @@
-"""What a run's calls reach. Shadow runs, reruns, replays, drills and evals each put something else in its place."""
+"""How a feature changes what a run's calls reach. Shadow runs, reruns, replays, drills and evals each have one."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
 from nightclerk.core.journal.entries import Decided, ModelCalled, Result, ReviewOpened
 from nightclerk.core.journal.history import History
 
-if TYPE_CHECKING:
-    from nightclerk.execution.pipeline.call import Call
-    from nightclerk.execution.run.tasks import Task
-    from nightclerk.execution.tools.definition import Hook, Route
+TaskT = TypeVar("TaskT")
+CallT = TypeVar("CallT")
+RouteT = TypeVar("RouteT")
 
+Proceed = Callable[[], Awaitable[Any]]
 Send = Callable[[], Awaitable[Result]]
 
 
-class Interceptor:
-    """The real one: it knows no answer beforehand, and everything is really done."""
+class BaseInterceptor(Generic[TaskT, CallT, RouteT]):
+    """This one changes nothing. Subclass it as `execution.pipeline.call.Interceptor`, which fills in the types."""
 
     uses_caches = True
 
-    async def answer(self, call: "Call") -> Result | None:
+    async def answer(self, call: CallT) -> Result | None:
         """Settle a call before its guards are asked."""
         return None
 
-    async def hook(self, call: "Call", role: str, function: "Hook") -> Any:
-        return await call.run_hook(role, function)
+    async def hook(self, call: CallT, role: str, proceed: Proceed) -> Any:
+        return await proceed()
 
-    def concerns(self, call: "Call") -> dict[str, str]:
+    def concerns(self, call: CallT) -> dict[str, str]:
         """Further reasons to ask a person first."""
         return {}
 
-    def send(self, call: "Call", route: "Route", really: Send) -> Awaitable[Result]:
+    def send(self, call: CallT, route: RouteT, really: Send) -> Awaitable[Result]:
         return really()
 
-    def decision(self, task: "Task", review: ReviewOpened) -> Decided | None:
+    def decision(self, task: TaskT, review: ReviewOpened) -> Decided | None:
         """A decision for which nobody need be asked."""
         return None
 
-    def answer_for_model(self, task: "Task", place: dict[str, Any]) -> bool:
+    def answer_for_model(self, task: TaskT, place: dict[str, Any]) -> bool:
         """Journal the outcome of a Chooser or `extract` in its place, and say whether that was done."""
         return False
 
-    def chat_reply(self, task: "Task", request: Any) -> ModelCalled | None:
+    def chat_reply(self, task: TaskT, request: Any) -> ModelCalled | None:
         """An earlier call whose reply is to be given in a chat model's place."""
         return None
 
-    def timer(self, task: "Task", history: History) -> datetime | None:
+    def timer(self, task: TaskT, history: History) -> datetime | None:
         """When a new timer is due, if not after the time that the node asks for."""
         return None
 

@@ -1,5 +1,7 @@
 """Names, keys and tags as people type them."""
 
+import secrets
+from base64 import b32encode
 from typing import TypeGuard
 from unicodedata import normalize
 
@@ -16,3 +18,7 @@ def could_be_an_id(value: object) -> bool:
 def folded(text: str) -> str:
     """The same for texts that differ only in letter case, width or spacing."""
     return " ".join(normalize("NFKC", text).casefold().split())
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{b32encode(secrets.token_bytes(10)).decode().lower()[:12]}"

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any
+
+from nightclerk.core.settings import Privacy
 
 # Full-width forms, one for one, so that a match has the same place in the text as it was written.
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20, 0xA0: 0x20}
@@ -33,34 +36,43 @@ _BUILT_IN = [
     re.compile(rf"(?:(?<!\d)(?<!0\.)(?<!\d\d\.)|(?<=\\u[0-9a-f]{{4}}))(?:{'|'.join(_NUMBERS)})(?!\d)", re.ASCII),
     re.compile(r"(?<![A-Za-z])[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D](?![A-Za-z])"),  # National Insurance.
 ]
-_rules, _kept = _BUILT_IN, frozenset[str]()
+_of_the_run: ContextVar[Privacy | None] = ContextVar("nightclerk_privacy", default=None)
+# For a log line or a span that belongs to no run: those of the project that was found last.
+_of_the_process = [Privacy()]
 
 
-def extend_masks(patterns: Iterable[re.Pattern[str]], kept: Iterable[str]) -> None:
-    """For the whole process, as logging is."""
-    global _rules, _kept
-    _rules, _kept = [*patterns, *_BUILT_IN], frozenset(each.casefold() for each in kept)
+def enter(privacy: Privacy) -> None:
+    """For the rest of this task."""
+    _of_the_run.set(privacy)
+
+
+def use_outside_runs(privacy: Privacy) -> None:
+    _of_the_process[0] = privacy
 
 
 def mask(value: Any) -> Any:
     """Text or JSON data, with its personal numbers and addresses masked, as in `6228****1234`."""
+    return mask_by(_of_the_run.get() or _of_the_process[0], value)
+
+
+def mask_by(privacy: Privacy, value: Any) -> Any:
     match value:
         case str():
-            for rule in _rules:
-                value = _masked(value, rule)
+            for rule in (*privacy.masks.values(), *_BUILT_IN):
+                value = _masked(value, rule, privacy.keep)
         case dict():
-            return {mask(name): mask(part) for name, part in value.items()}
+            return {mask_by(privacy, name): mask_by(privacy, part) for name, part in value.items()}
         case list() | tuple():
-            return [mask(part) for part in value]
-        case int() if 10**9 <= value < 10**19 and (masked := mask(str(value))) != str(value):
+            return [mask_by(privacy, part) for part in value]
+        case int() if 10**9 <= value < 10**19 and (masked := mask_by(privacy, str(value))) != str(value):
             return masked
     return value
 
 
-def _masked(text: str, rule: re.Pattern[str]) -> str:
+def _masked(text: str, rule: re.Pattern[str], kept: Iterable[str]) -> str:
     parts, done = [], 0
     for found in rule.finditer(text if text.isascii() else text.translate(_NARROW)):
-        if found[0] and found[0].casefold() not in _kept:
+        if found[0] and found[0].casefold() not in map(str.casefold, kept):
             parts += [text[done : found.start()], _stand_in(found[0])]
             done = found.end()
     return "".join([*parts, text[done:]])

@@ -118,9 +118,7 @@ class _Targets(Improvised):
 
     def saving(self, step: int | None) -> None:
         super().saving(step)
-        ended = (
-            getattr(each, "step", "") for each in reversed(self.simulation.recorder.entries) if each.kind == "step"
-        )
+        ended = (getattr(each, "step", "") for each in reversed(self.simulation.journal.entries) if each.kind == "step")
         self.saves.append(f"{next(ended, '')} {step is None}")
         if len(self.saves) - 1 == self._trial.saves:
             self.simulation.clock.skip(_A_DAY_LATER)

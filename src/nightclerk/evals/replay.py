@@ -70,7 +70,7 @@ def _models(loaded_project: LoadedProject, record: Recording, replayed: Recordin
 def simulation_of(loaded_project: LoadedProject, interceptor: Replayed) -> Simulation:
     record = interceptor.record
     simulation = Simulation(loaded_project, record.run_id, record.started, interceptor)
-    reopen = simulation.shared.reopen
+    reopen = simulation.coordinator.reopen
 
     async def was_adopted(call: str) -> bool:
         """Only the record knows that another run relied on the write that is being undone."""
@@ -78,5 +78,5 @@ def simulation_of(loaded_project: LoadedProject, interceptor: Replayed) -> Simul
         done = interceptor.pool.taken.get(call.removesuffix(UNDO))
         return bool(done and done.undo and any(review.review == "approval" for review in done.undo.history.reviews))
 
-    simulation.shared.reopen = was_adopted  # type: ignore[method-assign]
+    simulation.coordinator.reopen = was_adopted  # type: ignore[method-assign]
     return simulation

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, NoReturn
 
 from nightclerk.core.errors import ToolError
-from nightclerk.core.interceptor import Send
+from nightclerk.core.interceptor import Proceed, Send
 from nightclerk.core.journal.entries import (
     Decided,
     Failure,
@@ -26,7 +26,7 @@ from nightclerk.execution.pipeline.simulated import made_up_result, simulate
 from nightclerk.execution.recording import Pool, RecordedCall, Recording, phase_of
 from nightclerk.execution.run.chat_replies import Replies, intercept
 from nightclerk.execution.run.tasks import Task
-from nightclerk.execution.tools.definition import Hook, Route
+from nightclerk.execution.tools.definition import Route
 from nightclerk.execution.tools.failures import UnsentError
 from nightclerk.runtime.interceptors.rerun import repeat
 from nightclerk.runtime.interceptors.shadow import DOUBTED_GUARD
@@ -71,13 +71,13 @@ class Replayed(SimulationInterceptor):
         self.simulation.clock.reach(recorded.first.at)
         outcome = _next_outcome(recorded, call.history.failures)
         # It came from another run, and no guard was asked.
-        return repeat(call.recorder, outcome, call.place) if outcome and outcome.origin else None
+        return repeat(call.context, outcome, call.place) if outcome and outcome.origin else None
 
     async def send(self, call: Call, route: Route, really: Send) -> Result:
         recorded = self.match(call)
         outcome = _next_outcome(recorded, call.history.failures) if recorded else None
         if isinstance(outcome, Result):
-            return repeat(call.recorder, outcome, call.place, args=plain(call.arguments), origin=None, inherits=None)
+            return repeat(call.context, outcome, call.place, args=plain(call.arguments), origin=None, inherits=None)
         if recorded and recorded.history.unresolved and not (outcome and outcome.did_nothing):
             miss = recorded.history.last_miss
             raise ToolError("unavailable", miss.message if miss else "There was no reply.")
@@ -92,7 +92,7 @@ class Replayed(SimulationInterceptor):
             call.history.unresolved.pop()
         self._hold(call.task, {**call.place, "args": plain(call.arguments)})
 
-    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+    async def hook(self, call: Call, role: str, proceed: Proceed) -> Any:
         if role == "lookup":
             return self.look_up(call)
         recorded, fence = self.match(call), Fence()
@@ -100,7 +100,7 @@ class Replayed(SimulationInterceptor):
             return None
         with within(fence):
             try:
-                answer = await super().hook(call, role, function)
+                answer = await super().hook(call, role, proceed)
             except Exception:
                 if not fence.turned_back:
                     raise
@@ -123,12 +123,12 @@ class Replayed(SimulationInterceptor):
         if self.live_model:
             return False
         recorded = self.pool.take(place) or next(iter(self._reads[place["tool"], place["request"]]), None)
-        outcome = _next_outcome(recorded, task.recorder.history(place["call"]).failures) if recorded else None
+        outcome = _next_outcome(recorded, task.journal.history(place["call"]).failures) if recorded else None
         if outcome is None:
             self._hold(task, place)
         if isinstance(outcome, Failure):
             raise ToolError(outcome.error, outcome.message, reply=outcome.reply)
-        repeat(task.recorder, outcome, place)
+        repeat(task.context, outcome, place)
         return True
 
     def chat_reply(self, task: Task, request: Any) -> ModelCalled | None:
@@ -154,7 +154,7 @@ class Replayed(SimulationInterceptor):
 
     def saving(self, step: int | None) -> None:
         if step is not None and self._resumes and self._resumes[0][0] == step:
-            self.simulation.control.request_drain()
+            self.simulation.loop.drain()
 
     def carry_on(self, ending: Ending) -> bool:
         simulation = self.simulation
@@ -164,7 +164,7 @@ class Replayed(SimulationInterceptor):
             simulation.entries.append(first)
             return True
         if ending.status == "waiting" and any(
-            self._outage_is_over(history) for history in simulation.recorder.calls.values()
+            self._outage_is_over(history) for history in simulation.journal.calls.values()
         ):
             return True
         if self._resumes and ending.status in ("failed", "paused", "queued"):
@@ -175,13 +175,16 @@ class Replayed(SimulationInterceptor):
         waits_too = self.record.ending.status == "waiting" and not self.record.cut_short
         if self._timer_was_passed(waits_too) and simulation.skip_to_timer():
             return True
+        late = self.record.ending.error and self.record.ending.error.kind == "deadline"
+        if late and ending.status == "waiting" and simulation.skip_to_expiry():
+            return True
         if self._to_undo:
             simulation.entries.append(self._to_undo)
         undoes, self._to_undo = self._to_undo, None
         return undoes is not None
 
     def recorded_decision(self, review: ReviewOpened) -> Decided | None:
-        own = self.simulation.recorder.history(review.call)
+        own = self.simulation.journal.history(review.call)
         done = self.pool.taken.get(review.call.partition("/")[0])
         recorded = done.undo if done and "undo" in review.concerns else done or self.pool.take(dict(review))
         if recorded is None:
@@ -199,20 +202,20 @@ class Replayed(SimulationInterceptor):
     def _timer_was_passed(self, waits_too: bool) -> bool:
         """A run that waits for a person in one branch may also wait for a timer in another."""
         timers = [call.history.timer.until for call in self.record.calls.values() if call.history.timer]
-        own = sum(bool(history.timer) for history in self.simulation.recorder.calls.values())
+        own = sum(bool(history.timer) for history in self.simulation.journal.calls.values())
         is_last = bool(timers) and own >= len(timers) and max(timers) > self.record.ending.at
         return not (is_last and (waits_too or self.record.cut_short))
 
     def _inner_read(self, call: Call, owner: str) -> RecordedCall | None:
         """What the same hook read last at this stage of its call, or else the nearest such read."""
-        parent, phase = self.pool.taken.get(owner), phase_of(call.recorder.history(owner))
+        parent, phase = self.pool.taken.get(owner), phase_of(call.journal.history(owner))
         reads = self._reads[call.tool.name, call.request]
         own = [read for read in reads if read.parent is parent and read.phase <= phase]
         before = [read for read in reads if parent is None or read.position < parent.last_position]
         return (own or before)[-1] if own or before else next(iter(reads), None)
 
     def _hold(self, task: Task, place: dict[str, Any]) -> NoReturn:
-        task.recorder.add(Held(**place))
+        task.journal.add(Held(**place))
         park({"type": "off the record"})
 
 
@@ -231,11 +234,11 @@ class Improvised(Replayed):
         self.made_up.append(call)
         return await simulate(call, self._like.get(call.tool.name))
 
-    async def hook(self, call: Call, role: str, function: Hook) -> Any:
-        seen = len(call.recorder.entries)
-        answer = await super().hook(call, role, function)
+    async def hook(self, call: Call, role: str, proceed: Proceed) -> Any:
+        seen = len(call.journal.entries)
+        answer = await super().hook(call, role, proceed)
         # What a guard reads on the record knows nothing of what has been made up since.
-        has_read = any(getattr(entry, "parent", None) == call.id for entry in call.recorder.entries[seen:])
+        has_read = any(getattr(entry, "parent", None) == call.id for entry in call.journal.entries[seen:])
         return None if role == "guard" and has_read and self.made_up else answer
 
     def receipt(self, call: Call) -> Any:

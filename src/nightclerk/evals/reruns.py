@@ -6,7 +6,7 @@ from typing import Any
 from nightclerk.clerk import Clerk
 from nightclerk.core import scope
 from nightclerk.core.errors import RefusedError
-from nightclerk.core.interceptor import Send
+from nightclerk.core.interceptor import Proceed, Send
 from nightclerk.core.journal.entries import Decided, Rerun, Result, ReviewOpened
 from nightclerk.core.statuses import ENDED, RUNNABLE
 from nightclerk.evals.connections import Fence, within
@@ -17,7 +17,7 @@ from nightclerk.execution.loop.compatibility import migrated_input
 from nightclerk.execution.pipeline.call import Call
 from nightclerk.execution.recording import Recording
 from nightclerk.execution.run.tasks import Task
-from nightclerk.execution.tools.definition import Hook, Route
+from nightclerk.execution.tools.definition import Route
 from nightclerk.runtime.interceptors.rerun import Inheritance, lineage
 from nightclerk.runtime.interceptors.shadow import DOUBTED_GUARD, Shadow
 from nightclerk.runtime.runner import RunOptions
@@ -63,9 +63,9 @@ class _AsIfApplied(Inheritance, Shadow, SimulationInterceptor):
         with within(None):  # It is a read, or is not sent.
             return await super().send(call, route, really)
 
-    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+    async def hook(self, call: Call, role: str, proceed: Proceed) -> Any:
         with within(None):
-            return await super().hook(call, role, function)
+            return await super().hook(call, role, proceed)
 
     def concerns(self, call: Call) -> dict[str, str]:
         return Inheritance.concerns(self, call) | Shadow.concerns(self, call)

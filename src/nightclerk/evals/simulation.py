@@ -1,4 +1,4 @@
-"""Executes a process through the real pipeline with no database. What was not committed is lost in a crash."""
+"""Takes a run through the real run loop with no database. What was not committed is lost in a crash."""
 
 import asyncio
 import os
@@ -12,35 +12,30 @@ from typing import Any, NoReturn
 from unittest.mock import patch
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.runtime import RunControl
 from langsmith import tracing_context
 
-from nightclerk.core import scope
 from nightclerk.core.errors import RefusedError
-from nightclerk.core.interceptor import Interceptor
-from nightclerk.core.journal.entries import Entry, Result, ReviewOpened, Started, StatusChanged, Undoing
+from nightclerk.core.journal.entries import Decided, Entry, ReviewOpened, Started
 from nightclerk.core.journal.history import History
-from nightclerk.core.statuses import ENDED, WENT_BADLY
+from nightclerk.core.journal.journal import Journal
+from nightclerk.core.statuses import ENDED
 from nightclerk.evals.clock import Clock
 from nightclerk.evals.connections import Fence, within
-from nightclerk.execution.flow.reviews import withdraw_reviews
-from nightclerk.execution.loop import endings
+from nightclerk.execution.loop.code import Code, Process
 from nightclerk.execution.loop.compatibility import NO_TASK, migrated_input
 from nightclerk.execution.loop.endings import Ending
-from nightclerk.execution.loop.graph import Forward
+from nightclerk.execution.loop.run_loop import RunLoop
 from nightclerk.execution.loop.state_changes import update_writes
-from nightclerk.execution.pipeline import outages
-from nightclerk.execution.pipeline.rollback import roll_back, settle_open_intents, standing_writes
+from nightclerk.execution.pipeline.call import Interceptor
 from nightclerk.execution.recording import Recording
-from nightclerk.execution.run.context import Recorder, current_recorder
+from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.lost_context import run_under_way
-from nightclerk.execution.run.memory_coordinator import SharedInMemory
-from nightclerk.execution.run.tracking import is_refusal
-from nightclerk.runtime.projects.loading import Code, load_code
+from nightclerk.execution.run.memory_coordinator import MemoryCoordinator
+from nightclerk.runtime.projects.loading import load_code
 from nightclerk.runtime.projects.project import Project
 from nightclerk.storage.serde import SERDE, naming_fields, with_errors_as_text
-from nightclerk.storage.values import plain
 
 _MOST_ACTIVATIONS = 1000
 
@@ -66,12 +61,8 @@ def no_key_needed() -> Iterator[None]:
         yield
 
 
-class Alone(SharedInMemory):
+class Alone(MemoryCoordinator):
     """No other runs, so no breaker is open and no turn is waited for."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.results: dict[str, Result] = {}
 
     async def breaker_wait(self, tool: str, trial: float) -> float:
         return 0
@@ -106,6 +97,10 @@ class SimulationInterceptor(Interceptor):
 
 class Simulation:
     clock: Clock
+    journal: "_Journal"
+    context: RunContext
+    loop: RunLoop
+    activated_at: datetime
 
     def __init__(
         self,
@@ -113,18 +108,18 @@ class Simulation:
         run_id: str,
         started: Started,
         interceptor: SimulationInterceptor,
-        shared: Alone | None = None,
+        coordinator: Alone | None = None,
     ) -> None:
-        self.loaded_project, self.interceptor, self.shared = loaded_project, interceptor, shared or Alone()
+        self.loaded_project, self.interceptor, self.coordinator = loaded_project, interceptor, coordinator or Alone()
         self.settings = loaded_project.project.settings
         self.entries: list[Entry] = [started]
         self.update: dict[str, Any] | None = None
-        self.control = RunControl()
         self._run_id, self._started = run_id, started
         self._output: Any = {}
         self._saver = _Saver(self)
         process = loaded_project.code.process(started.process)
         self.process = replace(process, graph=process.graph.copy({"checkpointer": self._saver}))
+        self._code = replace(loaded_project.code, processes={started.process: self.process})
         interceptor.simulation = self
 
     async def play(self) -> Recording:
@@ -141,108 +136,85 @@ class Simulation:
 
     @property
     def open_reviews(self) -> list[ReviewOpened]:
-        return [review for history in self.recorder.calls.values() for review in history.open_reviews]
+        return [review for history in self.journal.calls.values() for review in history.open_reviews]
 
     def skip_to_timer(self) -> bool:
-        timers = [each.timer.until for each in self.recorder.calls.values() if each.timer and each.asked]
+        timers = [each.timer.until for each in self.journal.calls.values() if each.timer and each.asked]
         due = [until for until in timers if until > self.activated_at]
-        if due and self.recorder.wake_at:
+        if due and self.context.control.wake_at:
             self.clock.reach(min(due))
-        return bool(due and self.recorder.wake_at)
+        return bool(due and self.context.control.wake_at)
+
+    def skip_to_expiry(self) -> bool:
+        """To the run's deadline, or the end of a review's time."""
+        if due := self.context.control.wake_at:
+            self.clock.reach(due)
+        return due is not None
 
     def kill(self) -> None:
         """As SIGKILL would. Nothing more is stored, and the next activation starts from what was."""
-        self.recorder.dead = True
+        self.journal.dead = True
         self._stop()
 
     def crash(self) -> NoReturn:
         self.kill()
         raise asyncio.CancelledError
 
+    async def starting_point(self, process: Process) -> tuple[Any, CheckpointTuple | None]:
+        saved = self._saver.get_tuple({"configurable": {"thread_id": self._run_id}})
+        if saved and self.update:
+            self._saver.replace_updates(saved.config, update_writes(process.graph, saved, self.update))
+        self.update = None
+        return None if saved else migrated_input(process, self._started), saved
+
+    async def expire(self, decided: Decided) -> bool:
+        self.journal.add(decided)
+        return False
+
     async def _activate(self) -> Ending | None:
-        recorder = self.recorder = _Recorder(self._run_id, self)
-        self.control, self.activated_at = RunControl(), datetime.now(UTC)
+        journal = self.journal = _Journal(self.entries)
+        root = self.loaded_project.project.root
+        context = self.context = RunContext(self._run_id, self.settings, journal, self.coordinator, root=root)
+        context.interceptor, self.activated_at = self.interceptor, datetime.now(UTC)
+        self.loop = RunLoop(context, self._code, self, output=self._output)
         work = asyncio.create_task(self._work(), context=Context())
         self._stop: Callable[[], object] = lambda: work.get_loop().call_soon_threadsafe(work.cancel)
         try:
             await asyncio.wait([work])
         finally:
             work.cancel()
-            await recorder.land_flights()
-        if recorder.dead:
+            await context.land_flights()
+        self._output = self.loop.output
+        if journal.dead:
             _ = work.cancelled() or work.exception()
-            self.entries = recorder.entries[: recorder.committed]
+            self.entries = journal.entries[: journal.committed]
             self._settle_claims_as_stored()
             return None
-        ending, undoing = work.result(), any(isinstance(entry, Undoing) for entry in recorder.entries)
-        if ending.status in (*ENDED, "waiting") and not ending.keeps_reviews:
-            withdraw_reviews(recorder, every=ending.status in ENDED)
-        stopped = ending.status in WENT_BADLY
-        standing = standing_writes(recorder, self.loaded_project.code.tools, undoing=undoing) if stopped else None
-        recorder.add(StatusChanged(status=ending.status, error=ending.error, standing=standing or None))
-        self.entries = recorder.entries
+        self.loop.finish(ending := work.result())
+        self.entries = journal.entries
         return ending
 
     async def _work(self) -> Ending:
-        recorder, tools = self.recorder, self.loaded_project.code.tools
-        current_recorder.set(recorder)
-        scope.enter(recorder.scope)
-        undoing = next((entry for entry in recorder.entries if isinstance(entry, Undoing)), None)
         with within(self.interceptor.fence), tracing_context(enabled=False):
-            try:
-                if undoing is None:
-                    return await self._go_forward()
-            except Exception as error:
-                if await outages.wait_for_step(recorder, error):
-                    return Ending("waiting", keeps_reviews=True)
-                if not is_refusal(error):
-                    return endings.failure(error, recorder, self.loaded_project.project.root)
-                await recorder.land_flights()
-                recorder.add(undoing := Undoing(cause=endings.refusal(error), ends="rolled_back"))
-            return endings.after_undoing(recorder, undoing, await roll_back(recorder, tools))
-
-    async def _go_forward(self) -> Ending:
-        recorder, forward = self.recorder, Forward(self.process, self.recorder, self.control)
-        saved = self._saver.get_tuple({"configurable": {"thread_id": self._run_id}})
-        if saved and self.update:
-            self._saver.replace_updates(saved.config, update_writes(self.process.graph, saved, self.update))
-        self.update = None
-        try:
-            status = await forward.go(None if saved else migrated_input(self.process, self._started), saved)
-        finally:
-            self._output = plain(forward.output[0]) if forward.output else self._output
-        if status == "completed":
-            await recorder.land_flights()
-            status = status if await settle_open_intents(recorder, self.loaded_project.code.tools) else "waiting"
-        return Ending(status)
+            return await self.loop.advance()
 
     def _settle_claims_as_stored(self) -> None:
         """In the database a business key is settled in the same commit as the journal."""
         stored = self.recording.calls
-        for call, history in self.recorder.calls.items():
+        for call, history in self.journal.calls.items():
             kept = stored[call].history if call in stored else None
             if history.result and not (kept and kept.result):
-                self.shared.results.pop(call, None)
+                self.coordinator.results.pop(call, None)
             if kept is None or kept.result is None:
-                self.shared.settle(call, "pending" if kept and kept.unresolved else None)
+                self.coordinator.settle(call, "pending" if kept and kept.unresolved else None)
 
 
-class _Recorder(Recorder):
+class _Journal(Journal):
     durable = True
 
-    def __init__(self, run_id: str, simulation: Simulation) -> None:
-        super().__init__(run_id, simulation.settings)
-        self.root = simulation.loaded_project.project.root
-        self.interceptor, self.shared, self._claimed_results = (
-            simulation.interceptor,
-            simulation.shared,
-            simulation.shared.results,
-        )
-        self.event_loop = asyncio.get_running_loop()
-        self.dead = False
-        for entry in simulation.entries:
-            self.add(entry)
-        self.committed = len(self.entries)
+    def __init__(self, entries: list[Entry]) -> None:
+        super().__init__(entries)
+        self.dead, self.committed = False, len(entries)
 
     async def commit(self) -> None:
         if self.dead:
@@ -279,7 +251,7 @@ class _Saver(InMemorySaver):
         super().put_writes(config, writes, NO_TASK)
 
     def _commits(self) -> bool:
-        recorder = self._simulation.recorder
-        if not recorder.dead:
-            recorder.committed = len(recorder.entries)
-        return not recorder.dead
+        journal = self._simulation.journal
+        if not journal.dead:
+            journal.committed = len(journal.entries)
+        return not journal.dead

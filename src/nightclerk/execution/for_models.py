@@ -121,7 +121,7 @@ def _model_calls(tool: Definition, given: Arguments) -> Iterator[tuple[dict[str,
     """Each journalled reply that asks for this call, with the arguments as the model wrote them. Newest first."""
     task, name, offered = live_task(), tool.name.replace(".", "_"), tool.signature.from_a_model
     wanted = redact(plain(given))
-    for entry in reversed(task.recorder.entries if task else ()):
+    for entry in reversed(task.journal.entries if task else ()):
         if isinstance(entry, ModelCalled) and isinstance(reply := entry.reply, dict):
             for each in reply.get("tool_calls", ()):
                 if each["name"] == name and isinstance(each["args"], dict) and offered(each["args"]) == wanted:

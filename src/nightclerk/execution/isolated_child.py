@@ -22,13 +22,13 @@ from pydantic import TypeAdapter
 from nightclerk._upstream.traffic import Watch, watching
 from nightclerk.core.errors import ToolError
 from nightclerk.core.redaction import redact
-from nightclerk.execution.pipeline import attempt
 from nightclerk.execution.pipeline.call import kept_reply
 from nightclerk.execution.pipeline.evidence import did_nothing
 from nightclerk.execution.run.lost_context import run_under_way
 from nightclerk.execution.run.requests import kept
 from nightclerk.execution.tools.failures import UnsentError, classify, is_outage
 from nightclerk.execution.tools.registry import tools_of
+from nightclerk.execution.tools.sends import sending
 
 _SET_FLAGS, _SET_ADDRESS, _UP = 0x8914, 0x8916, 0x1
 
@@ -51,7 +51,7 @@ def main(job: dict[str, Any]) -> None:
         if time.time() >= job["deadline"]:
             raise UnsentError("unavailable", "Its deadline passed before it could start.")
         # Another tool that it calls would have no journal here, and so is refused.
-        with run_under_way(simulated=True), attempt.sending(job["key"], job["deadline"]), watching(watch):
+        with run_under_way(simulated=True), sending(job["key"], job["deadline"]), watching(watch):
             value = function()
             value = asyncio.run(value) if inspect.iscoroutine(value) else value
         reply: dict[str, Any] = {"value": _as_json(tool.signature.result.adapter, value)}

@@ -14,6 +14,7 @@ from nightclerk.execution.run.tasks import current_task
 from nightclerk.execution.tool import tool
 from nightclerk.execution.tools.registry import BUILT_IN
 from nightclerk.knowledge.entries import Hit
+from nightclerk.knowledge.vetting import knowledge_of
 
 __all__ = ["Hit", "KnowledgeRetriever", "find_duplicates", "propose_knowledge", "search_knowledge"]
 
@@ -25,13 +26,13 @@ async def search_knowledge(
 ) -> list[Hit]:
     """Search the company's vetted knowledge, in English or Chinese. An empty list means that nothing is relevant."""
     task = await current_task()
-    if knowledge := task.recorder.knowledge:
-        return await knowledge.search(query, k, source=source, tags=tags)
+    if resources := task.context.resources:
+        return await knowledge_of(resources).search(query, k, source=source, tags=tags)
 
     def without_a_database() -> list[Hit]:
         from nightclerk.knowledge.shipped import search_shipped
 
-        return [] if tags else search_shipped(task.recorder.root or Path.cwd(), task.settings, query, k, source)
+        return [] if tags else search_shipped(task.context.root or Path.cwd(), task.settings, query, k, source)
 
     return await asyncio.to_thread(without_a_database)
 
@@ -42,7 +43,8 @@ async def find_duplicates(texts: Annotated[list[str], Field(max_length=1000)]) -
     from nightclerk.knowledge.duplicates import duplicates
 
     task = await current_task()
-    return await duplicates([mask(each) for each in texts], task.settings, task.recorder.knowledge)
+    knowledge = knowledge_of(task.context.resources) if task.context.resources else None
+    return await duplicates([mask(each) for each in texts], task.settings, knowledge)
 
 
 @tool(effect="idempotent")
@@ -51,12 +53,14 @@ async def propose_knowledge(text: str, source: str, tags: tuple[str, ...] = ()) 
 
     With no database it is kept nowhere, and has no id.
     """
-    recorder = (await current_task()).recorder
-    if recorder.knowledge is None:
+    context = (await current_task()).context
+    if context.resources is None:
         return None
-    entry_id = f"k_{recorder.blind(' '.join(mask(text).casefold().split()))[:16]}"
+    entry_id = f"k_{context.coordinator.blind(' '.join(mask(text).casefold().split()))[:16]}"
     try:
-        await recorder.knowledge._propose_once(entry_id, text, source, f"process {recorder.started.graph}", tags)
+        await knowledge_of(context.resources)._propose_once(
+            entry_id, text, source, f"process {context.journal.started.graph}", tags
+        )
     except UsageError as error:
         raise ToolError("input_invalid", str(error)) from None
     return entry_id

@@ -11,8 +11,8 @@ from psycopg.rows import DictRow
 
 from nightclerk.core import clock
 from nightclerk.core.errors import ToolError, UsageError
+from nightclerk.core.labels import new_id
 from nightclerk.core.settings import Settings
-from nightclerk.execution.run.context import new_id
 from nightclerk.knowledge.entries import Hit, KnowledgeEntry
 from nightclerk.knowledge.index import Index, Shelf, Vector, unit
 from nightclerk.models.embeddings import embeddings

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from nightclerk.core.errors import ForbiddenError, NotFoundError, RefusedError, UsageError, shorten
 from nightclerk.core.journal.chain import JournalKey
-from nightclerk.core.labels import could_be_an_id, folded, is_label
+from nightclerk.core.labels import could_be_an_id, folded, is_label, new_id
 from nightclerk.core.masking import mask
 from nightclerk.core.scope import current_scope
 from nightclerk.core.settings import Settings
-from nightclerk.execution.run.context import new_id
+from nightclerk.execution.run.resources import Resources
 from nightclerk.knowledge.entries import Hit, KnowledgeEntry, Standing
 from nightclerk.storage.actions import record_action
 from nightclerk.storage.cipher import is_sealed
@@ -236,3 +236,13 @@ def _check_labels(source: Any, tags: Any, *moments: Any) -> None:
         raise UsageError("A date of effect must be a time with a zone, after 1900.")
     if len(given) == 2 and given[0] >= given[1]:
         raise UsageError("It would stop being in effect before it began.")
+
+
+def knowledge_of(resources: Resources) -> Knowledge:
+    return resources.shared(_open)
+
+
+def _open(resources: Resources) -> Knowledge:
+    knowledge = Knowledge(resources.database, resources.settings, resources.root, resources.key)
+    resources.cleanup.push_async_callback(knowledge._close)
+    return knowledge

@@ -14,10 +14,10 @@ from nightclerk.core import clock
 from nightclerk.core.errors import RefusedError, ToolError, shorten
 from nightclerk.core.masking import mask
 from nightclerk.evals.apart import evaluate_apart
-from nightclerk.execution.pipeline.attempt import idempotency_key
 from nightclerk.execution.run.tasks import current_task
 from nightclerk.execution.tool import tool
 from nightclerk.execution.tools.registry import BUILT_IN
+from nightclerk.execution.tools.sends import idempotency_key
 from nightclerk.lessons.records import WEAK_BELOW, ActionItem, Lesson, likeness, list_lessons
 from nightclerk.monitoring.failures import Pattern, failures, patterns, recent_failures
 from nightclerk.runtime.selection import read_recording
@@ -43,8 +43,8 @@ _PROBATION = timedelta(days=30)
 async def recall_lessons(case: str = "", tool: str | None = None, k: Annotated[int, Field(ge=1)] = 3) -> list[Lesson]:
     """This process's approved lessons about a tool, or for a case like this one. With neither, the surest."""
     task = await current_task()
-    recorder, process = task.recorder, next(reversed(task.recorder.processes), None)
-    if database := recorder.database:
+    context, process = task.context, next(reversed(task.context.processes), None)
+    if database := context.resources.database if context.resources else None:
         stored = sorted(await list_lessons(database, "active", process), key=lambda each: -each.confidence)
         known = {each.id: each.lesson for each in stored}
     else:
@@ -59,8 +59,8 @@ async def recall_lessons(case: str = "", tool: str | None = None, k: Annotated[i
     scores = await asyncio.to_thread(lambda: {name: score(lesson) for name, lesson in known.items()})
     fitting = [name for name in known if scores[name] >= task.settings.knowledge.relevance]
     chosen = sorted(fitting, key=lambda name: -scores[name])[:k]
-    if database and chosen and not recorder.started.shadow:
-        await database.all("use_lessons", ids=chosen, run_id=recorder.run_id)
+    if database and chosen and not context.journal.started.shadow:
+        await database.all("use_lessons", ids=chosen, run_id=context.run_id)
     return [known[name] for name in chosen]
 
 
@@ -70,30 +70,32 @@ BUILT_IN[recall_lessons.name] = recall_lessons._definition
 @tool(effect="read", timeout=300)
 async def recurring_failures(days: float = 7, at_least: int = 3, most: int = 10) -> list[Pattern]:
     """Failures that so many recent runs had, and that no lesson is about. A rejection starts the count anew."""
-    recorder = (await current_task()).recorder
-    if not (recorder.database and recorder.personal):
+    context = (await current_task()).context
+    if not (context.resources):
         return []
-    database, since = recorder.database, clock.now() - timedelta(days=days)
+    database, since = context.resources.database, clock.now() - timedelta(days=days)
     await database.all("drop_abandoned_lessons")
     latest = {each.signature: each for each in reversed(await list_lessons(database))}
     records = [
         each
-        for each in await recent_failures(database, recorder.personal.key, since, leaving_out=recorder.started.graph)
+        for each in await recent_failures(
+            database, context.resources.key, since, leaving_out=context.journal.started.graph
+        )
         if not (old := latest.get(each.signature)) or (old.status in ("rejected", "archived") and each.at > old.since)
     ]
     found = patterns(records, at_least)[:most]
-    await database.all("inherit_people", id=recorder.run_id, others=[r.run for each in found for r in each.evidence])
+    await database.all("inherit_people", id=context.run_id, others=[r.run for each in found for r in each.evidence])
     return found
 
 
 @tool(effect="idempotent")
 async def propose_lesson(signature: str, lesson: Lesson) -> str | None:
     """Store a lesson about a pattern, and return its id. None if the pattern has one already."""
-    recorder, lesson_id = (await current_task()).recorder, f"l_{idempotency_key().replace('-', '')[:12]}"
-    if (database := recorder.database) is None:
+    context, lesson_id = (await current_task()).context, f"l_{idempotency_key().replace('-', '')[:12]}"
+    if (database := context.resources.database if context.resources else None) is None:
         return None
     about = {"process": lesson.process, "evidence": lesson.evidence, "signature": signature}
-    await database.all("propose_lesson", id=lesson_id, item=_stored(lesson), run_id=recorder.run_id, **about)
+    await database.all("propose_lesson", id=lesson_id, item=_stored(lesson), run_id=context.run_id, **about)
     return next((each.id for each in await list_lessons(database, "proposed") if each.id == lesson_id), None)
 
 
@@ -101,19 +103,21 @@ async def propose_lesson(signature: str, lesson: Lesson) -> str | None:
 async def apply_lesson(lesson_id: str, lesson: Lesson) -> Lesson:
     """Put a proposed lesson into effect, as a person approved it, if its process's evals still pass with it."""
     task = await current_task()
-    recorder, [*_, (_, approval)] = task.recorder, task.recorder.history(task.owner or "").verdicts
-    if not (recorder.database and recorder.root):
+    context, [*_, (_, approval)] = task.context, task.journal.history(task.owner or "").verdicts
+    if not (context.resources and context.root):
         return lesson
-    active = await list_lessons(recorder.database, "active")
+    active = await list_lessons(context.resources.database, "active")
     if lesson_id in [each.id for each in active]:
         return lesson
-    if lesson_id not in [each.id for each in await list_lessons(recorder.database, "proposed", lesson.process)]:
+    if lesson_id not in [
+        each.id for each in await list_lessons(context.resources.database, "proposed", lesson.process)
+    ]:
         raise ToolError("refused", f"There is no proposed lesson {lesson_id} for {lesson.process}.")
     await _pass_the_evals(
-        recorder.root, lesson, [each.lesson for each in active if each.lesson.process == lesson.process]
+        context.root, lesson, [each.lesson for each in active if each.lesson.process == lesson.process]
     )
     move = {"former": "proposed", "status": "active", "item": _stored(lesson), "by": approval.by}
-    if not await recorder.database.all("move_lesson", id=lesson_id, **move):
+    if not await context.resources.database.all("move_lesson", id=lesson_id, **move):
         raise ToolError("not_found", f"There is no proposed lesson {lesson_id}.")
     return lesson
 
@@ -126,22 +130,23 @@ def _always(lesson: Lesson) -> str:
 @tool(effect="idempotent")
 async def drop_lesson(lesson_id: str) -> None:
     """Turn a proposed lesson down. Only later failures can bring it up again."""
-    if database := (await current_task()).recorder.database:
+    if resources := (await current_task()).context.resources:
+        database = resources.database
         await database.all("move_lesson", id=lesson_id, former="proposed", status="rejected", item=None, by=None)
 
 
 @tool(effect="idempotent", timeout=300)
 async def weigh_lessons() -> list[str]:
     """Count how the runs that were given a lesson ended. Archive, and return, the weak ones older than 30 days."""
-    recorder = (await current_task()).recorder
-    if not (recorder.database and recorder.personal):
+    context = (await current_task()).context
+    if not (context.resources):
         return []
-    database = recorder.database
+    database = context.resources.database
     while uses := await database.all("unweighed_uses"):
         for use in uses:
             helped = None
             with suppress(RefusedError):  # It was erased.
-                met = failures(await read_recording(database, recorder.personal.key, use["run_id"]))
+                met = failures(await read_recording(database, context.resources.key, use["run_id"]))
                 recurred = any(each.signature == use["signature"] for each in met)
                 helped = False if recurred else True if use["status"] == "completed" else None
             await database.all("weigh_use", lesson=use["lesson"], run_id=use["run_id"], helped=helped)

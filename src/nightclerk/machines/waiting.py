@@ -31,8 +31,8 @@ class Move(TypedDict):
 
 async def next_move(name: str, state: State, values: Mapping[str, Any]) -> Move:
     task = await current_task()
-    recorder, history = task.recorder, task.identify("event", name)
-    events = _events(name, state, values, recorder.started.starter if recorder.durable else None)
+    context, history = task.context, task.identify("event", name)
+    events = _events(name, state, values, context.journal.started.starter if context.journal.durable else None)
     question = reason = Template(state.asks or f"It is in {name}.").safe_substitute(values)
     async with task.calling(history.call):
         collect_answers(task, history)

@@ -88,7 +88,7 @@ def _start_of(text: str) -> str:
 
 def _note_unparsed(section: ChatModel, problem: str) -> None:
     if task := live_task():
-        task.recorder.add(Unparsed(step=task.step, model=section.model or "", problem=redact(problem)))
+        task.journal.add(Unparsed(step=task.step, model=section.model or "", problem=redact(problem)))
 
 
 async def reply_of(section: ChatModel, timeout: float, request: Request, messages: Sequence[BaseMessage]) -> AIMessage:

@@ -79,7 +79,7 @@ class Chooser:
         if task := live_task():
             cost = None if settings.embedding_url else Decimal(0)
             seconds = round(time.monotonic() - started, 4)
-            task.recorder.add(
+            task.journal.add(
                 ModelCalled(
                     **whose(task),
                     model=settings.embedding_model,

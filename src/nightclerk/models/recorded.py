@@ -27,13 +27,13 @@ async def recorded(
     if not history.result and not history.failure:
         place = {**task.place(history, name), "args": redact(plain(request))}
         try:
-            if not task.recorder.interceptor.answer_for_model(task, place):
+            if not task.context.interceptor.answer_for_model(task, place):
                 with making_for(history.call):
                     value, exact = codec.dump(await work(task.settings))
-                task.recorder.add(Result(**place, value=value, exact=exact, source="model"))
+                task.journal.add(Result(**place, value=value, exact=exact, source="model"))
         except ToolError as error:
             message, reply = redact([error.message, plain(error.reply)])
-            task.recorder.add(Failure(**place, error=error.kind, message=message, reply=reply, did_nothing=True))
+            task.journal.add(Failure(**place, error=error.kind, message=message, reply=reply, did_nothing=True))
     if history.failure:
         raise history.failure.as_error()
     assert history.result is not None

@@ -18,6 +18,7 @@ from nightclerk.storage.cipher import VARIABLE, Cipher
 from nightclerk.storage.cluster import OLDEST_MAJOR
 from nightclerk.storage.connections import connection_options
 from nightclerk.storage.database import Database, database_url, storage_errors
+from nightclerk.storage.journals import check_key
 from nightclerk.storage.migrate import pending_migrations
 
 _MODEL_FIXES = {
@@ -94,7 +95,7 @@ async def _storage(project: Project) -> AsyncIterator[Finding]:
             key = None
             if await database.one("meta", name="journal_key"):
                 key = JournalKey.of_project(project.root, creates=False)
-                await key.check_against(database)
+                await check_key(key, database)
             yield await _guarded("index", _index(project, database, key))
     except NightclerkError as error:
         yield Finding(subject, "problem", str(error))

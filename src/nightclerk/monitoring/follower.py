@@ -13,7 +13,6 @@ from psycopg.rows import DictRow
 
 from nightclerk.core import clock
 from nightclerk.core.errors import StorageError
-from nightclerk.core.journal.chain import read_journal
 from nightclerk.core.journal.entries import StatusChanged
 from nightclerk.core.redaction import describe
 from nightclerk.execution.recording import Recording
@@ -25,6 +24,7 @@ from nightclerk.monitoring.tallies import Key, tally
 from nightclerk.runtime import flags
 from nightclerk.runtime.runner import Runner
 from nightclerk.runtime.runs import PLAYBOOK
+from nightclerk.storage.journals import read_journal
 from nightclerk.storage.values import fingerprint
 
 log = logging.getLogger("nightclerk.follower")

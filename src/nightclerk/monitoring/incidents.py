@@ -9,9 +9,8 @@ from pydantic import BaseModel, Field
 
 from nightclerk.core.errors import NotFoundError, UsageError, shorten
 from nightclerk.core.journal.entries import to_json
-from nightclerk.core.labels import could_be_an_id
+from nightclerk.core.labels import could_be_an_id, new_id
 from nightclerk.core.masking import mask
-from nightclerk.execution.run.context import new_id
 from nightclerk.monitoring.causes import Finding
 from nightclerk.storage.actions import record_action
 from nightclerk.storage.database import Database

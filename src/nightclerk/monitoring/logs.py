@@ -9,7 +9,7 @@ from nightclerk.core import tracing
 from nightclerk.core.journal import entries as e
 from nightclerk.core.masking import mask
 from nightclerk.core.redaction import describe, redact
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext
 from nightclerk.runtime.runtime import Runtime
 
 log = logging.getLogger("nightclerk.journal")
@@ -40,11 +40,11 @@ class JsonLines(logging.Formatter):
 
 
 def log_entries(runtime: Runtime) -> None:
-    def write(recorder: Recorder, entry: e.Entry) -> None:
-        started = recorder.started
+    def write(context: RunContext, entry: e.Entry) -> None:
+        started = context.journal.started
         fields = {
             "trace_id": tracing.trace_id(started.trace),
-            "run": recorder.run_id,
+            "run": context.run_id,
             "process": started.graph,
             "process_version": started.version,
             "build": runtime.build,
@@ -55,7 +55,7 @@ def log_entries(runtime: Runtime) -> None:
             "tokens_out": getattr(entry, "tokens_out", None),
             "duration": getattr(entry, "seconds", None),
             "by": getattr(entry, "by", None),
-            **(_of_a_call(runtime, recorder, entry) if isinstance(entry, e.CallEntry) else {}),
+            **(_of_a_call(runtime, context, entry) if isinstance(entry, e.CallEntry) else {}),
             **_outcome(entry),
         }
         level = logging.WARNING if fields.get("error_kind") else logging.INFO
@@ -65,7 +65,7 @@ def log_entries(runtime: Runtime) -> None:
     runtime.watchers.append(write)
 
 
-def _of_a_call(runtime: Runtime, recorder: Recorder, entry: e.CallEntry) -> dict[str, Any]:
+def _of_a_call(runtime: Runtime, context: RunContext, entry: e.CallEntry) -> dict[str, Any]:
     tool, args = runtime.code.tools.get(entry.tool or ""), getattr(entry, "args", None)
     begins = isinstance(entry, e.Intent) or (isinstance(entry, e.Result) and entry.seconds is not None)
     return {
@@ -74,9 +74,9 @@ def _of_a_call(runtime: Runtime, recorder: Recorder, entry: e.CallEntry) -> dict
         "tool_version": tool and tool.version,
         "effect": tool and tool.effect,
         # Keyed, since a short argument could be guessed from a plain hash.
-        "input_hash": recorder.blind(entry.request)[:16] if entry.request else None,
+        "input_hash": context.coordinator.blind(entry.request)[:16] if entry.request else None,
         "input_bytes": None if args is None else _size(args),
-        "attempt": recorder.history(entry.call).failed_attempts + begins or None,
+        "attempt": context.journal.history(entry.call).failed_attempts + begins or None,
     }
 
 

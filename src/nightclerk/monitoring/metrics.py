@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 from nightclerk.core.errors import ERROR_KINDS
 from nightclerk.core.journal import entries as e
 from nightclerk.core.statuses import RUNNABLE, STATUSES
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext
 from nightclerk.runtime.runs import SHADOW
 from nightclerk.runtime.runtime import Runtime
 
@@ -85,8 +85,8 @@ class Metrics(Collector):
             self._model_calls.labels(model, "ok")
             self._unparsed.labels(model)
 
-    def _count(self, recorder: Recorder, entry: e.Entry) -> None:
-        started = recorder.started
+    def _count(self, context: RunContext, entry: e.Entry) -> None:
+        started = context.journal.started
         process = f"{SHADOW} {started.graph}" if started.shadow else started.graph
         match entry:
             case e.StatusChanged() if entry.status in _RESTS:

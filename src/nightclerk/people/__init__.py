@@ -4,12 +4,12 @@ from typing import Any
 
 from nightclerk.core import clock
 from nightclerk.core.errors import ToolError, UsageError
-from nightclerk.execution.pipeline.attempt import idempotency_key
 from nightclerk.execution.run.tasks import current_task
 from nightclerk.execution.tool import tool
 from nightclerk.execution.tools.registry import BUILT_IN
+from nightclerk.execution.tools.sends import idempotency_key
 from nightclerk.people.fact_store import FactStore
-from nightclerk.people.personal import Fact, Personal
+from nightclerk.people.personal import Fact, Personal, personal_of
 from nightclerk.people.statements import when_said
 from nightclerk.people.weights import Preference
 
@@ -18,8 +18,8 @@ __all__ = ["Fact", "Preference", "note_use", "preferences", "recall_facts", "rem
 
 async def _memory() -> Personal | None:
     """There is none without a database or a user."""
-    recorder = (await current_task()).recorder
-    return recorder.personal if recorder.scope.user else None
+    context = (await current_task()).context
+    return personal_of(context.resources) if context.resources and context.scope.user else None
 
 
 @tool(effect="read")
@@ -31,11 +31,11 @@ async def recall_facts() -> list[Fact]:
 @tool(effect="idempotent", breaker=None)
 async def remember_fact(key: str, value: dict[str, Any] | None, namespace: tuple[str, ...] = ("facts",)) -> bool:
     """Keep something that the user said about themselves, in their own words. It replaces the older one of that key."""
-    recorder = (await current_task()).recorder
+    context = (await current_task()).context
     # A rerun's input was said long ago, and they may have said otherwise since.
-    if (memory := await _memory()) is None or recorder.started.rerun:
+    if (memory := await _memory()) is None or context.journal.started.rerun:
         return False
-    at = clock.now() if value is None else when_said(value, recorder.entries, recorder.scope.user or "")
+    at = clock.now() if value is None else when_said(value, context.journal.entries, context.scope.user or "")
     try:
         await memory.keep(namespace, key, value, at)
     except UsageError as error:

@@ -9,10 +9,11 @@ from pydantic import BaseModel
 from nightclerk.core.errors import RefusedError
 from nightclerk.core.journal.callers import current_caller
 from nightclerk.core.journal.entries import to_json
+from nightclerk.core.labels import new_id
 from nightclerk.core.scope import Scope, on_behalf_of
 from nightclerk.core.statuses import ENDED
-from nightclerk.execution.run.context import new_id
 from nightclerk.people.fact_store import VouchedStore
+from nightclerk.people.personal import personal_of
 from nightclerk.people.weights import Preference
 from nightclerk.runtime.runner import Runner
 from nightclerk.storage.actions import record_action
@@ -40,17 +41,17 @@ class People:
     """All but `forget` are about the user of the enclosing `on_behalf_of`."""
 
     def __init__(self, runner: Runner, cancel: Callable[..., Awaitable[object]]) -> None:
-        self.store = VouchedStore(runner.runtime.personal)
+        self.store = VouchedStore(personal_of(runner.runtime.resources))
         self._runtime, self._database, self._cancel = runner.runtime, runner.database, cancel
 
     async def preferences(self) -> dict[str, dict[str, Preference]]:
         """By subject and option."""
-        return await self._runtime.personal.preferences()
+        return await personal_of(self._runtime.resources).preferences()
 
     async def note_use(self, subject: str, option: str, *, used: bool, key: str | None = None) -> Preference:
         """Count that the user used an option, or skipped it. The same `key` again counts nothing."""
         occasion = self._runtime.key.sign("occasion", key or new_id("o")).hex()[:16]
-        return await self._runtime.personal.note_use(subject, option, used, occasion)
+        return await personal_of(self._runtime.resources).note_use(subject, option, used, occasion)
 
     async def forget(self, user: str, *, by: str | None = None, cancel: bool = False) -> Forgotten:
         """Erase a person's runs, memory and proposals, all or nothing. With `cancel`, unfinished runs are cancelled."""

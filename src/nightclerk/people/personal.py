@@ -14,6 +14,7 @@ from nightclerk.core.journal.entries import to_json
 from nightclerk.core.masking import mask
 from nightclerk.core.scope import current_scope
 from nightclerk.core.settings import Settings
+from nightclerk.execution.run.resources import Resources
 from nightclerk.people.weights import Preference
 from nightclerk.storage.database import Database, Session
 
@@ -91,3 +92,7 @@ class Personal:
         if (await session.all("personal_count", person=person, name=name))[0]["others"] >= MOST_ITEMS:
             raise UsageError(f"A user has at most {MOST_ITEMS:,} facts and preferences.")
         await session.all("put_personal", person=person, name=name, item=item, at=at)
+
+
+def personal_of(resources: Resources) -> Personal:
+    return Personal(resources.database, resources.key, resources.settings)

@@ -1,7 +1,6 @@
 """Recording a person's decision. Of two at once, one wins and the other is told so."""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +18,7 @@ from nightclerk.execution.loop.inputs import check_storable
 from nightclerk.execution.pipeline.admission import check_guards
 from nightclerk.execution.pipeline.call import Call
 from nightclerk.execution.pipeline.rollback import Tools
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import Task
 from nightclerk.execution.tools.definition import Definition
 from nightclerk.storage.database import Database
@@ -106,21 +105,8 @@ async def record(database: Database, key: JournalKey, run_id: str, decided: Deci
         await find_open_review(database, decided.review)  # Raises, naming who was first.
 
 
-async def expire_reviews(database: Database, key: JournalKey, recorder: Recorder) -> bool:
-    """Decide each review whose time is up, as it declared. Return whether there were any."""
-    now, found = clock.now(), False
-    for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
-        if review.expiry and review.expiry.at <= now:
-            decided = checked_decision(review, "reject", None, "expiry", "Nobody decided in time.")
-            outcome = review.expiry.model_dump(exclude={"at"})
-            with suppress(RefusedError):  # A person was just in time.
-                await record(database, key, recorder.run_id, decided.model_copy(update=outcome))
-                found = True
-    return found
-
-
 async def _check_edit(tool: Definition, arguments: dict[str, Any], settings: Settings) -> None:
-    task = Task(Recorder(settings=settings), "edit", "", can_wait=False)
+    task = Task(RunContext(settings=settings), "edit", "", can_wait=False)
     try:
         await check_guards(Call(tool, task, task.identify("edit"), arguments))
     except Exception as error:

@@ -11,12 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from nightclerk.core.errors import RefusedError, UsageError, unknown
 from nightclerk.core.journal.callers import current_caller
-from nightclerk.core.journal.chain import read_journal
 from nightclerk.core.journal.entries import Decided, Entry, Observed, Result, ReviewOpened
+from nightclerk.core.labels import new_id
 from nightclerk.core.scope import Scope, within
 from nightclerk.core.statuses import ENDED
 from nightclerk.execution.recording import Recording
-from nightclerk.execution.run.context import new_id, review_row
 from nightclerk.models.chooser import OPTIONS
 from nightclerk.runtime import decisions
 from nightclerk.runtime.runner import Runner, RunOptions
@@ -24,6 +23,7 @@ from nightclerk.runtime.runs import AUDIT, SHADOW, SUSPECT, Run
 from nightclerk.runtime.runtime import Runtime
 from nightclerk.runtime.selection import read_recording
 from nightclerk.storage.database import Session
+from nightclerk.storage.journals import read_journal, review_row
 
 _LONGEST_REASON = 10_000
 _COLUMNS = ("run_id", "seq", "at", "kind", "tool", "payload", "digest", "mac")

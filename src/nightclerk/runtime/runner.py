@@ -11,30 +11,29 @@ from typing import Any
 from nightclerk.core import tracing
 from nightclerk.core.errors import LeaseLostError, RefusedError, StorageError, UsageError
 from nightclerk.core.journal.callers import current_caller, current_traceparent
-from nightclerk.core.journal.chain import Chain, JournalKey, read_journal
+from nightclerk.core.journal.chain import Chain, JournalKey
 from nightclerk.core.journal.entries import Rerun, RunError, Started, to_json
-from nightclerk.core.labels import is_label
+from nightclerk.core.labels import is_label, new_id
 from nightclerk.core.scope import current_scope
 from nightclerk.core.statuses import RUNNABLE
 from nightclerk.execution.flow.wait import Duration, moment_after
+from nightclerk.execution.loop.code import SINGLE_CALL
 from nightclerk.execution.pipeline import outside
-from nightclerk.execution.run.context import new_id
 from nightclerk.execution.run.lost_context import run_under_way
+from nightclerk.execution.run.resources import Resources
 from nightclerk.execution.tools.renames import LimitedTools
-from nightclerk.knowledge.vetting import Knowledge
-from nightclerk.people.personal import Personal
 from nightclerk.runtime.activation import Activation
 from nightclerk.runtime.direct_calls import DirectCalls
 from nightclerk.runtime.projects import builds
 from nightclerk.runtime.projects.experiments import assign
 from nightclerk.runtime.projects.loading import load_code
 from nightclerk.runtime.projects.project import Project
-from nightclerk.runtime.projects.single_call import SINGLE_CALL
 from nightclerk.runtime.runs import SHADOW
 from nightclerk.runtime.runtime import AcquiredRun, Runtime
 from nightclerk.storage.cipher import VARIABLE
 from nightclerk.storage.commits import Committer
 from nightclerk.storage.database import Database, database_url
+from nightclerk.storage.journals import check_key, read_journal
 from nightclerk.storage.saver import Saver
 from nightclerk.storage.values import ANY, fingerprint, plain
 
@@ -98,7 +97,7 @@ class Runner:
         url = await asyncio.to_thread(database_url, project.root)
         async with Database.open(url, project.settings.lease_seconds) as database:
             key = JournalKey.of_project(project.root)
-            await key.check_against(database)
+            await check_key(key, database)
             async with Committer(database).running() as committer:
                 saver = Saver(committer)
                 processes, built_in = (
@@ -107,15 +106,12 @@ class Runner:
                 )
                 build = await builds.register(database, project.root, code.files)
                 code = replace(code, processes=processes, built_in=built_in)
-                knowledge = Knowledge(database, project.settings, project.root, key)
-                personal = Personal(database, key, project.settings)
+                resources = Resources(project.root, project.settings, database, key)
                 limited = LimitedTools(database, code.tools, project.settings)
-                runner = cls(Runtime(project, code, key, committer, saver, build, knowledge, personal, limited))
-                try:
+                runner = cls(Runtime(project, code, key, committer, saver, build, resources, limited))
+                async with resources.cleanup:
                     with outside.opened(DirectCalls(runner.runtime, url, runner._call)):
                         yield runner
-                finally:
-                    await knowledge._close()
 
     async def _call(self, tool: str, arguments: dict[str, Any]) -> str:
         created = await self.create(SINGLE_CALL, {"tool": tool, "args": arguments}, RunOptions(), hold=True)
@@ -195,7 +191,7 @@ class Runner:
             mac=mac,
         )
         if created:
-            acquired = AcquiredRun(runtime.committer.hold(run_id, 0), chain, [started], at, new=True) if hold else None
+            acquired = AcquiredRun(runtime.committer.hold(run_id, 0), chain, [started], new=True) if hold else None
             return Created(run_id, created["created_at"], acquired, key, tags)
         first = await self.database.one("run_by_key", id=run_id, key_digest=runtime.key.run_key(key), graph=graph)
         if first is None:
@@ -229,7 +225,7 @@ class Runner:
             raise
         new = len(journal.entries) == 1
         stored = row["inbox"], row["summary"], row["crashes"], row["restored_at"]
-        return AcquiredRun(lease, journal.chain, journal.entries, row["now"], new, *stored)
+        return AcquiredRun(lease, journal.chain, journal.entries, new, *stored)
 
     async def advance(self, acquired: AcquiredRun) -> Activation:
         """The one way in which any run moves."""

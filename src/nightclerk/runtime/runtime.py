@@ -7,11 +7,10 @@ from typing import Any
 
 from nightclerk.core.journal.chain import Chain, JournalKey
 from nightclerk.core.journal.entries import Entry, Requested, Started
-from nightclerk.execution.run.context import Watcher
+from nightclerk.execution.loop.code import Code
+from nightclerk.execution.run.context import RunContext
+from nightclerk.execution.run.resources import Resources
 from nightclerk.execution.tools.renames import LimitedTools
-from nightclerk.knowledge.vetting import Knowledge
-from nightclerk.people.personal import Personal
-from nightclerk.runtime.projects.loading import Code
 from nightclerk.runtime.projects.project import Project
 from nightclerk.storage.commits import Committer, Lease
 from nightclerk.storage.saver import Saver
@@ -27,11 +26,10 @@ class Runtime:
     committer: Committer
     saver: Saver
     build: str
-    knowledge: Knowledge
-    personal: Personal
+    resources: Resources
     limited: LimitedTools
     other_code: bool = False
-    watchers: list[Watcher] = field(default_factory=list)
+    watchers: list[Callable[[RunContext, Entry], None]] = field(default_factory=list)
     # Each is given a run's id and the text that its model has written so far.
     listeners: list[Callable[[str, str], None]] = field(default_factory=list)
 
@@ -50,7 +48,6 @@ class AcquiredRun:
     lease: Lease
     chain: Chain
     entries: list[Entry]
-    now: datetime
     new: bool = False
     signals: list[str] = field(default_factory=list)
     summary: str = "{}"

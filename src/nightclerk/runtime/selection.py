@@ -4,11 +4,12 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from nightclerk.core.journal.chain import JournalKey, read_journal
+from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.journal.entries import Failure
 from nightclerk.execution.recording import Recording
 from nightclerk.runtime.runs import get_run
 from nightclerk.storage.database import Database
+from nightclerk.storage.journals import read_journal
 
 
 async def read_recording(database: Database, key: JournalKey, run_id: str) -> Recording:

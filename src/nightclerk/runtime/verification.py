@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
-from nightclerk.core.journal.chain import JournalKey, read_journal
+from nightclerk.core.journal.chain import JournalKey
 from nightclerk.runtime.runs import get_run
 from nightclerk.storage.database import Database
+from nightclerk.storage.journals import check_key, read_journal
 
 
 @dataclass
@@ -17,7 +18,7 @@ class Audit:
 
 
 async def audit(database: Database, key: JournalKey, only: str | None) -> Audit:
-    await key.check_against(database)
+    await check_key(key, database)
     report = Audit()
     async for run_id in _run_ids(database, only):
         journal = await read_journal(database, key, run_id)

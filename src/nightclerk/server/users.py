@@ -13,14 +13,14 @@ from pydantic import BaseModel
 
 from nightclerk.core.errors import NotFoundError, RefusedError, StorageError, UsageError, shorten, unknown
 from nightclerk.core.journal.chain import JournalKey
+from nightclerk.core.labels import new_id
 from nightclerk.core.scope import current_scope
 from nightclerk.core.settings import Settings
-from nightclerk.execution.run.context import new_id
 from nightclerk.storage.actions import record_action
 from nightclerk.storage.database import Database, Session
 
 if TYPE_CHECKING:
-    from nightclerk.runtime.projects.loading import Code
+    from nightclerk.execution.loop.code import Code
 
 SESSION_SECONDS = 12 * 3600
 _NAME = re.compile(r"\w(?:[\w.@+ -]{0,98}\w)?")

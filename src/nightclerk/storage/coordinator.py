@@ -1,17 +1,49 @@
 """What runs share, in PostgreSQL."""
 
+from collections.abc import Awaitable, Callable
+
 from nightclerk.core.coordination import Claim, ClaimState, Exceeded, Spend
 from nightclerk.core.errors import LeaseLostError
+from nightclerk.core.journal.chain import JournalKey
+from nightclerk.core.journal.entries import Result
 from nightclerk.storage.commits import Committer, Lease
+from nightclerk.storage.journals import read_journal
 
 
-class SharedInDatabase:
+class DatabaseCoordinator:
     """Shared by every process on the database, as seen by one run."""
 
-    def __init__(self, committer: Committer, lease: Lease) -> None:
+    def __init__(
+        self,
+        committer: Committer,
+        lease: Lease,
+        key: JournalKey,
+        tenant: str,
+        check_name: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._key, self._check_name, self._tenant = key, check_name, tenant
         self._committer = committer
         self._database = committer.database
         self._lease = lease
+
+    async def check_name(self, tool: str) -> None:
+        await self._check_name(tool)
+
+    def blind(self, text: str) -> str:
+        return self._key.sign("business key", f"{self._tenant} {text}").hex()
+
+    def publish(self, result: Result) -> None:
+        """Later runs read it from this run's journal."""
+
+    async def result_of(self, claim: Claim, *, adopting: bool = False) -> Result | None:
+        """Another person's data comes into this run only to be adopted, and is then forgotten with them."""
+        if adopting:
+            await self._database.all("inherit_people", id=self._lease.run_id, others=[claim.run_id])
+        elif await self._database.all("has_other_people", id=self._lease.run_id, other=claim.run_id):
+            return None
+        journal = await read_journal(self._database, self._key, claim.run_id)
+        results = (entry for entry in journal.entries if isinstance(entry, Result))
+        return next((result for result in results if result.call == claim.call), None)
 
     async def spend(self, call: str, spends: list[Spend], *, only_look: bool) -> Exceeded:
         await self._flush()

@@ -30,7 +30,7 @@ def chat(
     """Talk with an agent, a line at a time, until the input ends. With --json, each event is a line."""
     from nightclerk.clerk import Clerk
     from nightclerk.conversations import Conversation
-    from nightclerk.execution.run.context import new_id
+    from nightclerk.core.labels import new_id
     from nightclerk.models.chat import NO_MODEL
 
     async def talk() -> "Event | None":

@@ -62,7 +62,7 @@ def tools(
 
 
 async def _by_hand(clerk: "Clerk", name: str, arguments: Any, key: str | None) -> "Run":
-    from nightclerk.runtime.projects.single_call import SINGLE_CALL
+    from nightclerk.execution.loop.code import SINGLE_CALL
 
     if not isinstance(arguments, dict):
         raise UsageError('--call takes an object of arguments, such as {"order_id": "A-1"}.')

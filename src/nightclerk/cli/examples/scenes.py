@@ -13,9 +13,9 @@ from nightclerk.cli.examples.catalogue import Scene
 from nightclerk.cli.output.printing import brief, say, status_text, text
 from nightclerk.core import clock
 from nightclerk.core.errors import RefusedError
-from nightclerk.core.journal.chain import read_journal
 from nightclerk.evals.suites.format import Answer
 from nightclerk.runtime.runs import Run
+from nightclerk.storage.journals import read_journal
 
 
 async def play(clerk: Clerk, office: httpx.Client, process: str, scenes: list[Scene], out: Path) -> bool:

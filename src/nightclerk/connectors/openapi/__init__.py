@@ -22,8 +22,8 @@ from nightclerk.connectors.openapi.requests import request_for
 from nightclerk.connectors.values import with_supplied, without_supplied
 from nightclerk.core.errors import UsageError
 from nightclerk.core.journal.entries import Effect
-from nightclerk.execution.pipeline.attempt import idempotency_key
 from nightclerk.execution.tools.schema_signature import Schemas
+from nightclerk.execution.tools.sends import idempotency_key
 
 _CREDENTIAL = re.compile(r"(x-)?(token|(access|auth)[_-]?token|api[_-]?key|client[_-]?secret)", re.IGNORECASE)
 

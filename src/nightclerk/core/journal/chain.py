@@ -12,7 +12,6 @@ from nightclerk.core.errors import RefusedError, UsageError
 from nightclerk.core.journal.entries import Entry, decode, encode
 from nightclerk.core.private_files import private_token
 from nightclerk.core.scope import current_scope
-from nightclerk.storage.database import Database, Session
 
 # What a signal is signed as. It is part of the stored format.
 _SIGNAL = "letter"
@@ -42,17 +41,6 @@ class JournalKey:
 
     def person(self, user: str) -> str:
         return self.sign("person", f"{current_scope().tenant} {user.strip()}").hex()[:32]
-
-    async def check_against(self, database: Database) -> None:
-        """The first key to write is the database's key from then on."""
-        mine = self.sign("fingerprint", "").hex()
-        row = await database.one("meta", name="journal_key")
-        row = row or await database.one("agree_on", name="journal_key", value=mine)
-        if row is None or row["value"] != mine:
-            raise UsageError(
-                "This database's journal is signed with another key. Set NIGHTCLERK_JOURNAL_KEY to the one "
-                "that its other processes use; a generated one is in their .nightclerk/journal-key."
-            )
 
     def signal(self, run_id: str, entry: Entry) -> str:
         """An entry for a run's inbox, signed so that nobody can slip a decision in through SQL."""
@@ -112,26 +100,3 @@ class StoredJournal:
                 "Restore it from a backup."
             )
         return self
-
-
-async def read_journal(database: Database | Session, key: JournalKey, run_id: str) -> StoredJournal:
-    """Read a run's entries, checking every link."""
-    rows = await database.all("journal", id=run_id)
-    journal = StoredJournal(Chain(key, run_id))
-    chain = journal.chain
-    for row in rows:
-        if row["seq"] != chain.length:
-            journal.problem = f"entry {chain.length} is missing"
-            return journal
-        chain.extend(row["at"], row["kind"], row["tool"], row["digest"])
-        payload = row["payload"]
-        if chain.mac != row["mac"] or (payload is not None and key.sign("payload", payload) != row["digest"]):
-            journal.problem = f"entry {row['seq']} was altered"
-            return journal
-        if payload is None:
-            journal.erased += 1
-        else:
-            journal.entries.append(decode(row["kind"], payload, row["at"]))
-    if not rows or chain.seal != rows[0]["seal"]:
-        journal.problem = f"the entries from {chain.length} on are missing"
-    return journal

@@ -1,10 +1,7 @@
 """What the journal says about one call."""
 
-from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
 
-from nightclerk._upstream.traffic import Watch
 from nightclerk.core.journal.entries import (
     AttemptFailed,
     CallEntry,
@@ -59,14 +56,12 @@ class History:
     execution: tuple[int, int] | None = None
     code: str | None = None
 
-    # Known to this process only: when a node last asked for it, and the watches and last `def` thread of its sends.
+    # Known to this process only: when a node last asked for it.
     asked: int = 0
     # The node stopped waiting for it, as `asyncio.wait_for` does, and has not been told what came of it.
     unheard: bool = False
     # The node gave up on it and returned, while it was still being sent.
     outlived: bool = False
-    watches: list[Watch] = field(default_factory=list)
-    thread: Future[Any] | None = None
 
     def apply(self, entry: CallEntry) -> None:
         self.request = self.request or entry.request

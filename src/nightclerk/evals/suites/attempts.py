@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from nightclerk.core.errors import NightclerkError
 from nightclerk.core.journal.entries import ModelCalled, Started
+from nightclerk.core.labels import new_id
 from nightclerk.core.redaction import describe
 from nightclerk.core.settings import ModelRole
 from nightclerk.evals.clock import Clock
@@ -17,10 +18,9 @@ from nightclerk.evals.suites.case_interceptor import AmongStandIns, CaseIntercep
 from nightclerk.evals.suites.expectations import Attempt, assess
 from nightclerk.evals.suites.judge import judge
 from nightclerk.evals.suites.loading import LoadedCase, Suite
+from nightclerk.execution.loop.code import location
 from nightclerk.execution.recording import Recording
 from nightclerk.execution.run.chat_replies import Replies
-from nightclerk.execution.run.context import new_id
-from nightclerk.runtime.projects.loading import location
 from nightclerk.storage.values import ANY, plain
 
 

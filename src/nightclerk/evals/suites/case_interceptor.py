@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nightclerk.core.errors import RefusedError, ToolError, UsageError
-from nightclerk.core.interceptor import Send
+from nightclerk.core.interceptor import Proceed, Send
 from nightclerk.core.journal.entries import ModelCalled, Requested, Result, ReviewOpened
 from nightclerk.evals.connections import Fence, within
 from nightclerk.evals.faults import Fault, suffer
@@ -21,7 +21,7 @@ from nightclerk.execution.pipeline.simulated import made_up_result, simulate
 from nightclerk.execution.recording import Recording
 from nightclerk.execution.run.chat_replies import Replies, intercept
 from nightclerk.execution.run.tasks import Task
-from nightclerk.execution.tools.definition import Hook, Route
+from nightclerk.execution.tools.definition import Route
 from nightclerk.storage.values import plain
 
 
@@ -52,6 +52,7 @@ class CaseInterceptor(SimulationInterceptor):
         self._injections = case.faults if case else []
         self._struck: set[int] = set()
         self._resumes_left = case.resume if case else 0
+        self._lets_reviews_expire = case is not None and case.expect.status != "waiting"
         self._chat = replies
         self._sends: Counter[tuple[str, bool]] = Counter()
 
@@ -104,7 +105,9 @@ class CaseInterceptor(SimulationInterceptor):
             self._resumes_left -= 1
             simulation.entries.append(Requested(action="resume"))
             return True
-        return super().carry_on(ending)
+        if super().carry_on(ending):
+            return True
+        return ending.status == "waiting" and self._lets_reviews_expire and simulation.skip_to_expiry()
 
     def _fault_for(self, call: Call) -> Fault | None:
         aim = call.tool.name, bool(call.undoes)
@@ -144,13 +147,13 @@ class AmongStandIns(CaseInterceptor):
         with within(None if is_read or stand_ins.remote else self.fence), with_key(call, route):
             return await self.deliver(call, route, really, lambda: call.run("send", route.function))
 
-    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+    async def hook(self, call: Call, role: str, proceed: Proceed) -> Any:
         if role == "lookup" and self._is_simulated(call):
             if not any(each.call == call.id for each in self.deliveries):
                 return None
             return self._stand_ins.returns.get(call.tool.name) or made_up_result(call, None)
         with within(None):  # Hooks only read.
-            return await super().hook(call, role, function)
+            return await super().hook(call, role, proceed)
 
     def _is_simulated(self, call: Call) -> bool:
         return call.tool.name in self._stand_ins.simulated or call.tool.name in self._stand_ins.returns

@@ -15,11 +15,11 @@ from nightclerk.evals.exports import read_export
 from nightclerk.evals.simulation import LoadedProject
 from nightclerk.evals.suites.format import Case, CaseFile, Fields, StandIns, SuiteFile
 from nightclerk.evals.suites.matching import comparable
+from nightclerk.execution.loop.code import Process, location
 from nightclerk.execution.loop.inputs import UnknownFieldWarning
 from nightclerk.execution.recording import Recording
 from nightclerk.execution.tools.definition import Definition
 from nightclerk.files.yaml_files import Place, YamlFile
-from nightclerk.runtime.projects.loading import Process, location
 from nightclerk.storage.values import fingerprint
 
 Start = Callable[[Fields], AbstractContextManager[Any]]

@@ -34,7 +34,7 @@ def in_words(changes: list[str]) -> str:
 
 def beside_last_decision(task: Task, review: ReviewOpened) -> ReviewOpened:
     """With a remark, if its node was given a decision on something like it, and no longer asks for that."""
-    holders = task.recorder.holders
+    holders = task.journal.holders
     decided = [
         earlier
         for history in reversed(holders.free(task.key))
@@ -53,7 +53,7 @@ def _is_a_siblings(task: Task, history: History) -> bool:
     """Its subgraph or task may yet start in this execution, and ask for it again."""
     for outer in task.lineage:
         if isinstance(earlier := outer.earlier, Earlier) and earlier.left.keys() & set(scopes(history.holder or "")):
-            started = task.recorder.spawned[outer.key]
+            started = task.journal.spawned[outer.key]
             return not any(started[key].varies for key in scopes(task.key) if key in started)
     return False
 

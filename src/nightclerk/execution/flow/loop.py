@@ -24,17 +24,17 @@ def loop(target: str, *, at_most: int, otherwise: str) -> Callable[..., Any]:
 
     def turn(task: Task) -> Looped:
         counter = f"{task.key.rpartition(':')[0]} {task.step}"  # Each invocation of a subgraph counts alone.
-        number = task.recorder.loop_turns[counter] + 1
+        number = task.journal.loop_turns[counter] + 1
         goes_to = target if number <= at_most else otherwise
         entry = Looped(step=task.step, task=task.key, counter=counter, turn=number, goes_to=goes_to)
-        task.recorder.add(entry)
+        task.journal.add(entry)
         return entry
 
     def again(state):  # type: ignore[no-untyped-def]  # LangGraph reads a hint as the node's input schema.
         task = live_task()
         if task is None:
             raise UsageError("loop() makes a node: add it to a graph with add_node.")
-        return Command(goto=(task.recorder.loop_answers.get(task.key) or turn(task)).goes_to)
+        return Command(goto=(task.journal.loop_answers.get(task.key) or turn(task)).goes_to)
 
     # LangGraph draws and checks the node's edges from this hint.
     destinations: Any = Literal

@@ -16,10 +16,11 @@ from pydantic import BaseModel
 from nightclerk.core.errors import RefusedError, UsageError, shorten
 from nightclerk.core.journal.entries import Decided, ReviewKind, ReviewOpened
 from nightclerk.core.journal.history import History
+from nightclerk.core.labels import new_id
 from nightclerk.execution.flow.changes import beside_last_decision
 from nightclerk.execution.flow.events import check_guards, event_in
 from nightclerk.execution.run import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
-from nightclerk.execution.run.context import Recorder, new_id
+from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import MARK, Task, interrupt_for
 from nightclerk.storage.serde import StoredTypeError
 from nightclerk.storage.values import ANY, plain
@@ -41,59 +42,59 @@ def open_review(task: Task, history: History, tool: str | None, kind: ReviewKind
     review = ReviewOpened(**task.place(history, tool), id=new_id("v"), task=task.key, review=kind, **details)
     if kind != "in_doubt" and not history.reviews:
         review = beside_last_decision(task, review)
-    task.recorder.add(review)
+    task.journal.add(review)
     return review
 
 
 def await_decision(task: Task, review: ReviewOpened) -> Decided:
     """Return the decision, or raise the interrupt that parks the run until there is one."""
-    recorder = task.recorder
-    decisions = recorder.history(review.call).decisions
+    context = task.context
+    decisions = context.journal.history(review.call).decisions
     if review.id in decisions:
         return decisions[review.id]
-    if decided := recorder.interceptor.decision(task, review):
-        recorder.add_own_decision(decided)
+    if decided := context.interceptor.decision(task, review):
+        context.journal.add_own_decision(decided)
         return decided
-    if recorder.durable:
-        recorder.awaited_reviews.add(review.id)
+    if context.journal.durable:
+        context.control.awaited_reviews.add(review.id)
         if review.expiry:
-            recorder.wake_by(review.expiry.at)
+            context.control.wake_by(review.expiry.at)
         park(_payload(review))
     if not all(each.can_wait for each in task.lineage):
         raise RefusedError(f"{review.tool or 'ask'} needs a person, so run it in a graph. {review.reason}")
-    order = recorder.interrupt_order[task.node.key]
+    order = context.interrupt_order[task.node.key]
     if review not in order:
         order.append(review)
-    collect_answers(task, recorder.history(review.call))
+    collect_answers(task, context.journal.history(review.call))
     return decisions[review.id]
 
 
 def collect_answers(task: Task, history: History) -> None:
     """Without a Clerk, take resume values up to this call's last, each for the review that was shown."""
-    if task.recorder.durable or not history.reviews:
+    if task.journal.durable or not history.reviews:
         return
     node = task.node
-    order = task.recorder.interrupt_order[node.key]
+    order = task.context.interrupt_order[node.key]
     while any(review.call == history.call for review in order[node.interrupts_taken :]):
         review = order[node.interrupts_taken]
         answer = interrupt(_payload(review))
         node.interrupts_taken += 1
-        if review.id in task.recorder.history(review.call).decisions:
+        if review.id in task.journal.history(review.call).decisions:
             continue
         try:
-            task.recorder.add(_from_resume_value(review, answer))
+            task.journal.add(_from_resume_value(review, answer))
         except (UsageError, RefusedError) as error:
             if all(later.id != review.id for later in order[node.interrupts_taken :]):
                 again = review.model_copy(update={"reason": f"{error} {review.reason}"})
                 order.insert(node.interrupts_taken, again)
 
 
-def withdraw_reviews(recorder: Recorder, *, every: bool) -> None:
+def withdraw_reviews(context: RunContext, *, every: bool) -> None:
     """Nobody should be asked about a call that the run no longer means to make."""
-    for review in [each for history in recorder.calls.values() for each in history.open_reviews]:
-        unwanted = every or (review.review != "in_doubt" and review.id not in recorder.awaited_reviews)
+    for review in [each for history in context.journal.calls.values() for each in history.open_reviews]:
+        unwanted = every or (review.review != "in_doubt" and review.id not in context.control.awaited_reviews)
         if unwanted and not review.is_flag:
-            recorder.add_own_decision(decision_on(review, "withdrawn"))
+            context.journal.add_own_decision(decision_on(review, "withdrawn"))
 
 
 def decision_on(review: ReviewOpened, decision: str, **details: Any) -> Decided:

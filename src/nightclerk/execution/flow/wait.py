@@ -19,20 +19,20 @@ async def wait(seconds: Duration) -> None:
     task = await current_task()
     history = task.identify("wait")  # Not by its length, which a node may compute anew from the clock.
     if history.timer is None:
-        task.recorder.add(
+        task.journal.add(
             TimerSet(
                 **task.place(history, None),
-                until=task.recorder.interceptor.timer(task, history) or moment_after(seconds),
+                until=task.context.interceptor.timer(task, history) or moment_after(seconds),
             )
         )
     assert history.timer is not None
     until = history.timer.until
     remaining = (until - clock.now()).total_seconds()
-    if not task.recorder.durable:
+    if not task.journal.durable:
         await asyncio.sleep(remaining)
     elif remaining > 0:
         async with task.calling(history.call):
-            task.recorder.wake_by(until)
+            task.context.control.wake_by(until)
             park({"type": "timer", "until": until.isoformat()})
 
 

@@ -17,7 +17,7 @@ from nightclerk.core.errors import RefusedError
 from nightclerk.core.journal.entries import Entry, Intent, Migrated, Started, StepEnded
 from nightclerk.core.redaction import describe
 from nightclerk.execution.flow.versions import Migration
-from nightclerk.runtime.projects.loading import Graph, Process
+from nightclerk.execution.loop.code import Graph, Process
 from nightclerk.storage.database import Database
 from nightclerk.storage.saver import Saver
 from nightclerk.storage.serde import StoredTypeError

@@ -10,8 +10,8 @@ from nightclerk.core.errors import StepLimitError, ToolError, innermost
 from nightclerk.core.journal.entries import RunError, StepEnded, Undoing
 from nightclerk.core.redaction import describe
 from nightclerk.core.statuses import Status
-from nightclerk.execution.run.context import Recorder
-from nightclerk.runtime.projects.loading import location
+from nightclerk.execution.loop.code import location
+from nightclerk.execution.run.context import RunContext
 from nightclerk.storage.serde import UnstorableError
 
 
@@ -30,20 +30,20 @@ def refusal(error: BaseException) -> RunError:
     return RunError(kind=cause.kind if isinstance(cause, ToolError) else "refused", message=describe(cause))
 
 
-def failure(error: BaseException, recorder: Recorder, root: Path) -> Ending:
+def failure(error: BaseException, context: RunContext, root: Path) -> Ending:
     error = innermost(error)
     if isinstance(error, StepLimitError | GraphRecursionError):
         return Ending("failed", RunError(kind="step_limit", message=describe(error)))
     if isinstance(error, ToolError):
-        return failed(recorder, error.kind, describe(error))
-    if isinstance(error, UnstorableError) and error.task in recorder.steps:
-        return failed(recorder, "exception", f"{recorder.steps[error.task]}: {error}")
-    steps = (entry for entry in reversed(recorder.entries) if isinstance(entry, StepEnded))
+        return failed(context, error.kind, describe(error))
+    if isinstance(error, UnstorableError) and error.task in context.steps:
+        return failed(context, "exception", f"{context.steps[error.task]}: {error}")
+    steps = (entry for entry in reversed(context.journal.entries) if isinstance(entry, StepEnded))
     step = next((f"{entry.step}: " for entry in steps if entry.error == describe(error)), "")
-    return failed(recorder, "exception", f"{step}{describe(error)}{location(error, root)}")
+    return failed(context, "exception", f"{step}{describe(error)}{location(error, root)}")
 
 
-def failed(recorder: Recorder, kind: str, what: str) -> Ending:
+def failed(context: RunContext, kind: str, what: str) -> Ending:
     if kind == "in_doubt":
         advice = "Decide its review: nightclerk reviews"
     else:
@@ -52,20 +52,20 @@ def failed(recorder: Recorder, kind: str, what: str) -> Ending:
             "rate_limited": "Wait a while, then",
             "permission_denied": "Fix the credentials, then",
         }.get(kind, "Fix the cause, then")
-        advice = f"{remedy}: nightclerk resume {recorder.run_id}"
+        advice = f"{remedy}: nightclerk resume {context.run_id}"
     return Ending("failed", RunError(kind=kind, message=f"{what.rstrip('.')}. {advice}"))
 
 
-def after_undoing(recorder: Recorder, undoing: Undoing, problem: RunError | None) -> Ending:
+def after_undoing(context: RunContext, undoing: Undoing, problem: RunError | None) -> Ending:
     if problem is None:
         return Ending(undoing.ends, undoing.cause)
     if problem.kind == "waiting":
         return Ending("waiting", undoing.cause)
     cause = f"{undoing.cause.message.rstrip('.')}. " if undoing.cause else ""
-    return failed(recorder, problem.kind, cause + problem.message)
+    return failed(context, problem.kind, cause + problem.message)
 
 
-def past_deadline(recorder: Recorder, deadline: datetime) -> Ending:
+def past_deadline(context: RunContext, deadline: datetime) -> Ending:
     when = deadline.isoformat(timespec="seconds")
-    message = f"It passed its deadline of {when}. To go on without one: nightclerk resume {recorder.run_id}"
+    message = f"It passed its deadline of {when}. To go on without one: nightclerk resume {context.run_id}"
     return Ending("failed", RunError(kind="deadline", message=message), drops_reviews=True)

@@ -14,12 +14,9 @@ from langgraph.types import Command, Interrupt
 from nightclerk.core.journal.entries import Requested, StepEnded
 from nightclerk.core.statuses import Status
 from nightclerk.execution.loop import interrupts
-from nightclerk.execution.loop.compatibility import locate, next_nodes
-from nightclerk.execution.loop.state_changes import stage_migration, stage_update
-from nightclerk.execution.run.context import Recorder
-from nightclerk.runtime.projects.loading import Process
-from nightclerk.runtime.runtime import AcquiredRun, Runtime
-from nightclerk.storage.values import ANY, plain
+from nightclerk.execution.loop.code import Process
+from nightclerk.execution.loop.compatibility import next_nodes
+from nightclerk.execution.run.context import RunContext
 
 
 class _NothingToSave(Future[None]):
@@ -33,68 +30,48 @@ _SAVED.set_result(None)
 setattr(PregelLoop, "_put_checkpoint_fut", _SAVED)  # noqa: B010
 
 
-async def starting_point(
-    runtime: Runtime, acquired: AcquiredRun, process: Process, recorder: Recorder
-) -> tuple[Any, CheckpointTuple | None]:
-    """The input, or else the checkpoint. The input goes in only once: sending it again would change every task's id."""
-    if acquired.new and acquired.started.version == process.versions.current:
-        acquired.lease.expects_no_checkpoint = True
-        return ANY.load(acquired.started.input, acquired.started.exact), None
-    position = await locate(process, recorder.run_id, recorder.entries, runtime.saver, runtime.committer.database)
-    saved = position.saved
-    if position.migrated:
-        recorder.add(position.migrated)
-        stage_migration(acquired.lease, runtime.saver, position)
-    if acquired.request and acquired.update and saved:
-        recorder.add(acquired.request.model_copy(update={"update": plain(acquired.update)}))
-        stage_update(acquired.lease, runtime.saver, process.graph, saved, acquired.update)
-    if saved is None:
-        return position.input, None
-    if position.migrated or acquired.update:
-        await recorder.commit()
-    return None, saved
-
-
-class Forward:
+class GraphExecution:
     """`output` is the graph's output so far, however the execution ends."""
 
-    def __init__(self, process: Process, recorder: Recorder, control: RunControl) -> None:
+    def __init__(self, process: Process, context: RunContext, control: RunControl) -> None:
         self.output: list[Any] = []
         self.process = process
         self._graph = process.graph
-        self._recorder = recorder
+        self._context = context
         self._control = control
         self._config: RunnableConfig = {
-            "configurable": {"thread_id": recorder.run_id},
+            "configurable": {"thread_id": context.run_id},
             # LangGraph counts from zero at each resume, so the limit that binds is the tracker's.
             "recursion_limit": process.step_limit + 2,
         }
-        recorder.step_limit = process.step_limit
+        context.step_limit = process.step_limit
 
     async def go(self, given: Any, saved: CheckpointTuple | None) -> Status:
         """Begin with `given` as the input, or go on from the `saved` checkpoint."""
-        recorder, graph, seen = self._recorder, self._graph, len(self._recorder.entries)
+        context, graph, seen = self._context, self._graph, len(self._context.journal.entries)
         if saved and self._stands_at_a_breakpoint(saved):
             return "paused"
-        if saved and given is None and interrupts.has_answers(recorder):
+        if saved and given is None and interrupts.has_answers(context):
             pending = (await graph.aget_state(self._config)).interrupts
-            values = interrupts.resume_values(recorder, pending)
+            values = interrupts.resume_values(context, pending)
             given = Command(resume=values) if values else None
         try:
             waits = await self._stream(given)
-            while recorder.starts_over and waits and not recorder.stopping:
-                await recorder.land_flights()
-                recorder.starts_over, recorder.wake_at = False, None
-                recorder.awaited_reviews.clear()
+            while context.control.starts_over and waits and not context.control.stopping:
+                await context.land_flights()
+                context.control.starts_over, context.control.wake_at = False, None
+                context.control.awaited_reviews.clear()
                 waits = await self._stream(None)
         except GraphDrained:
             return "queued"
-        if waits and recorder.stopping:
+        if waits and context.control.stopping:
             return "queued"
         if waits:
-            interrupts.open_reviews(recorder, waits)
+            interrupts.open_reviews(context, waits)
             return "waiting"
-        nested_stop = any(isinstance(each, StepEnded) and each.outcome == "waiting" for each in recorder.entries[seen:])
+        nested_stop = any(
+            isinstance(each, StepEnded) and each.outcome == "waiting" for each in context.journal.entries[seen:]
+        )
         breakpoints = graph.interrupt_before_nodes or graph.interrupt_after_nodes or nested_stop
         return "paused" if breakpoints and (await graph.aget_state(self._config)).next else "completed"
 
@@ -109,7 +86,7 @@ class Forward:
             return False
         upcoming, resumed = set(next_nodes(self._graph, saved.checkpoint, [])), False
         finished: set[str] = set()
-        for entry in self._recorder.entries:
+        for entry in self._context.journal.entries:
             if isinstance(entry, StepEnded) and entry.number == step:
                 finished, resumed = finished | {entry.step}, False
             resumed |= isinstance(entry, Requested) and entry.action == "resume"

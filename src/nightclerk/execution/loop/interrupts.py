@@ -15,8 +15,9 @@ from pydantic import TypeAdapter
 from nightclerk._upstream.langgraph_calls import answer_interrupts_with, checked_answer, next_interrupt_id
 from nightclerk.core.journal.entries import Decided, ReviewOpened, StepEnded, to_json
 from nightclerk.core.journal.history import History
+from nightclerk.core.labels import new_id
 from nightclerk.execution.flow.reviews import answer_in, open_review
-from nightclerk.execution.run.context import Recorder, new_id
+from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.digests import stable
 from nightclerk.execution.run.tasks import MARK, live_task
 from nightclerk.storage.values import fingerprint, plain
@@ -26,13 +27,13 @@ _PREFIX = "interrupt_"
 
 def _answer(original: Callable[..., Any], value: Any, schema: Any) -> Any:
     task = live_task()
-    if task is None or not task.recorder.durable:
+    if task is None or not task.journal.durable:
         return original(value, response_schema=schema)
     adapter = None if schema is None or isinstance(schema, dict) else TypeAdapter(schema)
     request = fingerprint(stable(value))
     call = _PREFIX + task.next_id("interrupt", request).removeprefix("c_")
     # Format 0.1 knows it by its position.
-    stored = task.recorder.calls.get(_PREFIX + next_interrupt_id())
+    stored = task.journal.calls.get(_PREFIX + next_interrupt_id())
     if stored and stored.reviews and stored.reviews[-1].request == fingerprint(value):
         call = stored.call
     history = task.history(call, request)
@@ -54,40 +55,40 @@ def is_own(review: ReviewOpened) -> bool:
     return review.call.startswith(_PREFIX)
 
 
-def open_reviews(recorder: Recorder, interrupts: list[Interrupt[Any]]) -> None:
+def open_reviews(context: RunContext, interrupts: list[Interrupt[Any]]) -> None:
     for each in interrupts:
         if isinstance(each.value, dict) and MARK in each.value:
             continue
-        history = recorder.history(_PREFIX + each.id)
+        history = context.journal.history(_PREFIX + each.id)
         if not history.open_reviews:
             request = fingerprint(each.value)
-            recorder.add(ReviewOpened(call=history.call, id=new_id("v"), request=request, **_described(each)))
-        recorder.awaited_reviews.add(history.reviews[-1].id)
+            context.journal.add(ReviewOpened(call=history.call, id=new_id("v"), request=request, **_described(each)))
+        context.control.awaited_reviews.add(history.reviews[-1].id)
 
 
-def has_answers(recorder: Recorder) -> bool:
-    return any(map(_is_resumed_by_value, recorder.calls.values()))
+def has_answers(context: RunContext) -> bool:
+    return any(map(_is_resumed_by_value, context.journal.calls.values()))
 
 
 def _is_resumed_by_value(history: History) -> bool:
     return history.call.startswith(_PREFIX) and bool(history.verdicts) and not history.reviews[0].task
 
 
-def resume_values(recorder: Recorder, pending: tuple[Interrupt[Any], ...]) -> dict[str, Any]:
+def resume_values(context: RunContext, pending: tuple[Interrupt[Any], ...]) -> dict[str, Any]:
     """Only for interrupts that are still pending: LangGraph would give a used answer to the node's next one."""
-    answered = [(each, recorder.history(_PREFIX + each.id)) for each in pending]
+    answered = [(each, context.journal.history(_PREFIX + each.id)) for each in pending]
     return {
         each.id: _resume_value(each.value, history.verdicts[-1][1])
         for each, history in answered
         if _is_resumed_by_value(history)
         and not history.open_reviews
-        and not _failed_since(recorder, history.verdicts[-1][1])
+        and not _failed_since(context, history.verdicts[-1][1])
     }
 
 
-def _failed_since(recorder: Recorder, decided: Decided) -> bool:
+def _failed_since(context: RunContext, decided: Decided) -> bool:
     """A node that fails keeps the answers that it took, although its interrupt still shows as pending."""
-    later = takewhile(lambda entry: entry is not decided, reversed(recorder.entries))
+    later = takewhile(lambda entry: entry is not decided, reversed(context.journal.entries))
     return any(isinstance(entry, StepEnded) and entry.outcome in ("failed", "cancelled") for entry in later)
 
 

@@ -6,9 +6,9 @@ from langgraph.channels import LastValue
 from langgraph.checkpoint.base import CheckpointTuple
 
 from nightclerk.core.errors import RefusedError, UsageError
-from nightclerk.core.journal.chain import read_journal
-from nightclerk.core.journal.entries import Undoing
+from nightclerk.core.journal.entries import Entry, Undoing
 from nightclerk.core.redaction import describe
+from nightclerk.execution.loop.code import Graph, Process
 from nightclerk.execution.loop.compatibility import (
     HOLDS_A_COPY,
     NO_TASK,
@@ -18,19 +18,18 @@ from nightclerk.execution.loop.compatibility import (
     locate,
     with_updates,
 )
-from nightclerk.runtime.projects.loading import Graph
-from nightclerk.runtime.runtime import Runtime
 from nightclerk.storage.commits import Lease
+from nightclerk.storage.database import Database
 from nightclerk.storage.saver import Saver
 
 
-async def vet_update(runtime: Runtime, run_id: str, graph: str, update: dict[str, Any]) -> None:
+async def vet_update(
+    process: Process, run_id: str, entries: list[Entry], update: dict[str, Any], saver: Saver, database: Database
+) -> None:
     """Refuse a change that the run would not see, or could never get past."""
-    process, database = runtime.code.process(graph), runtime.committer.database
-    entries = (await read_journal(database, runtime.key, run_id)).trusted().entries
     if any(isinstance(entry, Undoing) for entry in entries):
         raise RefusedError(f"Run {run_id} is undoing its writes, so its state no longer matters.")
-    saved = (await locate(process, run_id, entries, runtime.saver, database)).saved
+    saved = (await locate(process, run_id, entries, saver, database)).saved
     if saved is None or saved.metadata["step"] < 0:
         raise RefusedError(f"Run {run_id} has not begun, so it has no state. Cancel it, and start another.")
     if await holds_a_copy(saved, run_id, database):

@@ -48,7 +48,7 @@ async def admit(call: Call) -> Result | None:
             asking = {name: each for name, (each, _) in answers.items()}
             concerns = {name: why for name, (_, why) in answers.items()} | concerns
             concerns |= await unmatched.concerns(call)
-            concerns |= call.recorder.interceptor.concerns(call)
+            concerns |= call.context.interceptor.concerns(call)
         covered = _covered(call, approvals, concerns, asking)
         concerns |= await caps.spend(call, covered, only_look=bool(concerns.keys() - covered))
         if changes and not vetted and not concerns:

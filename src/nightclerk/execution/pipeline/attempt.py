@@ -3,10 +3,8 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Coroutine, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import Coroutine
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from typing import Any, NoReturn, TypeVar
 
@@ -26,6 +24,7 @@ from nightclerk.execution.pipeline.watches import expected_host, watch_for
 from nightclerk.execution.run.requests import kept
 from nightclerk.execution.tools.definition import Route
 from nightclerk.execution.tools.failures import UnsentError, classify, is_outage
+from nightclerk.execution.tools.sends import CurrentSend, sending
 from nightclerk.storage.values import plain
 
 T = TypeVar("T")
@@ -33,49 +32,7 @@ T = TypeVar("T")
 _KEY_SPACE = uuid.UUID("5b0e5c1e-6f0b-4c0e-9d3a-6e6967687463")
 
 
-@dataclass
-class Send:
-    key: str
-    deadline: float
-    key_was_read: bool = False
-
-
-_current_send: ContextVar[Send] = ContextVar("nightclerk_send")
-
-
-def idempotency_key() -> str:
-    """The key of the call being made: the same at every send of that call, and in its `lookup`."""
-    return current_send()[0]
-
-
-def current_send() -> tuple[str, float]:
-    """The key and the deadline."""
-    if (send := _current_send.get(None)) is None:
-        raise UsageError("idempotency_key() works only inside a tool, or its lookup, fallback or undo.")
-    send.key_was_read = True
-    return send.key, send.deadline
-
-
-def seconds_left() -> float:
-    """Until the deadline of the send under way. Outside one, as while a description is fetched, half a minute."""
-    return send.deadline - clock.timestamp() if (send := _current_send.get(None)) else 30
-
-
-def seconds_to_connect() -> float:
-    """Well within the deadline, so that a host which never answers is known to have been sent nothing."""
-    return max(min(seconds_left() / 2, 10), 0.001)
-
-
-@contextmanager
-def sending(key: str, deadline: float) -> Iterator[Send]:
-    token = _current_send.set(send := Send(key, deadline))
-    try:
-        yield send
-    finally:
-        _current_send.reset(token)
-
-
-def with_key(call: Call, route: Route, deadline: float | None = None) -> AbstractContextManager[Send]:
+def with_key(call: Call, route: Route, deadline: float | None = None) -> AbstractContextManager[CurrentSend]:
     return sending(_key(call, route), deadline or clock.timestamp() + call.tool.timeout)
 
 
@@ -83,7 +40,7 @@ async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
     tool, arrived = call.tool, time.monotonic()
     async with tool.gate.passage():
         if tool.rate and not route.name:
-            await asyncio.sleep(await call.recorder.shared.reserve_turn(tool.name, 1 / tool.rate))
+            await asyncio.sleep(await call.context.coordinator.reserve_turn(tool.name, 1 / tool.rate))
         queued = (tool.rate or tool.gate.concurrency) and time.monotonic() - arrived > 0.001
         if queued and not call.history.intents and not call.undoes:  # The calls ahead may have changed things.
             await check_guards(call)
@@ -93,13 +50,13 @@ async def attempt(call: Call, route: Route, *, degraded: bool) -> Result:
             return await _send(call, route, clock.timestamp() + tool.timeout, degraded)
         if call.task.ended:
             raise UsageError(f"{tool.name} was not sent, because its node had ended. Await it in the node.")
-        if call.recorder.stopping:
+        if call.context.control.stopping:
             park({"type": "stopping"})
-        call.recorder.sending.add(call.id)
+        call.context.sending.add(call.id)
         try:
             return await _shielded(_announce_and_send(call, route, degraded))
         finally:
-            call.recorder.sending.discard(call.id)
+            call.context.sending.discard(call.id)
 
 
 def intent_of(call: Call, route: Route, deadline: datetime, *, presumed: bool = False) -> Intent:
@@ -122,12 +79,12 @@ def intent_of(call: Call, route: Route, deadline: datetime, *, presumed: bool = 
 
 async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result:
     deadline = clock.timestamp() + call.tool.timeout
-    call.recorder.add(intent_of(call, route, datetime.fromtimestamp(deadline, UTC)))
-    await call.recorder.commit()
+    call.journal.add(intent_of(call, route, datetime.fromtimestamp(deadline, UTC)))
+    await call.journal.commit()
     # That commit may have brought news.
-    if call.recorder.stopping:
+    if call.context.control.stopping:
         _note_miss(call, route, "The run was asked to stop.", did_nothing=True)
-        call.recorder.add(Held(**call.place, args=plain(call.arguments)))
+        call.journal.add(Held(**call.place, args=plain(call.arguments)))
         park({"type": "stopping"})
     if await call.is_held():
         _note_miss(call, route, "It was put on hold.", did_nothing=True)
@@ -136,7 +93,7 @@ async def _announce_and_send(call: Call, route: Route, degraded: bool) -> Result
         return await _send(call, route, deadline, degraded)
     finally:
         once.settle(call)  # In the same commit as the outcome.
-        call.recorder.commit_soon()
+        call.journal.commit_soon()
 
 
 async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Result:
@@ -161,7 +118,7 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
     timeout = asyncio.timeout(None if route.delegates else deadline - clock.timestamp())
     try:
         with _span(call, route):
-            return await (really() if route.delegates else call.recorder.interceptor.send(call, route, really))
+            return await (really() if route.delegates else call.context.interceptor.send(call, route, really))
     except GraphBubbleUp:
         if route.effect != "read":
             _note_wait(call, route, watch)
@@ -172,12 +129,12 @@ async def _send(call: Call, route: Route, deadline: float, degraded: bool) -> Re
         watch.over = route.effect == "read"
         watch.stop("its attempt has failed.")
         while watch.jobs and not watch.over and clock.timestamp() < deadline:  # The fence ends most of them at once.
-            await call.recorder.interceptor.sleep(0.01)
+            await call.context.interceptor.sleep(0.01)
         late = ToolError("unavailable", f"No answer within {call.tool.timeout:g} s.")
         failure = late if timeout.expired() else classify(error, watch.last)
         if not failure.call and (timeout.expired() or is_outage(failure, error, watch.last)):
             failure._down = call.tool.name
-        call.recorder.add(
+        call.journal.add(
             AttemptFailed(
                 **call.place,
                 route=route.name,
@@ -210,11 +167,11 @@ def succeed(call: Call, route: Route, reply: Any, watch: Watch, **details: Any) 
 def _span(call: Call, route: Route) -> AbstractContextManager[object]:
     tool, attempts = call.tool, call.history.failed_attempts + 1
     about = {"tool": tool.name, "version": tool.version, "effect": route.effect, "route": route.name or None}
-    return tracing.inner_span(f"tool {tool.name}", run=call.recorder.run_id, call=call.id, attempt=attempts, **about)
+    return tracing.inner_span(f"tool {tool.name}", run=call.context.run_id, call=call.id, attempt=attempts, **about)
 
 
 def _wait_for_release(call: Call) -> NoReturn:
-    call.recorder.add(Held(**call.place, args=plain(call.arguments)))
+    call.journal.add(Held(**call.place, args=plain(call.arguments)))
     park({"type": "hold", "name": call.tool.name})
 
 
@@ -226,7 +183,7 @@ def _note_wait(call: Call, route: Route, watch: Watch) -> None:
 
 def _note_miss(call: Call, route: Route, message: str, *, did_nothing: bool, watch: Watch | None = None) -> None:
     place = {**call.place, "route": route.name, "requests": kept(watch.exchanges) if watch else []}
-    call.recorder.add(AttemptFailed(**place, error="unavailable", message=message, did_nothing=did_nothing))
+    call.journal.add(AttemptFailed(**place, error="unavailable", message=message, did_nothing=did_nothing))
 
 
 async def _shielded(work: Coroutine[Any, Any, T]) -> T:

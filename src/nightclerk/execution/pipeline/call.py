@@ -8,16 +8,19 @@ from concurrent.futures import Future
 from contextvars import copy_context
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from nightclerk._upstream.traffic import current_watch, unwatched
 from nightclerk.core.errors import ToolError, shorten
+from nightclerk.core.interceptor import BaseInterceptor
 from nightclerk.core.journal.entries import Failure, Result
 from nightclerk.core.journal.history import History
+from nightclerk.core.journal.journal import Journal
 from nightclerk.core.redaction import redact
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext, Sends
 from nightclerk.execution.run.tasks import Task
-from nightclerk.execution.tools.definition import Definition, Hook, is_async
+from nightclerk.execution.tools.definition import Definition, Hook, Route, is_async
 from nightclerk.execution.tools.signature import Arguments
 from nightclerk.storage.serde import UnstorableError
 from nightclerk.storage.values import ANY, Codec, plain
@@ -52,16 +55,24 @@ class Call:
 
     async def is_held(self) -> bool:
         """If so, its run is woken at the release."""
-        return any([await self.recorder.shared.await_hold(name) for name in self.names])
+        return any([await self.context.coordinator.await_hold(name) for name in self.names])
 
     @property
     def cache_key(self) -> str:
         """A read may answer differently for each tenant and user."""
-        return f"{self.recorder.scope} {self.request}"
+        return f"{self.context.scope} {self.request}"
 
     @property
-    def recorder(self) -> Recorder:
-        return self.task.recorder
+    def context(self) -> RunContext:
+        return self.task.context
+
+    @property
+    def journal(self) -> Journal:
+        return self.task.journal
+
+    @property
+    def sends(self) -> Sends:
+        return self.context.sends[self.id]
 
     @property
     def place(self) -> dict[str, Any]:
@@ -70,7 +81,7 @@ class Call:
     @property
     def inner_writes(self) -> list[History]:
         """The other tools' calls that its own function has sent."""
-        return self.recorder.holders.under(f"{self.id}:send")
+        return self.journal.holders.under(f"{self.id}:send")
 
     @property
     def codec(self) -> Codec:
@@ -86,7 +97,7 @@ class Call:
     async def run(self, role: str, function: Hook, before: Callable[[], None] = lambda: None) -> Any:
         """Run the tool or one of its hooks. The calls that it makes belong to this one."""
         task, bound = self.task, self.bound(function)
-        inner = Task(self.recorder, f"{self.id}:{role}", task.step, task, task.namespace, owner=self.id)
+        inner = Task(self.context, f"{self.id}:{role}", task.step, task, task.namespace, owner=self.id)
 
         def start() -> Any:
             before()
@@ -98,7 +109,7 @@ class Call:
             else:
                 thread = in_thread(start)
                 if role == "send":
-                    self.history.thread = thread
+                    self.sends.thread = thread
                 value = await asyncio.wrap_future(thread)
             value = await value if inspect.isawaitable(value) else value
         if inner.parked:  # The function swallowed the interrupt of a call that it made.
@@ -106,7 +117,7 @@ class Call:
         return value
 
     async def hook(self, role: str, function: Hook) -> Any:
-        return await self.recorder.interceptor.hook(self, role, function)
+        return await self.context.interceptor.hook(self, role, partial(self.run_hook, role, function))
 
     async def run_hook(self, role: str, function: Hook) -> Any:
         seconds = max(self.tool.timeout, _HOOK_SECONDS)
@@ -134,7 +145,7 @@ class Call:
 
     def record(self, value: Any, exact: str | None, **origin: Any) -> Result:
         result = Result(**self.place, args=plain(self.arguments), value=value, exact=exact, **origin)
-        self.recorder.add(result)
+        self.journal.add(result)
         return result
 
     def fail(self, error: ToolError) -> Failure:
@@ -149,8 +160,11 @@ class Call:
             down=error._down,
             retry_after=error.retry_after,
         )
-        self.recorder.add(failure)
+        self.journal.add(failure)
         return failure
+
+
+Interceptor = BaseInterceptor[Task, Call, Route]
 
 
 def kept_reply(error: ToolError) -> Any:

@@ -11,13 +11,14 @@ from functools import partial
 from nightclerk._upstream.traffic import unwatched
 from nightclerk.core.errors import ToolError
 from nightclerk.core.journal.entries import Result
+from nightclerk.core.labels import new_id
 from nightclerk.execution.flow.reviews import collect_answers
 from nightclerk.execution.pipeline import caps, once, outages, outside
 from nightclerk.execution.pipeline.admission import admit
 from nightclerk.execution.pipeline.call import Call
 from nightclerk.execution.pipeline.delivery import deliver
 from nightclerk.execution.pipeline.rollback import roll_back
-from nightclerk.execution.run.context import current_recorder, new_id
+from nightclerk.execution.run.context import current_context
 from nightclerk.execution.run.lost_context import refuse_if_lost
 from nightclerk.execution.run.tasks import Task, current_task, live_task
 from nightclerk.execution.tools.definition import Definition
@@ -33,12 +34,12 @@ class NotBegunError(Exception):
 async def call_tool(
     tool: Definition, given: Arguments, *, for_model: bool = False, asks: str | None = None, only_finish: bool = False
 ) -> Result:
-    if tool.effect != "read" and not (live_task() or current_recorder.get()) and (project := outside.project_for(tool)):
+    if tool.effect != "read" and not (live_task() or current_context.get()) and (project := outside.project_for(tool)):
         refuse_if_lost(tool.name, writes=True)
         with unwatched():
             return await project.call(tool, given)
     task = await current_task()
-    home = task.recorder.event_loop
+    home = task.context.event_loop
     if home and home is not asyncio.get_running_loop():  # A `def` node called it through asyncio.run().
         work = call_tool(tool, given, for_model=for_model, asks=asks, only_finish=only_finish)
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, home))
@@ -50,7 +51,7 @@ async def call_tool(
 async def _call(
     tool: Definition, task: Task, given: Arguments, for_model: bool, asks: str | None, only_finish: bool
 ) -> Result:
-    if tool.effect != "read" and task.recorder.sending:
+    if tool.effect != "read" and task.context.sending:
         await task.land_abandoned()
     call, invalid = _identify(tool, task, given)
     history, call.asks = call.history, asks
@@ -104,46 +105,45 @@ def _identify(tool: Definition, task: Task, given: Arguments) -> tuple[Call, Too
 
 
 async def _perform(call: Call) -> Result:
-    tool, recorder = call.tool, call.recorder
+    tool, context = call.tool, call.context
     if not call.history.unresolved:  # A write that may be out must still be settled.
-        check_permission(tool.name, call.task.settings, recorder.processes)
-    if not recorder.durable:
+        check_permission(tool.name, call.task.settings, context.processes)
+    if not context.journal.durable:
         refuse_if_lost(tool.name, writes=tool.effect != "read")
     if tool.effect != "read":
         await _prepare_write(call)
-    if result := await recorder.interceptor.answer(call):
+    if result := await context.interceptor.answer(call):
         return result
     if call.history.unresolved:
         sent = call.history.intents[-1]
         call.arguments = tool.signature.arguments.load(sent.args, sent.exact)
     else:
-        if recorder.check_name:
-            await recorder.check_name(tool.name)
+        await context.coordinator.check_name(tool.name)
         if result := await admit(call):
             return result
-    cacheable = tool.effect == "read" and not call.history.verdicts and recorder.interceptor.uses_caches
+    cacheable = tool.effect == "read" and not call.history.verdicts and context.interceptor.uses_caches
     if cacheable and not call.task.owner and (kept := tool.cache.get(call.cache_key, within=tool.cache.fresh)):
         return call.record(kept[0].value, kept[0].exact, source="cache", age=kept[1])
     result = await deliver(call)
     if cacheable and result.source == "tool":
         tool.cache.put(call.cache_key, result)
-    recorder.commit_soon()
+    context.journal.commit_soon()
     return result
 
 
 async def _prepare_write(call: Call) -> None:
-    recorder = call.recorder
-    recorder.called_tools[call.tool.name] = call.tool
-    if not recorder.durable:
+    context = call.context
+    context.called_tools[call.tool.name] = call.tool
+    if not context.journal.durable:
         await outside.check_write(call)
-        recorder.on_refusal = partial(roll_back, recorder, {})
+        context.on_refusal = partial(roll_back, context, {})
 
 
 def _repeated_request(call: Call) -> Result | None:
     """A model that asks again for what a person rejected or edited gets that decision's outcome again."""
     if call.history.reviews or call.history.intents:
         return None
-    for earlier in call.recorder.calls.values():
+    for earlier in call.journal.calls.values():
         for review, verdict in earlier.verdicts:
             if review.tool != call.tool.name or verdict.decision not in ("reject", "edit"):
                 continue

@@ -19,11 +19,13 @@ async def spend(call: Call, approved: set[str], *, only_look: bool) -> dict[str,
         # Not by its limits or its place in the list: changing those must not reset what was spent.
         shape = [getattr(part, "__name__", part) for part in (cap.of, cap.per)]
         shapes.append(shape)
-        bucket = call.recorder.blind(f"cap {call.names[0]} {fingerprint([shape, shapes.count(shape), owner])}")
+        bucket = call.context.coordinator.blind(
+            f"cap {call.names[0]} {fingerprint([shape, shapes.count(shape), owner])}"
+        )
         concern = f"cap {number}"
         spends.append(Spend(bucket, amount) if concern in approved else Spend(bucket, amount, cap.count, cap.total))
         described[concern] = spends[-1], "" if cap.per is None else f" for {to_json(plain(owner))}"
-    exceeded = await call.recorder.shared.spend(call.id, spends, only_look=only_look) if spends else {}
+    exceeded = await call.context.coordinator.spend(call.id, spends, only_look=only_look) if spends else {}
     return {
         concern: f"{call.tool.name} would pass its daily cap{whose}: {_figures(each, *exceeded[each.bucket])}."
         for concern, (each, whose) in described.items()
@@ -36,7 +38,7 @@ def give_back(call: Call) -> None:
     history = call.history
     was_read = call.tool.effect == "read" and history.result
     if call.tool.caps and not call.undoes and not (history.took_effect or history.unresolved or was_read):
-        call.recorder.shared.unspend(call.id)
+        call.context.coordinator.unspend(call.id)
 
 
 async def _value(call: Call, source: str | Hook | None) -> Any:

@@ -34,7 +34,7 @@ async def deliver(call: Call) -> Result:
                 raise
             errors.append(error)
     kept = tool.cache.get(call.cache_key, within=tool.cache.stale)
-    if kept and STALE not in disabled and not call.task.owner and call.recorder.interceptor.uses_caches:
+    if kept and STALE not in disabled and not call.task.owner and call.context.interceptor.uses_caches:
         result, age = kept
         return call.record(result.value, result.exact, source="fallback", route=STALE, degraded=True, age=age)
     raise errors[0]
@@ -70,7 +70,7 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
             if not again or (only_settle and not history.unresolved):
                 raise failure or ToolError("unavailable", "It did not happen, and is no longer wanted.")
             if failure:
-                await call.recorder.interceptor.sleep(retry._wait(failure, attempts))
+                await call.context.interceptor.sleep(retry._wait(failure, attempts))
             attempts += 1
             try:
                 degraded = history.last_miss is not None or (bool(route.name) and not call.undoes)
@@ -90,7 +90,7 @@ async def _pass_breaker(call: Call, route: Route) -> None:
         return
     trial = min(tool.timeout * tool.retry.attempts, tool.breaker.cooldown)
     # A write that may be out goes on too, since it must be settled.
-    if (seconds := await call.recorder.shared.breaker_wait(tool.name, trial)) and not call.history.unresolved:
+    if (seconds := await call.context.coordinator.breaker_wait(tool.name, trial)) and not call.history.unresolved:
         error = ToolError(
             "unavailable",
             f"Its breaker is open for another {seconds:.0f} s, after {tool.breaker.failures} failures in "
@@ -102,12 +102,12 @@ async def _pass_breaker(call: Call, route: Route) -> None:
 
 async def _tell_breaker(call: Call, route: Route, failure: ToolError | None, probing: bool) -> None:
     """A call counts once, so one request that the other system always fails on cannot open it for the rest."""
-    tool, shared = call.tool, call.recorder.shared
+    tool, coordinator = call.tool, call.context.coordinator
     if route.name:
         return
     if failure and failure.kind in _COUNTS_AGAINST_BREAKER:
         if tool.breaker:
             cooldown = max(tool.breaker.cooldown, _COSTLY_PROBE_SECONDS if probing and call.history.doubt else 0)
-            await shared.count_failure(tool.name, tool.breaker.failures, cooldown, 0 if probing else 1)
+            await coordinator.count_failure(tool.name, tool.breaker.failures, cooldown, 0 if probing else 1)
     elif failure or call.history.result:
-        await shared.count_success(tool.name)
+        await coordinator.count_success(tool.name)

@@ -52,7 +52,7 @@ async def resolve(call: Call, route: Route) -> Result | None:
     """Return the result if the write happened. None means that it did not, or that a person allows one more."""
     history = call.history
     presumed = restores.is_presumed(call)
-    if presumed and not call.recorder.restored_at and not (history.doubt and history.doubt.id in history.decisions):
+    if presumed and not call.journal.restored_at and not (history.doubt and history.doubt.id in history.decisions):
         restores.drop_presumption(call, "An operator said that the restore lost nothing.")
         return None
     if history.doubt is None:
@@ -71,7 +71,7 @@ async def resolve(call: Call, route: Route) -> Result | None:
             reason=_reason(call, route, why),
             answer_schema=None if call.undoes else call.tool.signature.output_schema,
             concerns=["undo"] if call.undoes else [],
-            allows=["respond", "reject"] if _may_yet_land(history) else None,
+            allows=["respond", "reject"] if _may_yet_land(call) else None,
             **_who_decides(call),
         )
         decided = await_decision(call.task, review)
@@ -99,7 +99,7 @@ async def _find_out(call: Call, route: Route) -> tuple[Result | None, str]:
     watch = Watch()
     try:
         while True:
-            over = clock.timestamp() >= history.unresolved[-1].deadline.timestamp() and not _is_busy(history)
+            over = clock.timestamp() >= history.unresolved[-1].deadline.timestamp() and not _is_busy(call)
             with watching(watch), with_key(call, route) as asked:
                 result = await _look_up(call, lookup)
             if result:
@@ -109,10 +109,10 @@ async def _find_out(call: Call, route: Route) -> tuple[Result | None, str]:
             if _conflicted(history):
                 return None, "Its lookup found nothing yet."
             if over:
-                call.recorder.add(FoundAbsent(**call.place))
+                call.journal.add(FoundAbsent(**call.place))
                 return None, ""
             await _outlast_send(call)
-            if (result := _late_outcome(call, route)) or not history.unresolved or _is_busy(history):
+            if (result := _late_outcome(call, route)) or not history.unresolved or _is_busy(call):
                 return result, "Its lookup found nothing yet."
     except (GraphBubbleUp, NightclerkError):
         raise
@@ -126,13 +126,13 @@ async def _find_out(call: Call, route: Route) -> tuple[Result | None, str]:
 
 async def _without_an_answer(call: Call, route: Route, lookup_error: ToolError | None) -> Result | None:
     history = call.history
-    if _is_busy(history):
+    if _is_busy(call):
         await _outlast_send(call)
     if (result := _late_outcome(call, route)) or not history.unresolved:
         return result
-    if not _is_busy(history):
+    if not _is_busy(call):
         await _wait_out_outage(call, route, lookup_error)
-        if not _was_answered_in_full(history):
+        if not _was_answered_in_full(call):
             await _outlast_send(call)
     return _late_outcome(call, route)
 
@@ -166,22 +166,22 @@ async def _look_up(call: Call, lookup: Hook) -> Result | None:
 async def _outlast_send(call: Call) -> None:
     """Its sender may also be a process that has only lost the run, and can send until the deadline."""
     history = call.history
-    await call.recorder.interceptor.sleep(
+    await call.context.interceptor.sleep(
         max(history.unresolved[-1].deadline.timestamp() - clock.timestamp(), 0) + 0.005
     )
-    if _is_busy(history):
+    if _is_busy(call):
         give_up = time.monotonic() + THREAD_SECONDS
-        while _is_busy(history) and time.monotonic() < give_up:
+        while _is_busy(call) and time.monotonic() < give_up:
             await asyncio.sleep(0.02)
         await asyncio.sleep(0.02)  # A thread hands over its outcome just after its work.
 
 
 def _late_outcome(call: Call, route: Route) -> Result | None:
     """A `def` tool that ran past its timeout may have ended since, and knows best what it did."""
-    history, thread = call.history, call.history.thread
+    history, thread = call.history, call.sends.thread
     if not (thread and thread.done() and history.last_miss and history.last_miss.timed_out):
         return None
-    watch, history.thread = history.watches[-1], None
+    watch, call.sends.thread = call.sends.watches[-1], None
     if (error := thread.exception()) is None:
         with suppress(ToolError):
             if not inspect.isawaitable(thread.result()):
@@ -189,18 +189,18 @@ def _late_outcome(call: Call, route: Route) -> Result | None:
     elif missed(call, route, watch, error):
         message = f"It ended after its timeout, having done nothing. {describe(error)}"
         ended: dict[str, Any] = {"route": route.name, "message": message, "requests": kept(watch.exchanges)}
-        call.recorder.add(AttemptFailed(**call.place, **ended, error="unavailable", did_nothing=True))
+        call.journal.add(AttemptFailed(**call.place, **ended, error="unavailable", did_nothing=True))
     return None
 
 
 def _wait_while_in_progress(call: Call, route: Route) -> None:
     """The other system will have an answer under the key once it has finished, so no person is needed yet."""
     history, now = call.history, clock.now()
-    can_wait = call.recorder.durable and all(task.can_wait for task in call.task.lineage)
+    can_wait = call.journal.durable and all(task.can_wait for task in call.task.lineage)
     waited = now - history.unresolved[0].at
     if can_wait and _is_in_progress(history) and may_resend(call, route) and waited < _IN_PROGRESS:
-        call.recorder.add(TimerSet(**call.place, until=(until := now + max(waited / 2, _SHORTEST_PAUSE))))
-        call.recorder.wake_by(until)
+        call.journal.add(TimerSet(**call.place, until=(until := now + max(waited / 2, _SHORTEST_PAUSE))))
+        call.context.control.wake_by(until)
         park({"type": "timer", "until": until.isoformat()})
 
 
@@ -208,10 +208,11 @@ def _writes(miss: AttemptFailed) -> list[Request]:
     return [each for each in miss.requests if each.left and not each.is_safe]
 
 
-def _was_answered_in_full(history: History) -> bool:
+def _was_answered_in_full(call: Call) -> bool:
     """Then nothing is on its way. A gateway's 5xx, a 202 and a 409 all leave the work going on."""
+    history = call.history
     misses = [miss for miss in history.unclear if not miss.did_nothing]
-    if len(misses) < len(history.unresolved) or _is_busy(history):
+    if len(misses) < len(history.unresolved) or _is_busy(call):
         return False
     return all(
         _writes(miss)
@@ -237,12 +238,12 @@ def _is_in_progress(history: History) -> bool:
     return _conflicted(history) and (statuses != {409} or len(misses) < len(history.unresolved))
 
 
-def _is_busy(history: History) -> bool:
-    return any(watch.busy for watch in history.watches)
+def _is_busy(call: Call) -> bool:
+    return any(watch.busy for watch in call.sends.watches)
 
 
-def _may_yet_land(history: History) -> bool:
-    return _is_busy(history) or _is_in_progress(history)
+def _may_yet_land(call: Call) -> bool:
+    return _is_busy(call) or _is_in_progress(call.history)
 
 
 def _who_decides(call: Call) -> dict[str, Any]:
@@ -258,7 +259,7 @@ def _reason(call: Call, route: Route, why: str) -> str:
     problem = history.last_miss.message if history.last_miss else "The process stopped before it had the reply."
     requests = [request for miss in history.unclear for request in miss.requests]
     where = " and ".join(history.destinations) or call.tool.reaches or "the other system"
-    if _is_busy(history):
+    if _is_busy(call):
         choices = "Its code is still running and may yet send. Respond with the result if it happened, or"
     elif _is_in_progress(history):
         choices = "It may still be in progress there. Respond with the result if it happened, or"

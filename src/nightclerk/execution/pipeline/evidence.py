@@ -15,7 +15,7 @@ def missed(call: Call, route: Route, watch: Watch, error: BaseException) -> bool
         return did_nothing(watch, error)
     # Another call's failure says nothing of what this function did before it. Unless that call was the
     # one change that the function makes, and it was turned down.
-    turned_down = error.kind in ("refused", "rejected") and error.tool in call.recorder.called_tools
+    turned_down = error.kind in ("refused", "rejected") and error.tool in call.context.called_tools
     return (route.delegates or turned_down) and _changed_nothing(watch)
 
 

@@ -27,21 +27,24 @@ async def business_key(call: Call) -> BusinessKey | None:
     key = await call.hook("once_per", call.tool.business_key)
     if key is None:
         return None
-    shared, blinded = call.recorder.shared, call.recorder.blind(f"{call.names[0]} {fingerprint(key)}")
+    coordinator, blinded = (
+        call.context.coordinator,
+        call.context.coordinator.blind(f"{call.names[0]} {fingerprint(key)}"),
+    )
     pause = 0.01
     while True:
-        holders = [claim for claim in await shared.claims(blinded) if claim.call != call.id]
+        holders = [claim for claim in await coordinator.claims(blinded) if claim.call != call.id]
         pending = next((claim for claim in holders if claim.state == "pending"), None)
         if pending is None:
             return BusinessKey(to_json(plain(key)), blinded, holders)
-        own_run = pending.run_id == call.recorder.run_id
-        under_way = pending.call in call.recorder.flights if own_run else pending.active
-        if own_run and not under_way and not call.recorder.history(pending.call).open_reviews:
+        own_run = pending.run_id == call.context.run_id
+        under_way = pending.call in call.context.flights if own_run else pending.active
+        if own_run and not under_way and not call.journal.history(pending.call).open_reviews:
             if pause > _SIBLINGS_HAVE_ASKED:  # The node no longer asks for that call, so nothing would settle it.
                 return BusinessKey(to_json(plain(key)), blinded, holders)
             under_way = True
         # Past a few seconds of looking, the holder may be waiting for a key that this run holds.
-        if (not under_way or pause > 1) and await shared.await_claim(blinded, pending.call):
+        if (not under_way or pause > 1) and await coordinator.await_claim(blinded, pending.call):
             park({"type": "business_key", "name": call.tool.name, "held_by": pending.run_id})
         await asyncio.sleep(min(pause, 1))
         pause *= 1.2
@@ -52,8 +55,8 @@ async def adopt(call: Call, key: BusinessKey) -> Result | None:
     digest = _digest(call)
     for claim in key.holders:
         if claim.state == "done" and claim.args_digest == digest:
-            earlier = await call.recorder.result_of(claim, adopting=True)
-            if earlier and await call.recorder.shared.adopt(key.blinded, claim.call, call.recorder.run_id):
+            earlier = await call.context.coordinator.result_of(claim, adopting=True)
+            if earlier and await call.context.coordinator.adopt(key.blinded, claim.call, call.context.run_id):
                 return call.record(earlier.value, earlier.exact, source="adopted", origin=claim.run_id)
     return None
 
@@ -62,7 +65,7 @@ async def conflicts(call: Call, key: BusinessKey) -> dict[str, str]:
     """A reason to ask a person, for each earlier effect under the key."""
     reasons = {}
     for claim in key.holders:
-        earlier = await call.recorder.result_of(claim)
+        earlier = await call.context.coordinator.result_of(claim)
         did = f"already did it with {to_json(earlier.args)}" if earlier else "may already have done it"
         reasons[f"once {claim.call}"] = (
             f"{call.tool.name} is allowed once for {key.shown}, and run {claim.run_id} {did}."
@@ -72,37 +75,37 @@ async def conflicts(call: Call, key: BusinessKey) -> dict[str, str]:
 
 async def claim(call: Call, key: BusinessKey) -> bool:
     """False if another call took the key meanwhile."""
-    mine = Claim(call.id, call.recorder.run_id, _digest(call), "pending")
-    return await call.recorder.shared.claim(key.blinded, mine, {holder.call for holder in key.holders})
+    mine = Claim(call.id, call.context.run_id, _digest(call), "pending")
+    return await call.context.coordinator.claim(key.blinded, mine, {holder.call for holder in key.holders})
 
 
 def settle(call: Call) -> None:
     """If the call has its result, let others adopt it; if it is an undo, free the key of what it undid."""
-    result, shared = call.history.result, call.recorder.shared
+    result, coordinator = call.history.result, call.context.coordinator
     if call.tool.business_key is None or result is None:
         return
     if call.undoes:
-        shared.settle(call.undoes.call, None)
+        coordinator.settle(call.undoes.call, None)
     elif call.tool.takes_turns:
-        shared.settle(call.id, None)
+        coordinator.settle(call.id, None)
     else:
-        call.recorder.publish(result)
-        shared.settle(call.id, "done")
+        call.context.coordinator.publish(result)
+        coordinator.settle(call.id, "done")
 
 
 def let_go(call: Call) -> None:
     """Settle the claim of a call that is leaving the pipeline, whichever way."""
-    history, shared = call.history, call.recorder.shared
+    history, coordinator = call.history, call.context.coordinator
     if call.tool.business_key is None:
         return
     if history.result:
         if history.result.source != "tool":
             settle(call)
     elif not history.unresolved:
-        shared.settle(*((call.undoes.call, "done") if call.undoes else (call.id, None)))
-    elif history.failure or not call.recorder.durable:
-        shared.settle(call.undoes.call if call.undoes else call.id, None if call.tool.takes_turns else "unknown")
+        coordinator.settle(*((call.undoes.call, "done") if call.undoes else (call.id, None)))
+    elif history.failure or not call.journal.durable:
+        coordinator.settle(call.undoes.call if call.undoes else call.id, None if call.tool.takes_turns else "unknown")
 
 
 def _digest(call: Call) -> str:
-    return call.recorder.blind(call.tool.signature.digest(call.arguments))
+    return call.context.coordinator.blind(call.tool.signature.digest(call.arguments))

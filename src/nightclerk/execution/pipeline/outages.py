@@ -10,14 +10,14 @@ from nightclerk.core.journal.holders import root_of
 from nightclerk.core.redaction import redact
 from nightclerk.execution.flow.reviews import park
 from nightclerk.execution.pipeline.call import Call
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 2.0, 30.0
 
 
 async def wait_for_call(call: Call, error: ToolError, *, until: datetime | None = None) -> bool:
     """Whether the run is to wait. If so it will be woken, and the caller must let it come to rest."""
-    return await _begin(call.recorder, call.place, call.task.key, call.task.number, error, until)
+    return await _begin(call.context, call.place, call.task.key, call.task.number, error, until)
 
 
 async def park_again(call: Call, error: ToolError) -> None:
@@ -26,41 +26,45 @@ async def park_again(call: Call, error: ToolError) -> None:
         park({"type": "outage", "name": call.tool.name})
 
 
-async def wait_for_step(recorder: Recorder, raised: BaseException) -> bool:
+async def wait_for_step(context: RunContext, raised: BaseException) -> bool:
     """The same, for an error that no node caught. A node that catches one has its own way around the outage."""
     error = innermost(raised)
-    if not isinstance(error, ToolError) or not error.call or recorder.history(error.call).unresolved:
+    if not isinstance(error, ToolError) or not error.call or context.journal.history(error.call).unresolved:
         return False
-    steps = [each for each in recorder.entries if isinstance(each, StepEnded) and each.call == error.call]
+    steps = [each for each in context.journal.entries if isinstance(each, StepEnded) and each.call == error.call]
     if not steps:
         return False
     step = steps[-1]
     place = {"call": error.call, "tool": error.tool, "step": step.step, "branch": step.branch}
-    is_first = recorder.outages.since(error._down or "", step.number) is None
-    waits = await _begin(recorder, place, step.task, step.number, error, None)
-    ended = (each for each in recorder.entries if isinstance(each, StepEnded) and each.number == step.number)
+    is_first = context.journal.outages.since(error._down or "", step.number) is None
+    waits = await _begin(context, place, step.task, step.number, error, None)
+    ended = (each for each in context.journal.entries if isinstance(each, StepEnded) and each.number == step.number)
     if waits and is_first and any(each.outcome == "cancelled" for each in ended):
-        recorder.wake_by(clock.now())  # The branches that the error cancelled need not wait too.
+        context.control.wake_by(clock.now())  # The branches that the error cancelled need not wait too.
     return waits
 
 
 async def _begin(
-    recorder: Recorder, place: dict[str, Any], task: str, number: int, error: ToolError, latest: datetime | None
+    context: RunContext, place: dict[str, Any], task: str, number: int, error: ToolError, latest: datetime | None
 ) -> bool:
-    down = recorder.interceptor.outage(recorder.history(place["call"]), error._down)
+    down = context.interceptor.outage(context.journal.history(place["call"]), error._down)
     # Each try executes the node again, and would repeat a write that it makes outside any tool.
-    if not (down and recorder.durable and recorder.settings) or root_of(task) in recorder.unguarded:
+    if not (down and context.journal.durable and context.settings) or root_of(task) in context.journal.unguarded:
         return False
     now = clock.now()
-    since = recorder.outages.since(down, number) or now
-    until = since + timedelta(seconds=recorder.settings.outage_seconds_of(down))
+    since = context.journal.outages.since(down, number) or now
+    until = since + timedelta(seconds=context.settings.outage_seconds_of(down))
     until = min(until, latest or until)
     if until <= now:
         return False
-    recorder.add(Outage(**place, down=down, number=number, message=redact(error.message), since=since, until=until))
-    if await recorder.shared.await_recovery(down):
-        recorder.wake_by(until)
+    context.journal.add(
+        Outage(**place, down=down, number=number, message=redact(error.message), since=since, until=until)
+    )
+    if await context.coordinator.await_recovery(down):
+        context.control.wake_by(until)
     else:
         pause = min(max((now - since).total_seconds() / 2, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-        recorder.wake_by(now + min(timedelta(seconds=min(max(pause, error.retry_after or 0), 86_400)), until - now))
+        context.control.wake_by(
+            now + min(timedelta(seconds=min(max(pause, error.retry_after or 0), 86_400)), until - now)
+        )
     return True

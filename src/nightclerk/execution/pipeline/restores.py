@@ -15,10 +15,10 @@ from nightclerk.execution.tools.definition import Route
 
 def presume_sent(call: Call, route: Route) -> None:
     """Each call is presumed sent once for each restore."""
-    restored, intents = call.recorder.restored_at, call.history.intents
+    restored, intents = call.journal.restored_at, call.history.intents
     if restored and route.effect != "read" and not route.delegates and not (intents and intents[-1].at > restored):
         deadline = restored + timedelta(seconds=call.tool.timeout)
-        call.recorder.add(intent_of(call, route, deadline, presumed=True))
+        call.journal.add(intent_of(call, route, deadline, presumed=True))
 
 
 def is_presumed(call: Call) -> bool:
@@ -28,6 +28,6 @@ def is_presumed(call: Call) -> bool:
 def drop_presumption(call: Call, why: str) -> None:
     history = call.history
     for review in history.open_reviews:
-        call.recorder.add_own_decision(decision_on(review, "withdrawn"))
+        call.journal.add_own_decision(decision_on(review, "withdrawn"))
     route = history.unresolved[-1].route
-    call.recorder.add(AttemptFailed(**call.place, route=route, error="unavailable", message=why, did_nothing=True))
+    call.journal.add(AttemptFailed(**call.place, route=route, error="unavailable", message=why, did_nothing=True))

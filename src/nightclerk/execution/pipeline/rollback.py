@@ -12,7 +12,7 @@ from nightclerk.execution.flow.reviews import await_decision, open_review
 from nightclerk.execution.pipeline import once, outages
 from nightclerk.execution.pipeline.call import Call
 from nightclerk.execution.pipeline.delivery import send_through, sent_route
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import Task
 from nightclerk.execution.tools.definition import Definition
 from nightclerk.execution.tools.registry import BUILT_IN
@@ -20,37 +20,37 @@ from nightclerk.execution.tools.registry import BUILT_IN
 Tools = Mapping[str, Definition]
 
 
-async def settle_open_intents(recorder: Recorder, tools: Tools) -> bool:
+async def settle_open_intents(context: RunContext, tools: Tools) -> bool:
     """Find out what became of each write that no node waits for any more. False if a person must say."""
-    for history in [each for each in _writes(recorder) if each.in_doubt]:
-        call = _revive(recorder, tools, history, history)
+    for history in [each for each in _writes(context) if each.in_doubt]:
+        call = _revive(context, tools, history, history)
         with call.task.entered(), suppress(GraphInterrupt, RefusedError):
             await _finish(call, only_settle=True)
-    return not any(history.in_doubt for history in _writes(recorder))
+    return not any(history.in_doubt for history in _writes(context))
 
 
-async def roll_back(recorder: Recorder, tools: Tools) -> RunError | None:
+async def roll_back(context: RunContext, tools: Tools) -> RunError | None:
     """Return what stopped it, if anything. Later writes may rest on earlier ones, so it never skips ahead."""
-    if not await settle_open_intents(recorder, tools):
-        kind = "waiting" if recorder.outages.current else "in_doubt"
+    if not await settle_open_intents(context, tools):
+        kind = "waiting" if context.journal.outages.current else "in_doubt"
         return RunError(kind=kind, message="A write is in doubt, so nothing was undone yet.")
-    for history in reversed(_writes(recorder)):
-        is_due = history.took_effect and not _left_to_parent(recorder, tools, history)
-        if is_due and (error := await _undo(recorder, tools, history)):
+    for history in reversed(_writes(context)):
+        is_due = history.took_effect and not _left_to_parent(context, tools, history)
+        if is_due and (error := await _undo(context, tools, history)):
             return error
     return None
 
 
-async def _undo(recorder: Recorder, tools: Tools, history: History) -> RunError | None:
-    call = _revive(recorder, tools, history, recorder.history(history.call + UNDO))
+async def _undo(context: RunContext, tools: Tools, history: History) -> RunError | None:
+    call = _revive(context, tools, history, context.journal.history(history.call + UNDO))
     call.undoes = history.result
-    if not _has_undo(recorder, tools, history) or _undo_is_over(call.history):
+    if not _has_undo(context, tools, history) or _undo_is_over(call.history):
         return None
     with call.task.entered():
         try:
             if not await _may_undo(call, history):
                 return None
-            if delegated := _delegated(recorder, tools, history):
+            if delegated := _delegated(context, tools, history):
                 return await _undo_delegated(call, tools, delegated)
             await _finish(call, only_settle=False)
         except (GraphInterrupt, RefusedError):
@@ -68,8 +68,8 @@ async def _undo(recorder: Recorder, tools: Tools, history: History) -> RunError 
 async def _undo_delegated(call: Call, tools: Tools, delegated: History) -> RunError | None:
     """Another tool made the write as a fallback, so that tool's undo takes it back."""
     try:
-        error = await _undo(call.recorder, tools, delegated)
-        if call.recorder.history(delegated.call + UNDO).result:
+        error = await _undo(call.context, tools, delegated)
+        if call.journal.history(delegated.call + UNDO).result:
             call.record(None, None, route="undo")
             once.settle(call)
         return error
@@ -77,69 +77,69 @@ async def _undo_delegated(call: Call, tools: Tools, delegated: History) -> RunEr
         once.let_go(call)
 
 
-def _delegated(recorder: Recorder, tools: Tools, history: History) -> History | None:
+def _delegated(context: RunContext, tools: Tools, history: History) -> History | None:
     """The call of another tool that made this one's effect, as its fallback."""
     name = history.result.route if history.result else ""
-    route = _definition(recorder, tools, history).route(name) if name else None
-    inner = recorder.holders.under(f"{history.call}:send") if route and route.delegates else []
+    route = _definition(context, tools, history).route(name) if name else None
+    inner = context.journal.holders.under(f"{history.call}:send") if route and route.delegates else []
     return next((each for each in inner if each.took_effect), None)
 
 
-def _has_undo(recorder: Recorder, tools: Tools, history: History) -> bool:
-    if delegated := _delegated(recorder, tools, history):
-        return _has_undo(recorder, tools, delegated)
-    return history.result is not None and bool(_definition(recorder, tools, history).undo_of(history.result.route))
+def _has_undo(context: RunContext, tools: Tools, history: History) -> bool:
+    if delegated := _delegated(context, tools, history):
+        return _has_undo(context, tools, delegated)
+    return history.result is not None and bool(_definition(context, tools, history).undo_of(history.result.route))
 
 
-def standing_writes(recorder: Recorder, tools: Tools, *, undoing: bool) -> list[Standing]:
+def standing_writes(context: RunContext, tools: Tools, *, undoing: bool) -> list[Standing]:
     standing = []
-    for history in recorder.calls.values():
+    for history in context.journal.calls.values():
         result = history.result
-        if result and result.origin not in (None, recorder.run_id) and _is_effect(recorder, result):
+        if result and result.origin not in (None, context.run_id) and _is_effect(context, result):
             standing.append(Standing(tool=result.tool or "", args=result.args, why=f"made by run {result.origin}"))
-    for history in _writes(recorder):
-        sent, undo = history.intents[-1], recorder.calls.get(history.call + UNDO)
-        if (undo and undo.result) or _undone_with_parent(recorder, history):
+    for history in _writes(context):
+        sent, undo = history.intents[-1], context.journal.calls.get(history.call + UNDO)
+        if (undo and undo.result) or _undone_with_parent(context, history):
             continue
         if history.unresolved:
             why = "in doubt"
-        elif not history.took_effect or (undoing and _delegated(recorder, tools, history)):
+        elif not history.took_effect or (undoing and _delegated(context, tools, history)):
             continue
         elif not undoing:
             why = "made"
         else:
-            why = "not undone" if _has_undo(recorder, tools, history) else "has no undo"
+            why = "not undone" if _has_undo(context, tools, history) else "has no undo"
         standing.append(Standing(tool=sent.tool or "", args=sent.args, why=why))
     return standing
 
 
-def _is_effect(recorder: Recorder, result: Result) -> bool:
-    return result.source == "adopted" or recorder.interceptor.inherited_effect(result)
+def _is_effect(context: RunContext, result: Result) -> bool:
+    return result.source == "adopted" or context.interceptor.inherited_effect(result)
 
 
-def _writes(recorder: Recorder) -> list[History]:
+def _writes(context: RunContext) -> list[History]:
     """The calls that sent something, oldest first, apart from undos and what was sent inside them."""
-    sent = [history for history in recorder.calls.values() if history.intents]
-    own = [history for history in sent if not any(call.endswith(UNDO) for call in _ancestry(recorder, history))]
+    sent = [history for history in context.journal.calls.values() if history.intents]
+    own = [history for history in sent if not any(call.endswith(UNDO) for call in _ancestry(context, history))]
     return sorted(own, key=lambda history: history.intents[-1].at)
 
 
-def _ancestry(recorder: Recorder, history: History) -> list[str]:
+def _ancestry(context: RunContext, history: History) -> list[str]:
     """The call, the call that it was made inside, and so on outwards."""
     entry = history.intents[0] if history.intents else history.result or history.failure
     parent = entry.parent if entry else None
-    return [history.call, *(_ancestry(recorder, recorder.history(parent)) if parent else ())]
+    return [history.call, *(_ancestry(context, context.journal.history(parent)) if parent else ())]
 
 
-def _left_to_parent(recorder: Recorder, tools: Tools, history: History) -> bool:
+def _left_to_parent(context: RunContext, tools: Tools, history: History) -> bool:
     """A write inside another tool's body is that tool's to undo, if it can."""
-    parents = (recorder.history(call) for call in _ancestry(recorder, history)[1:])
+    parents = (context.journal.history(call) for call in _ancestry(context, history)[1:])
     inside_a_send = history.intents[0].task.endswith(":send")
-    return inside_a_send and any(p.took_effect and _has_undo(recorder, tools, p) for p in parents)
+    return inside_a_send and any(p.took_effect and _has_undo(context, tools, p) for p in parents)
 
 
-def _undone_with_parent(recorder: Recorder, history: History) -> bool:
-    undos = (recorder.calls.get(call + UNDO) for call in _ancestry(recorder, history)[1:])
+def _undone_with_parent(context: RunContext, history: History) -> bool:
+    undos = (context.journal.calls.get(call + UNDO) for call in _ancestry(context, history)[1:])
     return history.intents[0].task.endswith(":send") and any(undo and undo.result for undo in undos)
 
 
@@ -151,7 +151,7 @@ def _undo_is_over(undo: History) -> bool:
 async def _may_undo(call: Call, done: History) -> bool:
     """Another run that adopted the effect has told its own customer so. Only a person takes that back."""
     history = call.history
-    if not call.tool.business_key or not await call.recorder.shared.reopen(done.call) or history.intents:
+    if not call.tool.business_key or not await call.context.coordinator.reopen(done.call) or history.intents:
         return True
     try:
         reviews = history.open_reviews or [review for review, _ in history.verdicts]
@@ -187,17 +187,17 @@ async def _finish(call: Call, *, only_settle: bool) -> Result | None:
         once.let_go(call)
 
 
-def _revive(recorder: Recorder, tools: Tools, sent: History, history: History) -> Call:
-    tool, intent = _definition(recorder, tools, sent), sent.intents[-1]
-    task = Task(recorder, f"after {history.call}", intent.step, owner=intent.parent, can_wait=False)
+def _revive(context: RunContext, tools: Tools, sent: History, history: History) -> Call:
+    tool, intent = _definition(context, tools, sent), sent.intents[-1]
+    task = Task(context, f"after {history.call}", intent.step, owner=intent.parent, can_wait=False)
     history.request = sent.request
     return Call(tool, task, history, tool.signature.arguments.load(intent.args, intent.exact))
 
 
-def _definition(recorder: Recorder, tools: Tools, history: History) -> Definition:
+def _definition(context: RunContext, tools: Tools, history: History) -> Definition:
     name = history.intents[-1].tool or ""
-    tool = recorder.called_tools.get(name) or tools.get(name) or BUILT_IN.get(name)
-    if tool is None and (settings := recorder.settings):
+    tool = context.called_tools.get(name) or tools.get(name) or BUILT_IN.get(name)
+    if tool is None and (settings := context.settings):
         tool = next((each for each in tools.values() if name in settings.names_of(each.name)), None)
     if not isinstance(tool, Definition):
         raise RefusedError(f"This run used the tool {name}, which the project no longer has. Restore it.")

@@ -17,7 +17,7 @@ _LONGEST_SECONDS = 60
 async def concerns(call: Call) -> dict[str, str]:
     if call.tool.effect == "read":
         return {}
-    holders, task = call.recorder.holders, call.task
+    holders, task = call.journal.holders, call.task
     found = dict.fromkeys(await _not_asked_again(call), "An earlier execution of this step")
     if not task.owner:
         dropped = (each for each in holders.passed_over.values() if each.tool == call.tool.name)
@@ -32,7 +32,7 @@ async def concerns(call: Call) -> dict[str, str]:
 
 def _made_before_a_deploy(call: Call) -> list[History]:
     """The very same write. A step that is known to repeat it, as in a loop, may go on doing so."""
-    holders, step = call.recorder.holders, call.task.step
+    holders, step = call.journal.holders, call.task.step
     same = holders.effects(call.tool.name, call.request)
     repeats = sum(each.may_stand and each.intents[0].step == step for each in same[-20:]) > 1
     return [
@@ -72,13 +72,13 @@ def _unmatched(call: Call) -> list[History]:
     own = call.history
     return [
         each
-        for each in call.recorder.holders.free(call.task.key)
+        for each in call.journal.holders.free(call.task.key)
         if each.may_stand and (each.execution != own.execution or each.unheard or own.holder is None)
     ]
 
 
 def _is_on_its_way(call: Call, write: History) -> bool:
     """Its holder is another task, which is at work and is not itself waiting here."""
-    tasks = (call.recorder.executing.get(key) for key in scopes(write.holder or ""))
+    tasks = (call.context.executing.get(key) for key in scopes(write.holder or ""))
     holder = next(filter(None, tasks), None)
     return holder is not None and not holder.matching and not holder.parked

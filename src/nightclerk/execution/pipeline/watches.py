@@ -14,34 +14,34 @@ _MOST_HOSTS = 5
 
 def expected_host(call: Call, route: Route) -> str:
     """Most tools always write to one host. Named in the intent, it costs no commit of its own."""
-    return call.tool.hosts.get((call.recorder.scope.tenant, route.name), "")
+    return call.tool.hosts.get((call.context.scope.tenant, route.name), "")
 
 
 def watch_for(call: Call, route: Route, deadline: float) -> Watch:
     if route.effect == "read" or route.delegates:
         return Watch()
-    recorder, loop = call.recorder, asyncio.get_running_loop()
+    context, loop = call.context, asyncio.get_running_loop()
     hosts, first = {call.history.intents[-1].host}, True
 
     def fence() -> str | None:
         if clock.timestamp() >= deadline:
             return "its attempt's deadline has passed."
-        return None if recorder.holds_lease else "this process no longer holds its run."
+        return None if context.journal.holds_lease else "this process no longer holds its run."
 
     def announce(exchange: Exchange) -> Future[None] | None:
         nonlocal first
         if exchange.is_safe or exchange.error or len(hosts) > _MOST_HOSTS or fence():
             return None
         if first:
-            call.tool.hosts[recorder.scope.tenant, route.name], first = exchange.host, False
-        if exchange.host in hosts or not recorder.durable or loop.is_closed():
+            call.tool.hosts[context.scope.tenant, route.name], first = exchange.host, False
+        if exchange.host in hosts or not context.journal.durable or loop.is_closed():
             return None
         hosts.add(exchange.host)
-        recorder.add(Leaving(**call.place, host=exchange.host))
-        return asyncio.run_coroutine_threadsafe(recorder.commit(), loop)
+        context.journal.add(Leaving(**call.place, host=exchange.host))
+        return asyncio.run_coroutine_threadsafe(context.journal.commit(), loop)
 
     watch = Watch(fence, announce)
     watch.stops_resends = route.effect == "write"
-    call.history.watches.append(watch)
-    call.history.thread = None
+    call.sends.watches.append(watch)
+    call.sends.thread = None
     return watch

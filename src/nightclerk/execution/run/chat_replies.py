@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 from nightclerk.core.errors import ToolError
-from nightclerk.core.interceptor import Interceptor
+from nightclerk.core.interceptor import BaseInterceptor
 from nightclerk.core.journal.entries import ModelCalled, to_json
 from nightclerk.execution.run.model_calls import GIVEN_BACK, making_for, shown_request
 from nightclerk.execution.run.tasks import live_task
@@ -58,7 +58,7 @@ def intercept() -> None:
     def _should_stream(self: Any, **kwargs: Any) -> Any:
         task = live_task()
         is_real = task is None or (
-            type(task.recorder.interceptor).chat_reply is Interceptor.chat_reply and not task.replies
+            type(task.context.interceptor).chat_reply is BaseInterceptor.chat_reply and not task.replies
         )
         return is_real and streams(self, **kwargs)
 
@@ -74,7 +74,7 @@ def _recorded(messages: list[BaseMessage]) -> ChatResult | None:
     own = next((each for each in task.replies if each.request == request and _is_whole(each.reply)), None)
     if own:
         task.replies.remove(own)
-    if (call := own or task.recorder.interceptor.chat_reply(task, request)) is None:
+    if (call := own or task.context.interceptor.chat_reply(task, request)) is None:
         return None
     if not isinstance(reply := call.reply, dict):
         raise ToolError("unavailable", f"The chat model failed. {call.error}")

@@ -3,16 +3,23 @@
 import time
 from dataclasses import replace
 from decimal import Decimal
+from hashlib import sha256
 from threading import Lock
 
 from nightclerk.core.coordination import Claim, ClaimState, Exceeded, Spend
+from nightclerk.core.errors import RefusedError
+from nightclerk.core.journal.entries import Result
+from nightclerk.core.scope import current_scope
+
+_MOST_KEYS = 100_000
 
 
-class SharedInMemory:
+class MemoryCoordinator:
     """Shared by the runs of this process that have no database."""
 
     def __init__(self) -> None:
         self._lock = Lock()  # Studio gives runs event loops of their own, in threads.
+        self.results: dict[str, Result] = {}
         self._breakers: dict[str, tuple[int, float | None]] = {}
         self._turns: dict[str, float] = {}
         self._claims: dict[str, dict[str, Claim]] = {}
@@ -20,12 +27,26 @@ class SharedInMemory:
         self._adopted: set[str] = set()
         self._spending: dict[str, dict[str, tuple[float, Decimal]]] = {}
 
+    def blind(self, text: str) -> str:
+        return sha256(f"{current_scope().tenant} {text}".encode(errors="backslashreplace")).hexdigest()
+
+    async def check_name(self, tool: str) -> None:
+        """Nothing here outlasts a deploy."""
+
+    def publish(self, result: Result) -> None:
+        self.results[result.call] = result
+
+    async def result_of(self, claim: Claim, *, adopting: bool = False) -> Result | None:
+        return self.results.get(claim.call)
+
     async def spend(self, call: str, spends: list[Spend], *, only_look: bool) -> Exceeded:
         with self._lock:
             exceeded, since = {}, time.time() - 24 * 3600
             for spend in spends:
-                calls = self._spending.setdefault(spend.bucket, {})
-                used = [amount for other, (at, amount) in calls.items() if at > since and other != call]
+                calls = self._spending[spend.bucket] = {
+                    other: each for other, each in self._spending.get(spend.bucket, {}).items() if each[0] > since
+                }
+                used = [amount for other, (_, amount) in calls.items() if other != call]
                 if spend.exceeds(len(used), total := sum(used, Decimal(0))):
                     exceeded[spend.bucket] = len(used), total
             for spend in () if exceeded or only_look else spends:
@@ -74,6 +95,8 @@ class SharedInMemory:
 
     async def claim(self, key: str, claim: Claim, beside: set[str]) -> bool:
         with self._lock:
+            if len(self._keys) >= _MOST_KEYS:  # To forget one would let its write be made again.
+                raise RefusedError(f"With no database, a process keeps {_MOST_KEYS:,} once_per keys. Use a Clerk.")
             holders = self._claims.setdefault(key, {})
             if holders.keys() - beside - {claim.call}:
                 return False
@@ -82,7 +105,7 @@ class SharedInMemory:
 
     async def adopt(self, key: str, call: str, run_id: str) -> bool:
         with self._lock:
-            claim = self._claims[key].get(call)
+            claim = self._claims.get(key, {}).get(call)
             if claim is None or claim.state != "done":
                 return False
             if claim.run_id != run_id:
@@ -102,6 +125,14 @@ class SharedInMemory:
                 return
             holders = self._claims[self._keys[call]]
             if state is None:
-                del holders[call], self._keys[call]
+                del holders[call]
+                self.results.pop(call, None)
+                self._adopted.discard(call)
+                if not holders:
+                    del self._claims[self._keys[call]]
+                del self._keys[call]
             else:
                 holders[call] = replace(holders[call], state=state)
+
+
+OF_THIS_PROCESS = MemoryCoordinator()

@@ -105,21 +105,21 @@ class ModelCallRecording(BaseCallbackHandler):
 
 
 def _record(pending: _Pending, tokens_in: int | None, tokens_out: int | None, **outcome: Any) -> None:
-    recorder = pending.task.recorder
-    price = recorder.settings.prices.get(pending.about["model"]) if recorder.settings else None
+    context = pending.task.context
+    price = context.settings.prices.get(pending.about["model"]) if context.settings else None
     cost = None
     if price and tokens_in is not None:
         cost = (price.input * tokens_in + price.output * (tokens_out or 0)) / Decimal(1_000_000)
     seconds, model = round(time.monotonic() - pending.started, 4), pending.about["model"]
     usage: dict[str, Any] = {"tokens_in": tokens_in, "tokens_out": tokens_out, "cost": cost, "seconds": seconds}
-    recorder.add(ModelCalled(**pending.about, request=pending.request, **usage, **outcome))
+    context.journal.add(ModelCalled(**pending.about, request=pending.request, **usage, **outcome))
     told = {
         "gen_ai.operation.name": "chat",
         "gen_ai.request.model": model,
         "gen_ai.usage.input_tokens": tokens_in,
         "gen_ai.usage.output_tokens": tokens_out,
     }
-    if recorder.span and (span := tracing.begin(f"chat {model}", under=pending.task.span, ago=seconds, **told)):
+    if context.span and (span := tracing.begin(f"chat {model}", under=pending.task.span, ago=seconds, **told)):
         if error := outcome.get("error"):
             tracing.mark_failed(span, "failed", error)
         span.end()

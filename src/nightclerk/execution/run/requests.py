@@ -3,16 +3,13 @@
 import re
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from nightclerk._upstream import http_clients, other_writes, sql_clients, threads  # noqa: F401  (They patch on import.)
 from nightclerk._upstream.traffic import USES_CONNECTION, Exchange, Watch
 from nightclerk.core.errors import shorten
 from nightclerk.core.journal.entries import Request, Unguarded
 from nightclerk.core.redaction import redact
-
-if TYPE_CHECKING:
-    from nightclerk.execution.run.tasks import Task
+from nightclerk.execution.run.tasks import Task
 
 _MOST_KEPT = 20
 # A webhook's address or a bot's token is a secret, and looks like any long id.
@@ -48,7 +45,7 @@ class NodeWatch(Watch):
 
     sees_other_writes = False
 
-    def __init__(self, task: "Task") -> None:
+    def __init__(self, task: Task) -> None:
         self._task = task
         self._journalled: set[Request] = set()
         self.over, self.jobs = False, set()
@@ -72,4 +69,4 @@ class NodeWatch(Watch):
             return
         if (request := request_of(exchange)) not in self._journalled:
             self._journalled.add(request)
-            task.recorder.add(Unguarded(step=task.step, task=task.key, request=request))
+            task.journal.add(Unguarded(step=task.step, task=task.key, request=request))

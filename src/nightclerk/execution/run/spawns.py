@@ -32,18 +32,18 @@ class Placed:
     borrowed: tuple[Spawned, Spawned] | None = None
 
     def began(self, *, restored: bool, has_failed: Callable[[], bool] | None = None) -> None:
-        recorder, earlier = self.parent.recorder, self.parent.earlier
+        context, earlier = self.parent.context, self.parent.earlier
         if has_failed:
             self.parent.failures[self.key] = has_failed
         if restored:
             return
-        for history in recorder.holders.under(self.key):
-            recorder.holders.let_go(history)
+        for history in context.journal.holders.under(self.key):
+            context.journal.holders.let_go(history)
         if self.borrowed and isinstance(earlier, Earlier):  # What is stored there from now on is the borrower's.
             lender, own = self.borrowed
             with _placing:
                 earlier.lent.pop((own.name, lender.input), None)
-                recorder.add(own.model_copy(update={"strict": own.name in earlier.strict}))
+                context.journal.add(own.model_copy(update={"strict": own.name in earlier.strict}))
 
 
 class Placer:
@@ -113,11 +113,11 @@ class Earlier:
 
 def _place(parent: Task, key: str, name: str, nodes: list[str], given: Any, position: int) -> Placed:
     """`key` and `position` are those that it gets by the order of this execution."""
-    recorder, node = parent.recorder, parent.node
+    context, node = parent.context, parent.node
     # LangGraph counts on across a node's retries, so that a retry does all its work again.
     retried = position != node.ordinals[counter := f"spawned {bool(nodes)}"]
     node.ordinals[counter] += 1
-    if not recorder.durable:
+    if not context.journal.durable:
         return Placed(parent, key, position)
     data = stable(given)
     if nodes and isinstance(data, dict):  # A deploy may add a field to the state.
@@ -125,26 +125,26 @@ def _place(parent: Task, key: str, name: str, nodes: list[str], given: Any, posi
     about: dict[str, Any] = {"parent": parent.key, "node": "" if node is parent else node.key, "nodes": nodes}
     asked = Spawned(task=key, name=name, input=fingerprint(data), parts=parts(data), **about)
     if not isinstance(earlier := parent.earlier, Earlier):
-        earlier = parent.earlier = Earlier(recorder.spawned[parent.key].values())
+        earlier = parent.earlier = Earlier(context.journal.spawned[parent.key].values())
     if known := earlier.take_failed(asked, parent.failures):  # The node tries it again, as `with_retry` does.
         varies, retried = known.varies, True
-        for history in recorder.holders.under(known.task):
-            recorder.holders.let_go(history)
+        for history in context.journal.holders.under(known.task):
+            context.journal.holders.let_go(history)
     else:
         known, varies = _recognise(parent, earlier, asked)
-    if known and not retried and known.task not in recorder.holders.robbed:
+    if known and not retried and known.task not in context.journal.holders.robbed:
         earlier.started[name, asked.input].append(known)
-        for history in recorder.holders.under(known.task):  # At once: its stored work may count on them.
-            recorder.holders.claim(history)
+        for history in context.journal.holders.under(known.task):  # At once: its stored work may count on them.
+            context.journal.holders.claim(history)
         place = {"task": known.task, "position": known.at_position, "varies": varies, "kept": True}
         borrowed = None if known.input == asked.input else (known, asked.model_copy(update=place))
         return Placed(parent, known.task, known.at_position, borrowed)
     key = known.task if known else _unused(key, earlier.keys)
     earlier.keys.add(key)
-    used = recorder.positions[node.key, bool(nodes)]
+    used = context.journal.positions[node.key, bool(nodes)]
     position = position if position not in used else max(used) + 1
     changes = {"task": key, "position": position, "varies": varies, "strict": name in earlier.strict}
-    recorder.add(entry := asked.model_copy(update=changes))
+    context.journal.add(entry := asked.model_copy(update=changes))
     earlier.started[name, asked.input].append(entry)
     return Placed(parent, key, position)
 
@@ -156,13 +156,13 @@ def _recognise(parent: Task, earlier: Earlier, asked: Spawned) -> tuple[Spawned 
     if (lent := earlier.lent.get((asked.name, asked.input))) and lent.nodes == asked.nodes:
         # Its state was given to another, whose input did not merely vary after all. The node starts over.
         earlier.strict.add(asked.name)
-        parent.recorder.add(lent.model_copy(update={"strict": True, "kept": True}))
+        parent.journal.add(lent.model_copy(update={"strict": True, "kept": True}))
         raise parent.start_over()
     if asked.name in earlier.strict or (nearest := earlier.nearest(asked)) is None:
         return None, []
     differences = _differences(nearest, asked)
     # To do an unguarded write again would be worse than to start the node over.
-    if differences <= set(nearest.varies) or nearest.task in parent.recorder.unguarded:
+    if differences <= set(nearest.varies) or nearest.task in parent.journal.unguarded:
         earlier.lent[asked.name, nearest.input] = earlier.left.pop(nearest.task)
         return nearest, nearest.varies
     return None, sorted(differences)

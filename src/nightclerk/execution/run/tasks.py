@@ -21,8 +21,9 @@ from nightclerk.core.errors import UsageError
 from nightclerk.core.journal.entries import ModelCalled, Moved
 from nightclerk.core.journal.history import History
 from nightclerk.core.journal.holders import scopes
+from nightclerk.core.journal.journal import Journal
 from nightclerk.core.settings import Settings, load_settings
-from nightclerk.execution.run.context import Recorder, current_recorder
+from nightclerk.execution.run.context import RunContext, current_context
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Span
@@ -43,7 +44,7 @@ def interrupt_for(payload: dict[str, Any]) -> GraphInterrupt:
 class Task:
     """`key` is the same at every execution of the task, whether after a retry, a wait or a crash."""
 
-    recorder: Recorder
+    context: RunContext
     key: str
     step: str
     parent: "Task | None" = None
@@ -75,16 +76,20 @@ class Task:
     to_await: list[tuple[str, Coroutine[Any, Any, Any]]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.tick = next(self.recorder.clock)
+        self.tick = next(self.context.clock)
         self.number = self.parent.number if self.parent else self.number
         self.branch = (self.parent.branch if self.parent else "") + self.branch
-        for history in self.recorder.holders.under(self.key):
-            self.recorder.holders.let_go(history)
+        for history in self.journal.holders.under(self.key):
+            self.journal.holders.let_go(history)
+
+    @property
+    def journal(self) -> Journal:
+        return self.context.journal
 
     @property
     def settings(self) -> Settings:
-        assert self.recorder.settings is not None, "current_task() loads them"
-        return self.recorder.settings
+        assert self.context.settings is not None, "current_task() loads them"
+        return self.context.settings
 
     @property
     def lineage(self) -> Iterator["Task"]:
@@ -112,31 +117,31 @@ class Task:
 
         `shown` gives its complete arguments, by which it is still known after a default has changed.
         """
-        recorder, holders = self.recorder, self.recorder.holders
-        history = recorder.history(self.next_id(name, request))
+        context, holders = self.context, self.journal.holders
+        history = context.journal.history(self.next_id(name, request))
         is_own = history.holder in ("", self.key) or (history.holder is None and history.has_entries)
         if not (is_own or holders.is_free(history)) or history in self.writes:
             history = holders.match(self.key, self.settings.names_of(name), request, shown) or history
             while history in self.writes or not (history.holder in (None, self.key) or holders.is_free(history)):
-                history = recorder.history(self.next_id(name, request))
+                history = context.journal.history(self.next_id(name, request))
         self.writes.add(history)
         self.history(history.call, history.request or request)
         if history.holder not in (None, self.key):
-            robs = history.may_stand and history.holder not in recorder.executing
-            recorder.add(Moved(**self.place(history, name), task=self.key, robs=robs))
+            robs = history.may_stand and history.holder not in context.executing
+            context.journal.add(Moved(**self.place(history, name), task=self.key, robs=robs))
         return history
 
     def stop_waiting(self, history: History) -> None:
         """The node gave up on a write. If it asks for the same again, it means that very one."""
         self.writes.discard(history)
         history.unheard = True
-        self.recorder.holders.let_go(history)
+        self.journal.holders.let_go(history)
 
     def abandoned(self) -> list[History]:
         """The writes that it has cancelled, in its whole tree, and whose sends go on all the same."""
-        recorder = self.recorder
-        cancelled = (recorder.calls[call] for call in list(recorder.sending) if _is_cancelled(recorder, call))
-        return [each for each in cancelled if recorder.durable and self.key in scopes(each.holder or "")]
+        context = self.context
+        cancelled = (context.journal.calls[call] for call in list(context.sending) if _is_cancelled(context, call))
+        return [each for each in cancelled if context.journal.durable and self.key in scopes(each.holder or "")]
 
     async def land_abandoned(self) -> None:
         """What the step asks for next may be one of them again, or stand in for one."""
@@ -144,33 +149,33 @@ class Task:
         for _ in range(3):  # The cancellation of a `@task` call takes a few turns of the loop to arrive.
             await asyncio.sleep(0)
         while not self.owner and (writes := root.abandoned()):
-            await asyncio.wait([self.recorder.flights[each.call][1] for each in writes])
+            await asyncio.wait([self.context.flights[each.call][1] for each in writes])
 
     def was_misled(self) -> bool:
         """Whether it goes on as if a write had timed out, which has happened all the same."""
-        free = self.recorder.holders.free(self.key) if self.recorder.durable else ()
+        free = self.journal.holders.free(self.key) if self.journal.durable else ()
         return any(each.unheard and each.result and self.key in scopes(each.holder or "") for each in free)
 
     def start_over(self) -> GraphInterrupt:
         """Nothing more that this execution does will count."""
-        self.recorder.starts_over = True
-        for each in self.recorder.holders.under(self.key):
+        self.context.control.starts_over = True
+        for each in self.journal.holders.under(self.key):
             each.unheard = False
         self.parked = self.parked or interrupt_for({"type": "start_over"})
         return self.parked
 
     def hand_up(self) -> None:
         """The task is done, and its stored result will not stand for the writes that it did not ask for again."""
-        holders = self.recorder.holders
+        holders = self.journal.holders
         for history in holders.under(self.key):
             if history.may_stand and holders.is_free(history):
                 place = {**self.place(history, history.tool), "step": history.intents[0].step}
-                self.recorder.add(Moved(**place, task=self.parent.key if self.parent else ""))
+                self.journal.add(Moved(**place, task=self.parent.key if self.parent else ""))
 
     def next_id(self, name: str, request: str) -> str:
         asked = f"{name} {request}"
         self.ordinals[asked] += 1
-        identity = f"{self.recorder.run_id} {self.key} {asked} {self.ordinals[asked]}"
+        identity = f"{self.context.run_id} {self.key} {asked} {self.ordinals[asked]}"
         return f"c_{sha256(identity.encode()).hexdigest()[:24]}"
 
     def never_awaited(self) -> UsageError | None:
@@ -187,10 +192,10 @@ class Task:
         )
 
     def history(self, call: str, request: str) -> History:
-        history = self.recorder.history(call)
-        history.asked, history.request = next(self.recorder.clock), request
+        history = self.journal.history(call)
+        history.asked, history.request = next(self.context.clock), request
         history.unheard = False
-        self.recorder.holders.claim(history)
+        self.journal.holders.claim(history)
         return history
 
     def place(self, history: History, tool: str | None) -> dict[str, Any]:
@@ -210,7 +215,7 @@ class Task:
     @asynccontextmanager
     async def calling(self, call: str) -> AsyncIterator[None]:
         """Hold a call in flight. If it must wait, its siblings finish before the task parks."""
-        flights = self.recorder.flights
+        flights = self.context.flights
         while call in flights:  # An earlier execution of the node left this very call running.
             await asyncio.wait([flights[call][1]])
         landed = asyncio.get_running_loop().create_future()
@@ -234,8 +239,8 @@ class Task:
             raise self.parked from None
 
 
-def _is_cancelled(recorder: Recorder, call: str) -> bool:
-    caller = recorder.flights.get(call, (None,))[0]
+def _is_cancelled(context: RunContext, call: str) -> bool:
+    caller = context.flights.get(call, (None,))[0]
     return caller is not None and caller.cancelling() > 0
 
 
@@ -264,10 +269,10 @@ async def current_task() -> Task:
     """The executing task. Outside any graph, a task of its own with a journal in memory."""
     task = live_task()
     if task is None:
-        if current_recorder.get():
+        if current_context.get():
             raise UsageError(_TOO_LATE)
-        task = Task(Recorder(), "call", "", can_wait=False)
+        task = Task(RunContext(), "call", "", can_wait=False)
     task.check_alive()
-    if task.recorder.settings is None:  # In a thread, since Studio refuses blocking calls in a node.
-        task.recorder.settings = await asyncio.to_thread(lambda: load_settings(Path.cwd()))
+    if task.context.settings is None:  # In a thread, since Studio refuses blocking calls in a node.
+        task.context.settings = await asyncio.to_thread(lambda: load_settings(Path.cwd()))
     return task

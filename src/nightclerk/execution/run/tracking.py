@@ -25,7 +25,7 @@ from nightclerk.core.journal.entries import StepEnded
 from nightclerk.core.journal.holders import root_of
 from nightclerk.core.redaction import describe
 from nightclerk.execution.run.chat_replies import intercept
-from nightclerk.execution.run.context import Recorder, current_recorder
+from nightclerk.execution.run.context import RunContext, current_context
 from nightclerk.execution.run.model_calls import ModelCallRecording
 from nightclerk.execution.run.requests import NodeWatch
 from nightclerk.execution.run.spawns import Placer
@@ -38,7 +38,7 @@ _WAITING_THREADS_KEPT = 1000
 class _Invocation:
     """A graph that was invoked without a Clerk."""
 
-    recorder: Recorder
+    context: RunContext
     thread: str | None
     waits: bool = False
 
@@ -53,7 +53,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         self._invocations: dict[UUID | None, _Invocation] = {}
         # Studio says which process a graph is. Elsewhere there is only the name that it was compiled with.
         self._names: dict[UUID | None, str | None] = {}
-        self._threads: OrderedDict[str, Recorder] = OrderedDict()
+        self._threads: OrderedDict[str, RunContext] = OrderedDict()
 
     def on_chain_start(
         self,
@@ -66,7 +66,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         **kwargs: Any,
     ) -> None:
         if not metadata or (namespace := metadata.get("langgraph_checkpoint_ns")) is None:
-            if not current_recorder.get():
+            if not current_context.get():
                 self._names[run_id] = (metadata or {}).get("graph_id") or kwargs.get("name")
             return
         parent = live_task()
@@ -78,36 +78,36 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
             parent.subgraphs[run_id] = f"{parent.key}/{label}#{parent.ordinals[label]}"
             return
         node, step = metadata["langgraph_node"], metadata["langgraph_step"]
-        recorder = parent.recorder if parent else self._recorder(parent_run_id, metadata.get("thread_id"))
-        if recorder.step_limit is not None and step > recorder.step_limit:
+        context = parent.context if parent else self._context(parent_run_id, metadata.get("thread_id"))
+        if context.step_limit is not None and step > context.step_limit:
             raise StepLimitError(
-                f"Stopped before {node}, at the limit of {recorder.step_limit} steps. "
+                f"Stopped before {node}, at the limit of {context.step_limit} steps. "
                 "Bound the cycle with loop(), or raise step_limit in nightclerk.toml."
             )
         path = metadata["langgraph_path"]
         branch = f"[{path[1]}]" if isinstance(path[1], int) else ""
         if parent:
             key = _key_within(parent, parent_run_id, metadata)
-            task = Task(recorder, key, f"{parent.step}/{node}", parent, namespace, parent.owner, branch=branch)
+            task = Task(context, key, f"{parent.step}/{node}", parent, namespace, parent.owner, branch=branch)
             task.parked = parent.parked
         else:
             key = namespace.rpartition(":")[2]
-            if not branch and key not in recorder.root_keys:
-                key = recorder.former_keys.get(f"{node}@{step}", key)
-            task = Task(recorder, key, node, None, namespace, number=step, branch=branch)
-        recorder.steps[namespace.rpartition(":")[2]] = task.step
-        task.input, recorder.executing[key] = inputs, task
-        if replies := recorder.replies.get(root_of(key), {}).get(key):
+            if not branch and key not in context.journal.root_keys:
+                key = context.journal.former_keys.get(f"{node}@{step}", key)
+            task = Task(context, key, node, None, namespace, number=step, branch=branch)
+        context.steps[namespace.rpartition(":")[2]] = task.step
+        task.input, context.executing[key] = inputs, task
+        if replies := context.journal.replies.get(root_of(key), {}).get(key):
             task.replies = list(replies)
             intercept()
         self._tasks[run_id] = task
         executing.set(task)
         if not task.owner:  # A graph inside a tool is part of that tool's attempt.
             watcher.set(NodeWatch(task))
-        if recorder.span and node != "__start__":
+        if context.span and node != "__start__":
             # Not under the current span, which may be that of the node before.
-            outer = None if parent else recorder.span
-            task.span = tracing.begin(f"step {task.step}", under=outer, run=recorder.run_id, step=task.step)
+            outer = None if parent else context.span
+            task.span = tracing.begin(f"step {task.step}", under=outer, run=context.run_id, step=task.step)
             tracing.make_current(task.span)
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
@@ -135,10 +135,10 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         elif (parent := live_task()) and run_id in parent.subgraphs:
             parent.failures[parent.subgraphs[run_id]] = lambda: not isinstance(error, GraphBubbleUp)
         elif invocation := self._invocations.pop(run_id, None):
-            await invocation.recorder.land_flights()
-            if invocation.recorder.on_refusal and is_refusal(error):
+            await invocation.context.land_flights()
+            if invocation.context.on_refusal and is_refusal(error):
                 self._threads.pop(invocation.thread or "", None)
-                await invocation.recorder.on_refusal()
+                await invocation.context.on_refusal()
 
     def _end_with_error(self, task: Task, error: BaseException, graph_run: UUID | None) -> None:
         cancelled = isinstance(error, asyncio.CancelledError)
@@ -161,19 +161,19 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         if graph_run in self._invocations:
             self._invocations[graph_run].waits = True
 
-    def _recorder(self, graph_run: UUID | None, thread: object) -> Recorder:
-        if recorder := current_recorder.get():
-            return recorder
+    def _context(self, graph_run: UUID | None, thread: object) -> RunContext:
+        if context := current_context.get():
+            return context
         if graph_run not in self._invocations:
             name = None if thread is None else str(thread)
-            recorder = self._threads.pop(name or "", None) or Recorder()
-            recorder.processes = (self._names.get(graph_run),)
-            self._invocations[graph_run] = _Invocation(recorder, name)
+            context = self._threads.pop(name or "", None) or RunContext()
+            context.processes = (self._names.get(graph_run),)
+            self._invocations[graph_run] = _Invocation(context, name)
             if name:
-                self._threads[name] = recorder
+                self._threads[name] = context
                 if len(self._threads) > _WAITING_THREADS_KEPT:
                     self._threads.popitem(last=False)
-        return self._invocations[graph_run].recorder
+        return self._invocations[graph_run].context
 
 
 def _key_within(parent: Task, graph_run: UUID | None, metadata: dict[str, Any]) -> str:
@@ -193,8 +193,8 @@ def _end(
     call: str | None = None,
 ) -> None:
     task.ended = True
-    if task.recorder.executing.get(task.key) is task:
-        del task.recorder.executing[task.key]
+    if task.context.executing.get(task.key) is task:
+        del task.context.executing[task.key]
     if outcome == "done":
         task.hand_up()
     if task.span:
@@ -203,13 +203,13 @@ def _end(
             tracing.mark_failed(task.span, "failed", error)
         task.span.end()
         tracing.make_current(
-            next(filter(None, (each.span for each in task.lineage if each is not task)), task.recorder.span)
+            next(filter(None, (each.span for each in task.lineage if each is not task)), task.context.span)
         )
     if task.parked and task.parent:
         task.parent.parked = task.parent.parked or task.parked
     if not task.step.endswith("__start__"):
         seconds = round(time.monotonic() - task.started, 4)
-        task.recorder.add(
+        task.journal.add(
             StepEnded(
                 step=task.step,
                 task=task.key,

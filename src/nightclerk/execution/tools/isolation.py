@@ -21,6 +21,7 @@ from nightclerk.core import clock
 from nightclerk.core.errors import ToolError, UsageError, shorten
 from nightclerk.core.limits import LARGEST_REPLY_BYTES
 from nightclerk.execution.tools.failures import UnsentError, UnsureError
+from nightclerk.execution.tools.sends import current_send
 from nightclerk.execution.tools.signature import Arguments, Signature
 
 _NAMESPACES = ("--user", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc")
@@ -55,8 +56,6 @@ def isolated(name: str, function: Callable[..., Any], signature: Signature, isol
         raise UsageError(f"Tool {name} is isolated, so it must be defined at the top of a module that can be imported.")
 
     async def send(**arguments: Any) -> Any:
-        from nightclerk.execution.pipeline.attempt import current_send
-
         key, deadline = current_send()
         deadline += time.time() - clock.timestamp()  # The child has only this machine's clock.
         job = {"module": function.__module__, "tool": name, "key": key, "deadline": deadline, "path": sys.path}

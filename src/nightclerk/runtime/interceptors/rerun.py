@@ -3,16 +3,15 @@
 from datetime import datetime
 from typing import Any
 
-from nightclerk.core.interceptor import Interceptor
 from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.journal.entries import Decided, Failure, ModelCalled, Rerun, Result, ReviewOpened, to_json
 from nightclerk.core.journal.history import History
 from nightclerk.execution.flow.reviews import decision_on
-from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.pipeline.call import Call, Interceptor
 from nightclerk.execution.pipeline.rollback import Tools
 from nightclerk.execution.recording import Pool, RecordedCall, Recording
 from nightclerk.execution.run.chat_replies import Replies
-from nightclerk.execution.run.context import Recorder
+from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import Task
 from nightclerk.runtime.selection import read_recording
 from nightclerk.storage.database import Database
@@ -27,11 +26,11 @@ async def lineage(database: Database, key: JournalKey, run_id: str) -> list[Reco
     return runs
 
 
-def repeat(recorder: Recorder, outcome: Result | Failure, place: dict[str, Any], **changes: Any) -> Result:
+def repeat(context: RunContext, outcome: Result | Failure, place: dict[str, Any], **changes: Any) -> Result:
     """Journal another call's outcome as this one's, and return or raise it."""
     fields = {**dict(outcome), **place, **changes}
     del fields["at"]
-    recorder.add(entry := type(outcome)(**fields))
+    context.journal.add(entry := type(outcome)(**fields))
     if isinstance(entry, Failure):
         raise entry.as_error()
     return entry
@@ -47,24 +46,24 @@ class Inheritance(Interceptor):
         self._answers = Pool(call for call in earlier[0].calls.values() if self._is_an_answer(call))
         self._replies = Replies(call for _, call in earlier[0].chats if not call.error and not spec.live_model)
         self._earlier = {call.id: call for run in earlier for call in run.calls.values()}
-        self._caught_up_with: Recorder | None = None
+        self._caught_up_with: RunContext | None = None
 
     async def answer(self, call: Call) -> Result | None:
-        history, recorder, is_read = call.history, call.recorder, call.tool.effect == "read"
-        self._catch_up(recorder)
+        history, context, is_read = call.history, call.context, call.tool.effect == "read"
+        self._catch_up(context)
         if history.intents or history.failures or (is_read and (call.task.owner or self._spec.live_reads)):
             return None
         asked = plain(call.arguments)
         earlier = self._made.take(call.place, asked) or self._answers.take(call.place, asked)
         if earlier is None or earlier.outcome is None:
             return None
-        return repeat(recorder, earlier.outcome, call.place, origin=earlier.run_id, inherits=earlier.id)
+        return repeat(context, earlier.outcome, call.place, origin=earlier.run_id, inherits=earlier.id)
 
     def concerns(self, call: Call) -> dict[str, str]:
         """An earlier effect that nothing has asked for again may be this very write, with other arguments."""
         if call.tool.effect == "read":
             return {}
-        task, results = call.task, call.recorder.calls
+        task, results = call.task, call.journal.calls
         # Taken by an earlier execution of this step, which may since have changed its mind.
         passed_over = [
             effect
@@ -101,8 +100,8 @@ class Inheritance(Interceptor):
 
     def decision(self, task: Task, review: ReviewOpened) -> Decided | None:
         """A question that was answered is not asked again. An approval covered one send, so it is."""
-        self._catch_up(task.recorder)
-        history = task.recorder.history(review.call)
+        self._catch_up(task.context)
+        history = task.journal.history(review.call)
         earlier = self._answers.take(dict(review)) if review.review == "question" and not history.verdicts else None
         if earlier is None or not earlier.history.verdicts:
             return None
@@ -110,18 +109,18 @@ class Inheritance(Interceptor):
         return decision_on(review, **decided.model_dump(include={"decision", "value", "exact", "by", "note"}))
 
     def answer_for_model(self, task: Task, place: dict[str, Any]) -> bool:
-        self._catch_up(task.recorder)
+        self._catch_up(task.context)
         earlier = None if self._spec.live_model else self._answers.take(place)
         if earlier is None or earlier.history.result is None:
             return False
-        repeat(task.recorder, earlier.history.result, place, origin=earlier.run_id, inherits=earlier.id)
+        repeat(task.context, earlier.history.result, place, origin=earlier.run_id, inherits=earlier.id)
         return True
 
     def chat_reply(self, task: Task, request: Any) -> ModelCalled | None:
         return self._replies.next(request)
 
     def timer(self, task: Task, history: History) -> datetime | None:
-        self._catch_up(task.recorder)
+        self._catch_up(task.context)
         earlier = self._answers.take(task.place(history, None))
         return earlier.history.timer.until if earlier and earlier.history.timer else None
 
@@ -142,12 +141,12 @@ class Inheritance(Interceptor):
         inherited_write = outcome is not None and outcome.inherits in self._effects
         return not inherited_write and bool(outcome or history.timer or (history.verdicts and call.tool is None))
 
-    def _catch_up(self, recorder: Recorder) -> None:
+    def _catch_up(self, context: RunContext) -> None:
         """What this run took in its earlier activations stays taken."""
-        if self._caught_up_with is recorder:
+        if self._caught_up_with is context:
             return
-        self._caught_up_with = recorder
-        for entry in recorder.entries:
+        self._caught_up_with = context
+        for entry in context.journal.entries:
             if isinstance(entry, Result | Failure) and (earlier := self._earlier.get(entry.inherits or "")):
                 (self._made if earlier.id in self._effects else self._answers).give(entry.call, earlier)
             elif getattr(entry, "tool", "") is None and entry.kind in ("timer", "review"):

@@ -4,15 +4,15 @@ from collections.abc import Awaitable
 from typing import Any
 
 from nightclerk.core.coordination import Claim, ClaimState, Exceeded, Spend
-from nightclerk.core.interceptor import Interceptor, Send
+from nightclerk.core.interceptor import Proceed, Send
 from nightclerk.core.journal.entries import Decided, Result, ReviewOpened
 from nightclerk.core.journal.history import History
 from nightclerk.execution.flow.reviews import decision_on
-from nightclerk.execution.pipeline.call import Call
+from nightclerk.execution.pipeline.call import Call, Interceptor
 from nightclerk.execution.pipeline.simulated import simulate
 from nightclerk.execution.run.tasks import Task
-from nightclerk.execution.tools.definition import Hook, Route
-from nightclerk.storage.coordinator import SharedInDatabase
+from nightclerk.execution.tools.definition import Route
+from nightclerk.storage.coordinator import DatabaseCoordinator
 
 DOUBTED_GUARD = "doubted guard"
 
@@ -24,16 +24,16 @@ class Shadow(Interceptor):
     def send(self, call: Call, route: Route, really: Send) -> Awaitable[Result]:
         return really() if call.tool.effect == route.effect == "read" else simulate(call)
 
-    async def hook(self, call: Call, role: str, function: Hook) -> Any:
+    async def hook(self, call: Call, role: str, proceed: Proceed) -> Any:
         if role == "lookup":
             return None
-        seen = len(call.recorder.entries)
-        answer = await super().hook(call, role, function)
+        seen = len(call.journal.entries)
+        answer = await super().hook(call, role, proceed)
         if role != "guard" or not answer:
             return answer
         # A guard that reads a system may be missing the very write that this run has not sent.
-        has_read = any(getattr(entry, "parent", None) == call.id for entry in call.recorder.entries[seen:])
-        if not (has_read and any(each.took_effect for each in call.recorder.calls.values())):
+        has_read = any(getattr(entry, "parent", None) == call.id for entry in call.journal.entries[seen:])
+        if not (has_read and any(each.took_effect for each in call.journal.calls.values())):
             return answer
         self._doubted[call.id] = f"A guard refused it, perhaps only because an earlier write was not sent: {answer}"
         return None
@@ -49,8 +49,11 @@ class Shadow(Interceptor):
         return None if review.review == "question" else decision_on(review, "approve", by="shadow")
 
 
-class Onlooker(SharedInDatabase):
+class Onlooker(DatabaseCoordinator):
     """Sees the business keys and caps of real runs, and leaves no mark on them or on a breaker."""
+
+    async def check_name(self, tool: str) -> None:
+        pass
 
     async def spend(self, call: str, spends: list[Spend], *, only_look: bool) -> Exceeded:
         return await super().spend(call, spends, only_look=True)

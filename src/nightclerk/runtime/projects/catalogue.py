@@ -7,8 +7,8 @@ from typing import Any
 
 from nightclerk.core.journal.entries import to_json
 from nightclerk.core.settings import Settings
+from nightclerk.execution.loop.code import Code
 from nightclerk.execution.tools.definition import Definition
-from nightclerk.runtime.projects.loading import Code
 from nightclerk.runtime.projects.sign_off import grants_of
 from nightclerk.storage.database import Database
 

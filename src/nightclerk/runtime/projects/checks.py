@@ -8,15 +8,15 @@ from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 
 from nightclerk.core.errors import RefusedError, UsageError
-from nightclerk.core.journal.chain import read_journal
 from nightclerk.core.journal.entries import Intent, Started, Undoing
 from nightclerk.execution.flow.loop import BOUNDED_EDGE
+from nightclerk.execution.loop.code import Graph
 from nightclerk.execution.loop.compatibility import locate
 from nightclerk.execution.tools.registry import BUILT_IN
 from nightclerk.runtime.projects import sign_off
-from nightclerk.runtime.projects.loading import Graph
 from nightclerk.runtime.projects.schedules import check_schedules
 from nightclerk.runtime.runtime import Runtime
+from nightclerk.storage.journals import read_journal
 
 
 @dataclass

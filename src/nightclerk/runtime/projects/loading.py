@@ -5,12 +5,9 @@ import importlib
 import inspect
 import pkgutil
 import sys
-import sysconfig
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,56 +17,18 @@ from langgraph.pregel import Pregel
 
 from nightclerk.core.errors import UsageError, unknown
 from nightclerk.core.redaction import describe
-from nightclerk.execution.flow.versions import Versions, versions_of
+from nightclerk.execution.flow.versions import versions_of
+from nightclerk.execution.loop.code import LIBRARIES, SINGLE_CALL, Code, Graph, Process, in_project, location
 from nightclerk.execution.loop.inputs import InputShape
 from nightclerk.execution.pipeline.delivery import STALE
 from nightclerk.execution.run import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
-from nightclerk.execution.tools.definition import Definition
 from nightclerk.execution.tools.permissions import is_granted
 from nightclerk.execution.tools.registry import BUILT_IN, loading_project, tools_of
 from nightclerk.people import RunStore
 from nightclerk.runtime.projects.experiments import PEOPLE, by_hand
 from nightclerk.runtime.projects.project import Project
-from nightclerk.runtime.projects.single_call import SINGLE_CALL, single_call
+from nightclerk.runtime.projects.single_call import single_call
 from nightclerk.storage.serde import note_loaded_classes
-
-Graph = Pregel[Any, Any, Any, Any]
-
-_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
-_OWN_SOURCE = str(Path(__file__).parents[2])
-
-
-@dataclass(frozen=True)
-class Process:
-    name: str
-    graph: Graph
-    input: InputShape
-    state: InputShape
-    versions: Versions
-    step_limit: int
-    context: dict[str, Any] | None
-
-
-@dataclass(frozen=True)
-class Code:
-    processes: dict[str, Process]
-    tools: dict[str, Definition]
-    files: list[Path]
-    # Nightclerk's own, which no listing shows and no request can start.
-    built_in: dict[str, Process] = field(default_factory=dict)
-
-    def find(self, name: str) -> Process | None:
-        return self.processes.get(name) or self.built_in.get(name)
-
-    def process(self, name: str) -> Process:
-        if (found := self.find(name)) is None:
-            raise UsageError(unknown("process", name, self.processes))
-        return found
-
-    def tool(self, name: str) -> Definition:
-        if name not in self.tools:
-            raise UsageError(unknown("tool", name, self.tools))
-        return self.tools[name]
 
 
 def load_code(project: Project) -> Code:
@@ -104,14 +63,6 @@ def load_code(project: Project) -> Code:
     return code
 
 
-def location(error: BaseException, root: Path) -> str:
-    """The last place in the project's own code that the error passed through."""
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if _in_project(frame.filename, root):
-            return f" ({Path(frame.filename).relative_to(root)}, line {frame.lineno})"
-    return ""
-
-
 def _put_first(root: Path) -> None:
     """Make the project's modules the ones that get imported, even after another project's of the same names."""
     folders = [root, *([root / "src"] if (root / "src").is_dir() else [])]
@@ -125,7 +76,7 @@ def _put_first(root: Path) -> None:
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] in names and not name.startswith("__"):
             file = _file(module)
-            if file and not file.startswith(_LIBRARIES) and "site-packages" not in file and not _in_project(file, root):
+            if file and not file.startswith(LIBRARIES) and "site-packages" not in file and not in_project(file, root):
                 del sys.modules[name]
 
 
@@ -211,13 +162,9 @@ def _check_experiments(project: Project, code: Code) -> None:
 
 def _is_own(name: str, module: ModuleType, root: Path) -> bool:
     is_test = any(part in ("tests", "conftest") or part.startswith("test_") for part in name.split("."))
-    return not is_test and not name.startswith("__") and _in_project(_file(module), root)
+    return not is_test and not name.startswith("__") and in_project(_file(module), root)
 
 
 def _file(module: ModuleType) -> str:
     names = getattr(module, "__dict__", {})
     return str(names.get("__file__") or next(iter(names.get("__path__") or ()), ""))
-
-
-def _in_project(file: str, root: Path) -> bool:
-    return file.startswith(f"{root}/") and not file.startswith((*_LIBRARIES, _OWN_SOURCE))

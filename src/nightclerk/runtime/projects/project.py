@@ -7,7 +7,7 @@ from pathlib import Path
 from dotenv import load_dotenv
 
 from nightclerk.core.errors import UsageError
-from nightclerk.core.masking import extend_masks
+from nightclerk.core.masking import use_outside_runs
 from nightclerk.core.settings import Settings, load_settings
 
 
@@ -42,5 +42,5 @@ class Project:
         env = config.get("env")
         load_dotenv(root / (env if isinstance(env, str) else ".env"), encoding="utf-8-sig")
         settings = load_settings(root)
-        extend_masks(settings.privacy.masks.values(), settings.privacy.keep)
+        use_outside_runs(settings.privacy)
         return cls(root, {name: str(target) for name, target in graphs.items()}, settings)

@@ -8,7 +8,7 @@ from croniter import croniter
 
 from nightclerk.core.errors import UsageError
 from nightclerk.core.settings import Schedule
-from nightclerk.runtime.projects.loading import Code
+from nightclerk.execution.loop.code import Code
 from nightclerk.runtime.projects.project import Project
 
 

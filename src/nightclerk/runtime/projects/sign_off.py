@@ -9,9 +9,9 @@ from pydantic import TypeAdapter, ValidationError
 from nightclerk.core.errors import UsageError, describe_invalid
 from nightclerk.core.output_files import write_file
 from nightclerk.core.settings import Settings
+from nightclerk.execution.loop.code import Code
 from nightclerk.execution.tools.definition import Definition
 from nightclerk.execution.tools.permissions import granted_patterns, is_granted
-from nightclerk.runtime.projects.loading import Code
 
 FILE = "grants.json"
 

@@ -11,9 +11,6 @@ from nightclerk.core.errors import UsageError, unknown
 from nightclerk.execution.pipeline.call_tool import call_tool
 from nightclerk.execution.tools.definition import Definition
 
-# With its space, it is unlike any name in langgraph.json.
-SINGLE_CALL = "call by hand"
-
 
 class _State(TypedDict, total=False):
     tool: str

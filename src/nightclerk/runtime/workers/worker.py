@@ -10,11 +10,12 @@ from typing import Any
 
 from nightclerk.core import clock
 from nightclerk.core.errors import LeaseLostError, NightclerkError, StorageError
+from nightclerk.core.labels import new_id
 from nightclerk.core.scope import Scope, current_scope, enter
 from nightclerk.core.statuses import RUNNABLE
 from nightclerk.evals.apart import evaluate_apart
-from nightclerk.execution.run.context import new_id
 from nightclerk.knowledge.imports import import_documents
+from nightclerk.knowledge.vetting import knowledge_of
 from nightclerk.runtime.projects.schedules import check_schedules, first_occurrence, tick_input
 from nightclerk.runtime.runner import Runner, RunOptions
 from nightclerk.runtime.runtime import AcquiredRun
@@ -128,7 +129,7 @@ class Worker:
 
     async def _import(self, schedule: str, path: str) -> None:
         report = await import_documents(
-            self._runtime.knowledge, [self._runtime.project.root / path], f"schedule {schedule}"
+            knowledge_of(self._runtime.resources), [self._runtime.project.root / path], f"schedule {schedule}"
         )
         for problem in report.problems:
             log.warning("Schedule %s: %s", schedule, problem)
@@ -142,7 +143,7 @@ class Worker:
     async def _drain(self) -> None:
         self._stopping = True
         for activation in self._runner.under_way:
-            activation.drain()
+            activation.loop.drain()
         closing = asyncio.create_task(self._queues.close(DRAIN_SECONDS))
         if self._advancing:
             await asyncio.wait(self._advancing, timeout=DRAIN_SECONDS)

@@ -6,6 +6,7 @@ from fastapi import Query, Response
 from pydantic import AwareDatetime, Field
 
 from nightclerk.knowledge.entries import Hit, KnowledgeEntry, Standing
+from nightclerk.knowledge.vetting import knowledge_of
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
 from nightclerk.server.gate import CurrentBackend, TheUser
 from nightclerk.server.replies import Reply
@@ -37,7 +38,7 @@ async def list_knowledge(
     backend: CurrentBackend, status: Standing = "proposed", after: After = None, limit: Limit = 50
 ) -> Response:
     """The oldest first. `after` is the id of the last one on the page before."""
-    return Reply(await backend.runtime.knowledge.entries(status, after=after, limit=limit))
+    return Reply(await knowledge_of(backend.runtime.resources).entries(status, after=after, limit=limit))
 
 
 @knowledge.get("/v1/knowledge/search", **route(list[Hit], "viewer"))
@@ -50,20 +51,20 @@ async def search_knowledge(
     at: AwareDatetime | None = None,
 ) -> Response:
     """What is approved and in effect. It is empty if nothing is relevant."""
-    return Reply(await backend.runtime.knowledge.search(q, k, source=source, tags=tag or (), at=at))
+    return Reply(await knowledge_of(backend.runtime.resources).search(q, k, source=source, tags=tag or (), at=at))
 
 
 @knowledge.get("/v1/knowledge/{id}", **route(Vetted, "viewer", also=(404,)))
 async def read_knowledge(backend: CurrentBackend, id: str) -> Response:
     """With its near-duplicates."""
-    entry = await backend.runtime.knowledge.get(id)
-    return Reply({**dict(entry), "near_duplicates": await backend.runtime.knowledge.near_duplicates(id)})
+    entry = await knowledge_of(backend.runtime.resources).get(id)
+    return Reply({**dict(entry), "near_duplicates": await knowledge_of(backend.runtime.resources).near_duplicates(id)})
 
 
 @knowledge.post("/v1/knowledge", status_code=201, **route(KnowledgeEntry, "reviewer", "operator"))
 async def propose_knowledge(backend: CurrentBackend, user: TheUser, new: Proposal) -> Response:
     """Put a text before the approvers."""
-    return Reply(await backend.runtime.knowledge.propose(**dict(new), by=user.name), 201)
+    return Reply(await knowledge_of(backend.runtime.resources).propose(**dict(new), by=user.name), 201)
 
 
 @knowledge.post(
@@ -71,16 +72,16 @@ async def propose_knowledge(backend: CurrentBackend, user: TheUser, new: Proposa
 )
 async def edit_knowledge(backend: CurrentBackend, user: TheUser, id: str, new: Version) -> Response:
     """Propose a new version, which needs its own approvals."""
-    return Reply(await backend.runtime.knowledge.edit(id, **dict(new), by=user.name), 201)
+    return Reply(await knowledge_of(backend.runtime.resources).edit(id, **dict(new), by=user.name), 201)
 
 
 @knowledge.post("/v1/knowledge/{id}/approve", **route(KnowledgeEntry, "reviewer", also=(404, 409)))
 async def approve_knowledge(backend: CurrentBackend, user: TheUser, id: str) -> Response:
     """Its proposer cannot, and nobody can twice."""
-    return Reply(await backend.runtime.knowledge.approve(id, by=user.name))
+    return Reply(await knowledge_of(backend.runtime.resources).approve(id, by=user.name))
 
 
 @knowledge.post("/v1/knowledge/{id}/retire", **route(KnowledgeEntry, "reviewer", also=(404, 409)))
 async def retire_knowledge(backend: CurrentBackend, user: TheUser, id: str, why: Retirement) -> Response:
     """Take it out of search, or turn a proposal down."""
-    return Reply(await backend.runtime.knowledge.retire(id, by=user.name, reason=why.reason))
+    return Reply(await knowledge_of(backend.runtime.resources).retire(id, by=user.name, reason=why.reason))

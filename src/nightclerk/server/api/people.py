@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from nightclerk.core.scope import on_behalf_of
 from nightclerk.lessons import records as stored
 from nightclerk.people.client import Forgotten
-from nightclerk.people.personal import Fact
+from nightclerk.people.personal import Fact, personal_of
 from nightclerk.people.weights import Preference
 from nightclerk.server.api.shapes import Body, route, router
 from nightclerk.server.gate import CurrentBackend, TheUser
@@ -31,7 +31,7 @@ class Use(Body):
 @people.get("/v1/people/{person:path}", **route(Remembered, "operator", also=(404,)))
 async def read_person(backend: CurrentBackend, person: str) -> Response:
     """Their facts and preferences."""
-    personal = backend.runtime.personal
+    personal = personal_of(backend.runtime.resources)
     with on_behalf_of(person):
         return Reply({"facts": await personal.facts(), "preferences": await personal.preferences()})
 

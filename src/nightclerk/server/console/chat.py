@@ -3,8 +3,8 @@
 from fastapi import Request, Response
 
 from nightclerk.conversations import can_converse
+from nightclerk.core.labels import new_id
 from nightclerk.core.settings import USER
-from nightclerk.execution.run.context import new_id
 from nightclerk.server.api.conversations import conversation_of, may_talk, streamed
 from nightclerk.server.console.pages import Form, go_to, page, router
 from nightclerk.server.gate import CurrentBackend, TheUser, needs

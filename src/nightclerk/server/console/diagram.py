@@ -7,8 +7,8 @@ from itertools import pairwise
 from statistics import fmean
 from unicodedata import east_asian_width
 
+from nightclerk.execution.loop.code import Graph
 from nightclerk.execution.recording import Recording
-from nightclerk.runtime.projects.loading import Graph
 
 START, END = "__start__", "__end__"
 HEIGHT = 28

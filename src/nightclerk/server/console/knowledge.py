@@ -7,6 +7,7 @@ from typing import Literal
 from fastapi import Request, Response
 
 from nightclerk.knowledge.entries import KnowledgeEntry, Standing
+from nightclerk.knowledge.vetting import knowledge_of
 from nightclerk.server.console.pages import Form, go_to, page, router
 from nightclerk.server.gate import CurrentBackend, TheUser, needs
 
@@ -19,7 +20,7 @@ _PAGE = 50
 async def entry_list(
     backend: CurrentBackend, request: Request, status: Standing = "proposed", q: str = "", after: str = ""
 ) -> Response:
-    knowledge = backend.runtime.knowledge
+    knowledge = knowledge_of(backend.runtime.resources)
     found = await knowledge.search(q, 10) if q else await knowledge.entries(status, after=after, limit=_PAGE + 1)
     told = {"found": found[:_PAGE], "more": len(found) > _PAGE, "status": status, "q": q}
     return await page(request, "knowledge", **told, needed=backend.settings.knowledge.approvals)
@@ -27,27 +28,29 @@ async def entry_list(
 
 @pages.get("/knowledge/{id}", **needs("viewer"))
 async def entry_page(backend: CurrentBackend, request: Request, id: str) -> Response:
-    entry = await backend.runtime.knowledge.get(id)
+    entry = await knowledge_of(backend.runtime.resources).get(id)
     versions = [
         KnowledgeEntry(**row) for row in await backend.database.all("knowledge_versions", lineage=entry.lineage)
     ]
     old = next((each for each in versions if each.status == "approved" and each.version < entry.version), None)
     told = {"entry": entry, "versions": versions, "changes": _changes(old.text, entry.text) if old else None}
-    alike = await backend.runtime.knowledge.near_duplicates(id)
+    alike = await knowledge_of(backend.runtime.resources).near_duplicates(id)
     return await page(request, "knowledge_entry", **told, alike=alike, needed=backend.settings.knowledge.approvals)
 
 
 @pages.post("/knowledge", **needs("reviewer", "operator"))
 async def propose(backend: CurrentBackend, user: TheUser, form: Form) -> Response:
     text, source = form.get("text", ""), form.get("source", "").strip()
-    return go_to(f"/knowledge/{(await backend.runtime.knowledge.propose(text, source=source, by=user.name)).id}")
+    return go_to(
+        f"/knowledge/{(await knowledge_of(backend.runtime.resources).propose(text, source=source, by=user.name)).id}"
+    )
 
 
 @pages.post("/knowledge/{id}/{action}", **needs("reviewer"))
 async def vet(
     backend: CurrentBackend, user: TheUser, id: str, action: Literal["approve", "edit", "retire"], form: Form
 ) -> Response:
-    knowledge = backend.runtime.knowledge
+    knowledge = knowledge_of(backend.runtime.resources)
     if action == "approve":
         entry = await knowledge.approve(id, by=user.name)
     elif action == "edit":

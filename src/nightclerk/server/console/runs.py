@@ -9,12 +9,11 @@ from langchain_core.runnables import RunnableConfig
 
 from nightclerk.core import tracing
 from nightclerk.core.errors import NotFoundError, UsageError
-from nightclerk.core.journal.chain import read_journal
 from nightclerk.core.statuses import ENDED
 from nightclerk.evals.differences import between_runs
+from nightclerk.execution.loop.code import Graph
 from nightclerk.execution.recording import Recording
 from nightclerk.monitoring.search import Search
-from nightclerk.runtime.projects.loading import Graph
 from nightclerk.runtime.runs import Run, get_run
 from nightclerk.server import links
 from nightclerk.server.backend import Backend
@@ -22,6 +21,7 @@ from nightclerk.server.console import diagram
 from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
 from nightclerk.server.console.story import problems, story
 from nightclerk.server.gate import CurrentBackend, TheUser, needs
+from nightclerk.storage.journals import read_journal
 from nightclerk.storage.values import plain
 
 pages = router()

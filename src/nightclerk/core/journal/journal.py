@@ -1,0 +1,134 @@
+"""A run's journal: its entries, and what they add up to."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import ClassVar, TypeVar
+
+from nightclerk.core.journal.entries import (
+    CallEntry,
+    Decided,
+    Entry,
+    Intent,
+    Looped,
+    Migrated,
+    ModelCalled,
+    Spawned,
+    Started,
+    StepEnded,
+    Unguarded,
+)
+from nightclerk.core.journal.history import History
+from nightclerk.core.journal.holders import Holders, root_of, scopes
+from nightclerk.core.journal.outages import Outages
+
+E = TypeVar("E", bound=Entry)
+
+_TASK_ID = re.compile(r"[0-9a-f-]{36}")
+
+
+class Journal:
+    """This one is in memory, for Studio and plain `ainvoke`. A `durable` one outlasts a wait or a crash."""
+
+    durable: ClassVar[bool] = False
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.entries: list[Entry] = []
+        self.calls: dict[str, History] = {}
+        self.holders = Holders()
+        self.outages = Outages()
+        self.loop_turns: Counter[str] = Counter()
+        self.loop_answers: dict[str, Looped] = {}
+        self.former_keys: dict[str, str] = {}
+        self.root_keys: set[str] = set()
+        # What each task has started, by key, and the positions that each node has used for subgraphs or for tasks.
+        self.spawned: dict[str, dict[str, Spawned]] = defaultdict(dict)
+        self.positions: dict[tuple[str, bool], set[int]] = defaultdict(set)
+        self.unguarded: set[str] = set()
+        # The replies to the model calls that each unfinished task made itself, by its root and its key.
+        self.replies: dict[str, dict[str, list[ModelCalled]]] = defaultdict(dict)
+        # When the database was found restored, if that may have lost the end of this journal.
+        self.restored_at: datetime | None = None
+        for entry in entries:
+            Journal.add(self, entry)
+
+    @property
+    def started(self) -> Started:
+        """Only a stored run has one."""
+        assert isinstance(self.entries[0], Started)
+        return self.entries[0]
+
+    def history(self, call: str) -> History:
+        if call not in self.calls:
+            self.calls[call] = History(call)
+        return self.calls[call]
+
+    def add(self, entry: Entry) -> None:
+        """Append an entry. It becomes durable with the next commit."""
+        self.entries.append(entry)
+        history = self.history(entry.call) if isinstance(entry, CallEntry) else None
+        if history:
+            history.request = history.request or getattr(entry, "request", "")
+        self.holders.apply(entry, history)
+        self.outages.apply(entry)
+        if isinstance(entry, Intent | StepEnded):
+            self._note_key(entry)
+        if isinstance(entry, ModelCalled | StepEnded) and self.durable:
+            self._note_reply(entry)
+        match entry:
+            case CallEntry() if history:
+                history.apply(entry)
+            case StepEnded(call=str(call)):
+                self.history(call).try_afresh()
+            case Unguarded():
+                self.unguarded.update(scopes(entry.task))
+            case Spawned():
+                parent = entry.parent or entry.task.rpartition("/")[0]
+                self.spawned[parent][entry.task] = entry
+                self.positions[entry.node or parent, bool(entry.nodes)].add(entry.at_position)
+            case Migrated():
+                self.former_keys |= entry.tasks
+            case Looped():
+                self.loop_turns[entry.counter] = entry.turn
+                self.loop_answers[entry.task] = entry
+
+    def _note_reply(self, entry: ModelCalled | StepEnded) -> None:
+        """A task that failed may have failed on a bad reply, so it asks afresh. An outage is no fault of a reply."""
+        root = root_of(entry.task)
+        if isinstance(entry, StepEnded) and entry.call and self.history(entry.call).down:
+            return
+        if isinstance(entry, ModelCalled):
+            if not entry.parent and not entry.error:
+                self.replies[root].setdefault(entry.task, []).append(entry)
+        elif root in self.replies and (entry.outcome == "failed" or (entry.outcome == "done" and root == entry.task)):
+            self.replies[root] = {
+                key: each for key, each in self.replies[root].items() if entry.task not in scopes(key)
+            }
+
+    def _note_key(self, entry: Intent | StepEnded) -> None:
+        """LangGraph's id of a task changes when a deploy gives its node another edge. Its first one stays its key."""
+        if self.durable and (key := root_of(entry.task)) not in self.root_keys and _TASK_ID.fullmatch(key):
+            is_root = key == entry.task
+            if not entry.branch:
+                node = entry.step if is_root else entry.step.partition("/")[0]
+                self.former_keys.setdefault(f"{node}@{entry.number}", key)
+                self.root_keys.add(key)
+
+    def add_own_decision(self, decided: Decided) -> None:
+        """A decision that no person made, so nothing else has closed its review."""
+        self.add(decided)
+
+    def latest(self, kind: type[E], *actions: str) -> E | None:
+        matches = (entry for entry in reversed(self.entries) if isinstance(entry, kind))
+        return next((entry for entry in matches if not actions or getattr(entry, "action", None) in actions), None)
+
+    @property
+    def holds_lease(self) -> bool:
+        return True
+
+    async def commit(self) -> None:
+        """Return once every entry is durable."""
+
+    def commit_soon(self) -> None:
+        """Have the entries committed shortly, without waiting for it."""
