@@ -147,7 +147,12 @@ def all_that_is_shown(served, name, run):
 
 
 def test_a_viewer_reads_personal_data_masked_and_whoever_decides_reads_it_whole(served):
-    person = {"first_name": "Zebulon", "address": "9 Quartz Row", "card": int(CARD)}
+    person = {
+        "first_name": "Zebulon",
+        "address": "9 Quartz Row",
+        "home_address": {"line1": "9 Quartz Row"},
+        "card": int(CARD),
+    }
     given = {"message": f"{EMAIL} {CARD}", "result": person, "photo": "data:image/png;base64,UGhvdG8="}
     run = served.run("stock", key=f"a key that is cut {CARD} short", **given)
     review = f"/reviews/{run['reviews'][0]['id']}"

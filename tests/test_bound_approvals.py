@@ -80,6 +80,17 @@ async def test_a_hook_that_is_added_while_it_waits_is_asked(open_clerk, target, 
     assert ((await approved(clerk, run)).status, amounts(target)) == ("completed", [10])
 
 
+async def test_a_hook_that_is_added_while_it_is_in_doubt_is_asked_before_the_resend(open_clerk, target):
+    before, after = payment_tool(target), payment_tool(target, above=1)
+    target.script("pay", 503)
+    run = await (await open_clerk(paying(before), before)).run("p", {})
+    clerk = await open_clerk(paying(after), after)
+    clerk._runtime.build = "a later one"
+    run = await approved(clerk, run)
+    assert (amounts(target), run.reviews[0].reason) == ([], "10 is above 1.")
+    assert ((await approved(clerk, run)).status, amounts(target)) == ("completed", [10])
+
+
 async def test_an_approval_that_a_varying_argument_voids_says_which(open_clerk):
     class Payment(BaseModel):
         created: datetime = Field(default_factory=lambda: datetime.now(UTC))

@@ -21,7 +21,7 @@ from nightclerk.core.settings import Schedule
 from nightclerk.runtime.projects.schedules import first_occurrence
 from nightclerk.storage.cluster import Cluster
 from nightclerk.storage.database import Database
-from tests.building import amounts, in_turn, journal, payment_tool, sql, until
+from tests.building import amounts, in_turn, journal, paying, payment_tool, sql, until
 from tests.fleet import Fleet
 
 
@@ -184,6 +184,34 @@ async def test_the_write_goes_out_once_somebody_says_that_it_was_not_lost(restor
     else:
         run = await clerk.decide(run.reviews[0].id, "approve", by="ann")
     assert (run.status, run.reviews, amounts(target)) == ("completed", [], [10])
+
+
+async def test_after_a_restore_a_lookup_does_not_speak_for_a_fallback(restored, target):
+    pay = payment_tool(target, timeout=1, retry=None)
+    pay.lookup(lambda amount: target.find("pay", amount=amount))
+    pay.fallback(lambda amount: target.post("bank", amount=amount))
+    target.script("pay", 429)
+    _, run = await restored(pay, pays=True)
+    assert ([each.kind for each in run.reviews], amounts(target), amounts(target, "bank")) == (["in_doubt"], [], [10])
+
+
+async def test_after_a_declared_restore_only_a_once_per_write_of_a_new_run_is_in_doubt(open_clerk, target, cli):
+    pay, mail = payment_tool(target, timeout=0.5), payment_tool(target, "mail")
+    pay.once_per(lambda amount: amount)
+    clerk = await open_clerk(paying(pay), pay, mail, other=paying(mail))
+    older = await clerk.start("p", {"amount": 5})
+    await cli("db", "restored")
+    run = await clerk.run("p", {})
+    assert ([each.kind for each in run.reviews], (await clerk.run("other", {})).status) == (["in_doubt"], "completed")
+    assert "restore" in (await clerk.cancel(older.id, undo=True)).standing[0].why
+    await cli("db", "confirm")
+    assert ((await clerk.resume(run.id)).status, amounts(target)) == ("completed", [10])
+
+
+async def test_a_run_that_starts_after_a_failover_is_not_doubted(open_clerk, database, target):
+    clerk = await open_clerk(paying(payment_tool(target)))
+    sql(database, "UPDATE nightclerk_origin SET place = 'the old primary', history = 'an earlier timeline'")
+    assert (await clerk.run("p", {})).status == "completed"
 
 
 async def test_a_new_timeline_is_noticed_and_a_restart_is_not(empty_home, payments, monkeypatch):

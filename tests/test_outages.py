@@ -157,6 +157,25 @@ async def test_the_branch_beside_one_that_waits_goes_on(open_clerk, target):
     assert ((await clerk.resume(run.id)).outage.tool, amounts(target)) == ("price", [10])
 
 
+async def test_a_guard_that_asks_the_service_itself_is_waited_for(open_clerk, target):
+    pay = payment_tool(target)
+    pay.guard(lambda amount: target.find("block"))
+    clerk = await open_clerk(paying(pay), pay)
+    target.script("find/block", 503)
+    run = await clerk.run("p", {})
+    assert (run.outage.tool, (await clerk.resume(run.id)).status, amounts(target)) == ("pay", "completed", [10])
+
+
+async def test_the_probe_is_a_run_that_was_never_sent_and_not_one_that_the_service_fails_on(open_clerk, target):
+    price = payment_tool(target, "price", "read", retry=None, breaker=Breaker(failures=3, cooldown=1))
+    clerk = await open_clerk(paying(price), price)
+    target.rules["price"] = lambda request: "500" if request["args"]["amount"] == "13" else None
+    runs = [await clerk.run("p", {"amount": amount}) for amount in (13, 13, 13, 10)]
+    await asyncio.sleep(1)
+    await clerk._database.all("wake_outage_waits")
+    assert [(await clerk.get(run.id)).status for run in runs[2:]] == ["waiting", "queued"]
+
+
 async def test_a_bug_in_a_tool_is_no_outage(open_clerk, target):
     @tool(effect="read", retry=QUICK)
     async def price(amount: int) -> dict:

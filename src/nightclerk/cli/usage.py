@@ -55,7 +55,7 @@ EXAMPLES = {
         "reindex",
     ],
     "user": ["add ann --role reviewer", "token ann", "roles ann --role admin", "revoke TOKEN_ID", "remove ann", "list"],
-    "db": ["url", "confirm", "stop"],
+    "db": ["url", "restored", "confirm", "stop"],
 }
 
 

@@ -1,6 +1,7 @@
 """What runs share: caps, holds, breakers, rate limits and business keys."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from typing import Literal, Protocol
 
@@ -44,6 +45,9 @@ class Coordinator(Protocol):
     async def check_name(self, tool: str) -> None:
         """Refuse a tool that may have lost its business keys or caps in a rename."""
 
+    async def restored_at(self) -> datetime | None:
+        """When the database was last found restored, unless an operator has said since that nothing was lost."""
+
     def publish(self, result: Result) -> None:
         """Let later runs adopt the result of a call that holds a business key."""
 
@@ -60,7 +64,7 @@ class Coordinator(Protocol):
     async def breaker_wait(self, tool: str, trial: float) -> float:
         """Seconds until the breaker lets a call through: 0 if this one may go."""
 
-    async def await_recovery(self, tool: str) -> bool:
+    async def await_recovery(self, tool: str, *, tried: bool) -> bool:
         """If the breaker is open, have this run woken when it closes, or when it is this run's turn to probe."""
 
     async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None: ...

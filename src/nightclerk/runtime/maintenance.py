@@ -35,6 +35,11 @@ async def close_breaker(database: Database, tool: str, by: str | None = None) ->
     await record_action(database, "reset", tool, by)
 
 
+async def declare_restore(database: Database, by: str | None) -> None:
+    await database.all("declare_restore")
+    await record_action(database, "declare", "restore", by)
+
+
 async def confirm_restore(database: Database, by: str | None) -> int:
     """Take an operator's word that the database lost nothing. Return how many unfinished runs that frees."""
     runs = sum(row["unfinished"] for row in await database.all("confirm_restore"))

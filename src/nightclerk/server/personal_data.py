@@ -10,7 +10,7 @@ from nightclerk.core.redaction import redact, without_secret_fields
 # Names and addresses have no pattern, so they are known by their field.
 _PERSONAL_FIELD = re.compile(
     r"(first|last|full|given|family|sur|customer|contact|recipient).?name$|address.?(line.?)?\d?$|street$"
-    r"|(^|_)zip(.?code)?$|post(al)?.?code$|birth|phone(.?number)?$|mobile$|iban$|passport(.?number)?$",
+    r"|(^|_)zip(.?code)?$|post(al)?.?code$|birth|(^|_)dob$|phone(.?number)?$|mobile$|iban$|passport(.?number)?$",
     re.IGNORECASE,
 )
 # A trace's id or a digest may hold a run of digits that passes for a card.
@@ -43,7 +43,8 @@ def text_as_shown(text: str) -> str:
 def _hidden(value: Any, field: str = "") -> Any:
     match value:
         case dict():
-            return {_hidden(name): _hidden(part, str(name)) for name, part in value.items()}
+            whole = field if _PERSONAL_FIELD.search(field) else ""
+            return {_hidden(name): _hidden(part, whole or str(name)) for name, part in value.items()}
         case list() | tuple():
             return [_hidden(part, field) for part in value]
         case bool() | None | "":

@@ -1,6 +1,7 @@
 """What runs share, in PostgreSQL."""
 
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 
 from nightclerk.core.coordination import Claim, ClaimState, Exceeded, Spend
 from nightclerk.core.errors import LeaseLostError
@@ -31,6 +32,11 @@ class DatabaseCoordinator:
 
     def blind(self, text: str) -> str:
         return self._key.sign("business key", f"{self._tenant} {text}").hex()
+
+    async def restored_at(self) -> datetime | None:
+        [row] = await self._database.all("restored_at")
+        at: datetime | None = row["restored_at"]
+        return at
 
     def publish(self, result: Result) -> None:
         """Later runs read it from this run's journal."""
@@ -78,8 +84,8 @@ class DatabaseCoordinator:
         row = await self._database.one("pass_breaker", tool=tool, trial=trial)
         return row["seconds"] if row else 0
 
-    async def await_recovery(self, tool: str) -> bool:
-        return bool(await self._database.all("await_recovery", tool=tool, run_id=self._lease.run_id))
+    async def await_recovery(self, tool: str, *, tried: bool) -> bool:
+        return bool(await self._database.all("await_recovery", tool=tool, tried=tried, run_id=self._lease.run_id))
 
     async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None:
         await self._database.all("count_failure", tool=tool, limit=limit, cooldown=cooldown, count=count)

@@ -21,13 +21,21 @@ WHERE restored_at IS NOT NULL AND status IN ('queued', 'running', 'waiting', 'pa
 
 -- name: confirm_restore
 -- An empty signal only wakes its run.
-WITH asking AS (SELECT run_id FROM nightclerk_reviews WHERE decision IS NULL)
+WITH asking AS (SELECT run_id FROM nightclerk_reviews WHERE decision IS NULL),
+     confirmed AS (UPDATE nightclerk_origin SET restored_at = NULL)
 UPDATE nightclerk_runs
 SET restored_at = NULL,
     inbox = CASE WHEN status = 'running' THEN inbox || ''::text ELSE inbox END,
     wake_at = CASE WHEN status = 'waiting' AND id IN (TABLE asking) THEN clock_timestamp() ELSE wake_at END
 WHERE restored_at IS NOT NULL
+   OR (status = 'waiting' AND id IN (TABLE asking) AND updated_at > (SELECT restored_at FROM nightclerk_origin))
 RETURNING status IN ('queued', 'running', 'waiting', 'paused', 'failed') AS unfinished;
+
+-- name: restored_at
+SELECT restored_at FROM nightclerk_origin;
+
+-- name: declare_restore
+SELECT nightclerk_doubt_runs();
 
 -- name: meta
 SELECT value FROM nightclerk_meta WHERE name = %(name)s;
@@ -275,9 +283,9 @@ SET failures = breaker.failures + %(count)s,
         THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END;
 
 -- name: await_recovery
-INSERT INTO nightclerk_outage_waits (tool, run_id)
-SELECT tool, %(run_id)s FROM nightclerk_breakers WHERE tool = %(tool)s AND open_until IS NOT NULL
-ON CONFLICT (tool, run_id) DO UPDATE SET since = excluded.since
+INSERT INTO nightclerk_outage_waits (tool, run_id, tried)
+SELECT tool, %(run_id)s, %(tried)s FROM nightclerk_breakers WHERE tool = %(tool)s AND open_until IS NOT NULL
+ON CONFLICT (tool, run_id) DO UPDATE SET since = excluded.since, tried = excluded.tried
 RETURNING tool;
 
 -- name: wake_outage_waits
@@ -285,7 +293,7 @@ RETURNING tool;
 WITH probe AS (
     SELECT breaker.tool, next.run_id FROM nightclerk_breakers AS breaker, LATERAL (
         SELECT run_id FROM nightclerk_outage_waits JOIN nightclerk_runs ON id = run_id
-        WHERE tool = breaker.tool AND status = 'waiting' ORDER BY since LIMIT 1
+        WHERE tool = breaker.tool AND status = 'waiting' ORDER BY tried, since LIMIT 1
     ) AS next WHERE open_until <= clock_timestamp()
 ), due AS (
     DELETE FROM nightclerk_outage_waits

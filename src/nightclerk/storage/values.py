@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -15,7 +16,9 @@ from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from nightclerk.storage.serde import pack, unpack
+from nightclerk.storage.serde.packing import is_stripes
 from nightclerk.storage.serde.unpacking import Vet
+from nightclerk.storage.validators import keeping_instances
 
 _SCALARS = (str, int, float, bool, type(None))
 
@@ -37,13 +40,20 @@ class Codec:
     def __init__(self, adapter: TypeAdapter[Any]) -> None:
         self.adapter = adapter
 
+    @cached_property
+    def _validator(self) -> Any:
+        return keeping_instances(self.adapter)
+
+    def validate(self, value: Any) -> Any:
+        return self._validator.validate_python(value)
+
     def dump(self, value: Any, *, simplify: bool = False) -> tuple[Any, str | None]:
         """Return the JSON form, and an exact form if the declared type cannot rebuild the value from it.
 
         Raises UnstorableError. With `simplify`, a library's own dict, list or time zone becomes a plain one.
         """
         kind, data = pack(value, in_a_call=True, simplify=simplify)
-        shown = plain(value)
+        shown = plain(value.to_dict() if simplify and is_stripes(value) else value)
         with suppress(Exception):  # A validator may raise anything at what it made itself.
             # JSON joins two lone surrogates that stand side by side.
             if b"surrogatepass" not in data and pack(self.load(shown, None), in_a_call=True) == (kind, data):

@@ -57,6 +57,15 @@ def url(project: ProjectFolder = None, as_json: AsJson = False) -> None:
 
 
 @database.command()
+def restored(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Say that it was put back from a copy of its files, so that unfinished runs doubt their writes."""
+    from nightclerk.runtime.maintenance import declare_restore
+
+    with_database(project, lambda _, db: declare_restore(db, by or system_user()))
+    print_json({"restored": True}) if as_json else say("Unfinished runs now doubt their writes.")
+
+
+@database.command()
 def confirm(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Say that a restore or a failover lost nothing, so that unfinished runs need not doubt their writes."""
     from nightclerk.runtime.maintenance import confirm_restore

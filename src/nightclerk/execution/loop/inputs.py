@@ -4,6 +4,7 @@ import dataclasses
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, get_type_hints
 
 from langgraph.channels import LastValue
@@ -14,6 +15,7 @@ from typing_extensions import TypedDict
 from nightclerk.core.errors import UsageError, describe_invalid, unknown
 from nightclerk.core.limits import DEEPEST_NESTING, LARGEST_INPUT_BYTES
 from nightclerk.storage.serde import pack
+from nightclerk.storage.values import Codec
 
 
 class UnknownFieldWarning(UserWarning):
@@ -30,20 +32,23 @@ class InputShape:
         channels = builder.schemas[self._schema] if builder else {"__root__": None}
         self.fields: list[str] | None = None if "__root__" in channels else list(channels)
         self.required: list[str] = []
-        self._adapters: dict[str, TypeAdapter[Any]] = {}
+        self._codecs: dict[str, Codec] = {}
         if builder is None or self.fields is None:
             return
+        # LangGraph builds such a state for each node, so a validator that converts must be left to do that once.
+        state = builder.state_schema
+        self._is_validated_again = isinstance(state, type) and issubclass(state, BaseModel)
         # A field with a reducer takes whatever the reducer takes, which its type does not say.
         self._reduced = {name for name, channel in channels.items() if not isinstance(channel, LastValue)}
         self.required = [name for name in _required(self._schema, builder.state_schema) if name in channels]
         for name, hint in get_type_hints(self._schema, include_extras=True).items():
             with suppress(PydanticUserError):
-                self._adapters[name] = TypeAdapter(TypedDict("Input", {name: hint}))  # type: ignore[operator]
+                self._codecs[name] = Codec(TypeAdapter(TypedDict("Input", {name: hint})))  # type: ignore[operator]
 
     def forms_of(self, field: str) -> list[dict[str, Any]]:
         """The JSON Schema of each type that a field may have."""
         with suppress(KeyError, PydanticUserError):
-            schema = self._adapters[field].json_schema()
+            schema = self._codecs[field].adapter.json_schema()
             forms = schema["properties"][field].get("anyOf", [schema["properties"][field]])
             return [schema["$defs"][form["$ref"].rpartition("/")[2]] if "$ref" in form else form for form in forms]
         return []
@@ -54,7 +59,7 @@ class InputShape:
         for field in self.fields or ():
             properties[field] = {}
             with suppress(KeyError, PydanticUserError):
-                schema = self._adapters[field].json_schema()
+                schema = self._codecs[field].adapter.json_schema()
                 properties[field] = schema["properties"][field]
                 named |= schema.get("$defs", {})
         return {
@@ -108,16 +113,25 @@ class InputShape:
             warnings.warn(f"{self._process} ignores the unknown input: {ignored}.", UnknownFieldWarning, stacklevel=2)
         checked = {name: self._check_field(name, value) for name, value in given.items() if name in fields}
         if isinstance(self._schema, type) and issubclass(self._schema, BaseModel) and not self._reduced & set(checked):
-            self._schema.model_validate(checked, by_name=True)
+            self._schema.model_validate(deepcopy(checked), by_name=True)
         return checked
 
     def _check_field(self, name: str, value: Any) -> Any:
+        if name not in self._codecs:
+            return value
         try:
-            return self._adapters[name].validate_python({name: value})[name] if name in self._adapters else value
+            checked = self._codecs[name].validate({name: value})
+            return value if self._is_validated_again and not self._is_settled(name, checked) else checked[name]
         except (ValidationError, TypeError):
             if name in self._reduced:
                 return value
             raise
+
+    def _is_settled(self, name: str, checked: dict[str, Any]) -> bool:
+        try:
+            return bool(self._codecs[name].adapter.validate_python(deepcopy(checked)) == checked)
+        except ValueError:
+            return False
 
 
 def check_storable(value: Any, where: str, depth: int = 0) -> None:

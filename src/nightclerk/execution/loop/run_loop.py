@@ -74,6 +74,8 @@ class RunLoop:
         if at_rest or (status == "failed" and (undoing or ending.drops_reviews)):
             withdraw_reviews(self._context, every=status in ENDED)
         standing = self._standing(undoing) if status in WENT_BADLY else []
+        if status == "cancelled" and self._journal.restored_at:
+            standing.append(Standing(tool="any", args={}, why="the restore may have lost the record of a write"))
         self._journal.add(changed := StatusChanged(status=status, error=ending.error, standing=standing or None))
         return changed
 

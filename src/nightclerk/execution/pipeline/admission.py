@@ -61,6 +61,26 @@ async def admit(call: Call) -> Result | None:
             return None
 
 
+async def admit_again(call: Call) -> None:
+    """Before a resend: a deploy may have added an approval hook since the first send."""
+    history = call.history
+    if history.every_send_missed or call.undoes or history.code == call.journal.holders.code:
+        return
+    while True:
+        for review in history.open_reviews:
+            await_decision(call.task, review)
+        for _, verdict in history.verdicts:
+            if verdict.decision == "reject":
+                raise rejection(verdict)
+        answers = await _approvals(call)
+        asking = {name: each for name, (each, _) in answers.items()}
+        concerns = {name: why for name, (_, why) in answers.items()}
+        covered = _covered(call, [review for review, _ in history.verdicts], concerns, asking)
+        if not concerns.keys() - covered:
+            return
+        _ask(call, concerns, covered, asking, [])
+
+
 def _covered(
     call: Call, approvals: list[ReviewOpened], concerns: dict[str, str], asking: dict[str, Approval]
 ) -> set[str]:
@@ -99,7 +119,7 @@ def _ask(
         concerns=list(shown),
         expiry=_expiry(hooks, shown),
         role=role,
-        allows=["approve", "reject"] if role == USER else None,
+        allows=["approve", "reject"] if role == USER or call.history.unresolved else None,
         not_starter=any(each.not_starter for each in hooks),
     )
 

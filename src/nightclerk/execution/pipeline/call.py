@@ -21,6 +21,7 @@ from nightclerk.core.redaction import redact
 from nightclerk.execution.run.context import RunContext, Sends
 from nightclerk.execution.run.tasks import Task
 from nightclerk.execution.tools.definition import Definition, Hook, Route, is_async
+from nightclerk.execution.tools.failures import classify, is_outage
 from nightclerk.execution.tools.signature import Arguments
 from nightclerk.storage.serde import UnstorableError
 from nightclerk.storage.values import ANY, Codec, plain
@@ -126,6 +127,13 @@ class Call:
                 return await self.run(role, function)
         except TimeoutError:
             raise ToolError("unavailable", f"Its {role} gave no answer within {seconds:g} s.") from None
+        except Exception as error:
+            failure = classify(error)
+            if role == "lookup" or failure.call or not is_outage(failure, error, None):
+                raise
+            down = ToolError(failure.kind, f"Its {role} cannot answer. {failure}", retry_after=failure.retry_after)
+            down._down = self.tool.name
+            raise down from error
 
     def stored_arguments(self) -> tuple[Any, str | None]:
         try:

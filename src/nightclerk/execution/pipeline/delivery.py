@@ -3,6 +3,7 @@
 from nightclerk.core.errors import RefusedError, ToolError
 from nightclerk.core.journal.entries import Result
 from nightclerk.execution.pipeline import doubt, restores
+from nightclerk.execution.pipeline.admission import admit_again
 from nightclerk.execution.pipeline.attempt import attempt
 from nightclerk.execution.pipeline.call import Call
 from nightclerk.execution.tools.definition import Route
@@ -55,7 +56,7 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
     retry, history = call.tool.retry, call.history
     probing = history.outage is not None
     if not history.unresolved:
-        restores.presume_sent(call, route)
+        await restores.presume_sent(call, route)
     if probing or not history.unresolved:
         await _pass_breaker(call, route)
     failure: ToolError | None = None
@@ -71,6 +72,8 @@ async def send_through(call: Call, route: Route, *, only_settle: bool = False) -
                 raise failure or ToolError("unavailable", "It did not happen, and is no longer wanted.")
             if failure:
                 await call.context.interceptor.sleep(retry._wait(failure, attempts))
+            if not attempts:
+                await admit_again(call)
             attempts += 1
             try:
                 degraded = history.last_miss is not None or (bool(route.name) and not call.undoes)

@@ -52,7 +52,8 @@ async def resolve(call: Call, route: Route) -> Result | None:
     """Return the result if the write happened. None means that it did not, or that a person allows one more."""
     history = call.history
     presumed = restores.is_presumed(call)
-    if presumed and not call.journal.restored_at and not (history.doubt and history.doubt.id in history.decisions):
+    is_decided = history.doubt and history.doubt.id in history.decisions
+    if presumed and not is_decided and not await restores.restored_at(call):
         restores.drop_presumption(call, "An operator said that the restore lost nothing.")
         return None
     if history.doubt is None:
@@ -104,8 +105,8 @@ async def _find_out(call: Call, route: Route) -> tuple[Result | None, str]:
                 result = await _look_up(call, lookup)
             if result:
                 return result, ""
-            if asked.key_was_read and restores.is_presumed(call):
-                return None, "Its lookup found nothing, but the send that was lost may have had another key."
+            if (asked.key_was_read or call.tool.fallbacks) and restores.is_presumed(call):
+                return None, "Its lookup found nothing, but the send that was lost may have had another key or route."
             if _conflicted(history):
                 return None, "Its lookup found nothing yet."
             if over:

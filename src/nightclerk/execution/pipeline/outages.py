@@ -60,7 +60,7 @@ async def _begin(
     context.journal.add(
         Outage(**place, down=down, number=number, message=redact(error.message), since=since, until=until)
     )
-    if await context.coordinator.await_recovery(down):
+    if await context.coordinator.await_recovery(down, tried=context.journal.history(place["call"]).failed_attempts > 0):
         context.control.wake_by(until)
     else:
         pause = min(max((now - since).total_seconds() / 2, _SHORTEST_PAUSE), _LONGEST_PAUSE)

@@ -4,7 +4,7 @@ Its journal may have lost its end, so any write that it is about to make may hav
 as a presumed send, and settled like any other that is in doubt.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from nightclerk.core.journal.entries import AttemptFailed
 from nightclerk.execution.flow.reviews import decision_on
@@ -13,9 +13,15 @@ from nightclerk.execution.pipeline.call import Call
 from nightclerk.execution.tools.definition import Route
 
 
-def presume_sent(call: Call, route: Route) -> None:
+async def restored_at(call: Call) -> datetime | None:
+    """A run that is new since then may still ask for a `once_per` write that an older one has made."""
+    is_once = call.tool.business_key and not call.tool.takes_turns and not call.undoes
+    return call.journal.restored_at or (await call.context.coordinator.restored_at() if is_once else None)
+
+
+async def presume_sent(call: Call, route: Route) -> None:
     """Each call is presumed sent once for each restore."""
-    restored, intents = call.journal.restored_at, call.history.intents
+    restored, intents = await restored_at(call), call.history.intents
     if restored and route.effect != "read" and not route.delegates and not (intents and intents[-1].at > restored):
         deadline = restored + timedelta(seconds=call.tool.timeout)
         call.journal.add(intent_of(call, route, deadline, presumed=True))

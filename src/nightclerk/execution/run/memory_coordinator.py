@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from datetime import datetime
 from decimal import Decimal
 from hashlib import sha256
 from threading import Lock
@@ -32,6 +33,9 @@ class MemoryCoordinator:
 
     async def check_name(self, tool: str) -> None:
         """Nothing here outlasts a deploy."""
+
+    async def restored_at(self) -> datetime | None:
+        return None
 
     def publish(self, result: Result) -> None:
         self.results[result.call] = result
@@ -71,7 +75,7 @@ class MemoryCoordinator:
             self._breakers[tool] = failures, time.monotonic() + trial
             return 0
 
-    async def await_recovery(self, tool: str) -> bool:
+    async def await_recovery(self, tool: str, *, tried: bool) -> bool:
         return False
 
     async def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> None:

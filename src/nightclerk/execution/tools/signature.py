@@ -104,9 +104,9 @@ class Signature:
         """Repair only where nothing is lost: "3" to 3, a default, an enum's letter case."""
         try:
             try:
-                checked: Arguments = self.arguments.adapter.validate_python(given)
+                checked: Arguments = self.arguments.validate(given)
             except ValidationError as error:
-                checked = self.arguments.adapter.validate_python(self._with_enum_case(given, error))
+                checked = self.arguments.validate(self._with_enum_case(given, error))
         except ValidationError as error:
             raise ToolError("input_invalid", f"{describe_invalid(error)}.") from None
         for key, value in given.items():
@@ -134,7 +134,7 @@ class Signature:
 
     def check_result(self, reply: Any) -> Any:
         try:
-            value = self.result.adapter.validate_python(reply)
+            value = self.result.validate(reply)
         except ValidationError as error:
             problem = "is empty" if _blank(reply) else f"does not fit its type: {describe_invalid(error)}"
             raise ToolError("output_invalid", f"The reply {problem}.", reply=reply) from None

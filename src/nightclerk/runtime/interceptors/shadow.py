@@ -52,6 +52,9 @@ class Shadow(Interceptor):
 class Onlooker(DatabaseCoordinator):
     """Sees the business keys and caps of real runs, and leaves no mark on them or on a breaker."""
 
+    async def restored_at(self) -> None:
+        return None
+
     async def check_name(self, tool: str) -> None:
         pass
 

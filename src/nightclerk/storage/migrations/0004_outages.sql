@@ -1,20 +1,30 @@
--- The runs that wait behind a tool's open breaker. They take turns to probe, by `since`.
+-- The runs that wait behind a tool's open breaker. They take turns to probe, and those that were never
+-- sent go first: the others' own requests may be what fails.
 CREATE TABLE nightclerk_outage_waits (
     tool text NOT NULL,
     run_id text NOT NULL,
+    tried boolean NOT NULL,
     since timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (tool, run_id)
 );
 
-CREATE INDEX nightclerk_outage_waits_in_turn ON nightclerk_outage_waits (tool, since);
+CREATE INDEX nightclerk_outage_waits_in_turn ON nightclerk_outage_waits (tool, tried, since);
 
 -- Set while the run's journal may lack its end, until an operator says that nothing was lost.
 ALTER TABLE nightclerk_runs ADD COLUMN restored_at timestamptz;
 CREATE INDEX nightclerk_runs_restored ON nightclerk_runs (restored_at) WHERE restored_at IS NOT NULL;
 
 -- One row: where this data was last seen. `place` is cheap to read, and changes whenever `history` can have.
-CREATE TABLE nightclerk_origin (place text NOT NULL, history text NOT NULL);
+CREATE TABLE nightclerk_origin (place text NOT NULL, history text NOT NULL, restored_at timestamptz);
 INSERT INTO nightclerk_origin VALUES ('', '');
+
+CREATE FUNCTION nightclerk_doubt_runs() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE nightclerk_origin SET restored_at = clock_timestamp();
+    -- A holder may have outlived the failover, with an epoch that was granted in the commits that are lost.
+    UPDATE nightclerk_runs SET restored_at = clock_timestamp(), epoch = epoch + 10000, lease_until = clock_timestamp()
+    WHERE status IN ('queued', 'running', 'waiting', 'paused', 'failed');
+END $$;
 
 -- A restore gives the tables new oids, and a promoted replica begins a new timeline. Either may have lost commits.
 CREATE FUNCTION nightclerk_notice_restore() RETURNS void LANGUAGE plpgsql AS $$
@@ -41,11 +51,18 @@ BEGIN
     SELECT history INTO known FROM nightclerk_origin FOR UPDATE;
     UPDATE nightclerk_origin SET place = here, history = concat_ws(' ', cluster, timeline, tables);
     IF known NOT IN ('', concat_ws(' ', cluster, timeline, tables)) THEN
-        -- A holder may have outlived the failover, with an epoch that was granted in the commits that are lost.
-        UPDATE nightclerk_runs SET restored_at = clock_timestamp(), epoch = epoch + 10000, lease_until = clock_timestamp()
-        WHERE status IN ('queued', 'running', 'waiting', 'paused', 'failed');
+        PERFORM nightclerk_doubt_runs();
     END IF;
 END $$;
+
+-- A run that is started after a failover has lost nothing, so the failover must be noticed before it is stored.
+CREATE FUNCTION nightclerk_before_new_run() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM nightclerk_notice_restore();
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER notice_restore BEFORE INSERT ON nightclerk_runs EXECUTE FUNCTION nightclerk_before_new_run();
 
 -- As before, but it first looks for a restore: behind a pooler, the server can change under an open connection.
 CREATE OR REPLACE FUNCTION nightclerk_commit(batch jsonb, bytes bytea, lease_seconds float)

@@ -19,13 +19,13 @@ from pydantic import BaseModel
 from nightclerk.core.errors import UsageError, shorten
 from nightclerk.storage.serde import forms
 from nightclerk.storage.serde.classes import Name, can_be_found_elsewhere, name_of, spell_type
-from nightclerk.storage.serde.records import is_first_pydantic
+from nightclerk.storage.serde.records import is_first_pydantic, remade
 from nightclerk.storage.serde.unpacking import unpack
 
 _DEEPEST = 200
 _MOST_BITS = 8192
 _NATIVE = frozenset({type(None), bool, float, bytes})
-_SECRET = re.compile(r"api_?key|secret|token|password", re.IGNORECASE)
+_SECRET = re.compile(r"(api_?key|secret(_key)?|password|(^_|access_|api_|auth_|bearer_|refresh_)token)$", re.IGNORECASE)
 _ADVICE = "Use plain data, a dataclass or a pydantic model"
 
 
@@ -141,6 +141,8 @@ class _Packer:
         for name in (name for name in private if not _SECRET.search(name)):
             with suppress(UnstorableError):
                 details.setdefault("private", {})[name] = self.pack(private[name])
+        if left_out := private.keys() - details.get("private", {}).keys():
+            _check_remade(value, fields, left_out)
         hidden = len(held) > len(fields) and _attributes(value).keys() - declared.keys()
         if hidden or len(details.get("private", ())) < len(private):
             details["remake"] = True
@@ -152,6 +154,8 @@ class _Packer:
         return _extension(jsonplus.EXT_PYDANTIC_V1, *self._name(type(value)), self.pack(dict(vars(value))), details)
 
     def dataclass(self, value: Any) -> Any:
+        if isinstance(value, tuple(forms.BASES)):
+            raise UnstorableError(f"a {type(value).__name__} is more than its fields. {_ADVICE}")
         fields = {
             each.name: getattr(value, each.name) for each in dataclasses.fields(value) if hasattr(value, each.name)
         }
@@ -202,7 +206,22 @@ class _Packer:
     def other(self, value: Any) -> Any:
         if made := forms.by_function(value):
             return _checked(value, self._call(*made))
+        if self._simplify and is_stripes(value):
+            return self.pack(value.to_dict())
         raise UnstorableError(f"its type is {type(value).__name__}. {_ADVICE}")
+
+
+def is_stripes(value: Any) -> bool:
+    """Its objects hold the API key beside their data."""
+    return type(value).__module__.startswith("stripe.") and hasattr(value, "to_dict")
+
+
+def _check_remade(model: BaseModel, fields: dict[str, Any], names: set[str]) -> None:
+    private, made = model.__pydantic_private__ or {}, remade(type(model), fields).__pydantic_private__ or {}
+    for name in names:
+        was, again = private[name], made.get(name)
+        if type(again) is not type(was) or (_SECRET.search(name) and again != was):
+            raise UnstorableError(f"its private attribute {name} is a secret or no data, and its class does not set it")
 
 
 @lru_cache(1024)

@@ -25,7 +25,7 @@ def build_model(cls: type[BaseModel], stored: dict[str, Any], details: dict[str,
     extra = {name: item for name, item in stored.items() if name not in declared} | details.get("extra", {})
     allows_extra = cls.model_config.get("extra") == "allow"
     private = details.get("private", {})
-    model = _remade(cls, fields) if details.get("remake") else cls.__new__(cls)
+    model = remade(cls, fields) if details.get("remake") else cls.__new__(cls)
     vars(model).update(fields)
     known = {name for name in details.get("set", stored) if allows_extra or name in declared}
     object.__setattr__(model, "__pydantic_fields_set__", known)
@@ -33,14 +33,14 @@ def build_model(cls: type[BaseModel], stored: dict[str, Any], details: dict[str,
         object.__setattr__(model, "__pydantic_extra__", extra if allows_extra else None)
     if cls.__private_attributes__:
         fresh = model if details.get("remake") or cls.__private_attributes__.keys() <= private.keys() else None
-        made = getattr(fresh or _remade(cls, fields), "__pydantic_private__", None) or {}
+        made = getattr(fresh or remade(cls, fields), "__pydantic_private__", None) or {}
         object.__setattr__(model, "__pydantic_private__", made | private)
     elif not cls.__pydantic_root_model__:
         object.__setattr__(model, "__pydantic_private__", None)
     return model
 
 
-def _remade(cls: type[BaseModel], fields: dict[str, Any]) -> BaseModel:
+def remade(cls: type[BaseModel], fields: dict[str, Any]) -> BaseModel:
     try:
         return cls.model_validate(deepcopy(fields["root"] if cls.__pydantic_root_model__ else fields), by_name=True)
     except ValidationError:
