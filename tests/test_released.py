@@ -9,6 +9,7 @@ import pytest
 
 from nightclerk import Clerk, NightclerkError
 from nightclerk.server.users import Users
+from nightclerk.storage.serde.classes import find_class
 from tests.building import command, sql
 from tests.released import interface
 from tests.released.make import ENCRYPTION_KEY, HERE, JOURNAL_KEY, empty_database, program
@@ -84,6 +85,32 @@ async def test_a_released_export_replays_and_its_suite_passes(project, release):
     shutil.copytree(HERE / release / "evals", project / "evals")
     assert (await command(project, "replay", HERE / release / "export.json", "--json")).json["same"]
     assert (await command(project, "eval", "--offline")).code == 0
+
+
+@pytest.mark.parametrize(
+    ("module", "names"),
+    [
+        ("agent.state", "Task Usage Memory Finished Work Mind"),
+        ("engine.conversations", "Event Turn"),
+        ("engine.people", "Forgotten"),
+        ("engine.runs", "Review Run"),
+        ("errors", "ToolError NightclerkError"),
+        ("files.documents", "Section Document"),
+        ("journal.entries", "RunError Standing"),
+        ("memory.entries", "Hit KnowledgeEntry"),
+        ("memory.lessons", "ActionItem Lesson StoredLesson"),
+        ("memory.personal", "Fact"),
+        ("memory.preferences", "Preference"),
+        ("models.chooser", "Choice"),
+        ("store.scope", "Scope"),
+        ("tools.tool", "Outcome"),
+        ("watch.failures", "FailureRecord Pattern"),
+    ],
+)
+def test_our_own_classes_are_found_by_the_names_that_format_0_1_stored(module, names):
+    assert [
+        find_class(f"nightclerk.{module}", name, may_import=True).__name__ for name in names.split()
+    ] == names.split()
 
 
 async def test_a_database_from_a_newer_release_is_refused_untouched(project, url):

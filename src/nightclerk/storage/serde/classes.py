@@ -23,6 +23,21 @@ _loaded: WeakSet[type] = WeakSet()
 # Of several such classes with one name, the one whose value was stored last.
 _stored: WeakValueDictionary[Name, type] = WeakValueDictionary()
 _CONTAINERS = (list, dict, set, frozenset, tuple)
+# Format 0.1 names our own data classes by the modules that they were in.
+_MOVED = {
+    "nightclerk.engine.conversations": "nightclerk.conversations",
+    "nightclerk.engine.people": "nightclerk.people.client",
+    "nightclerk.engine.runs": "nightclerk.runtime.runs",
+    "nightclerk.errors": "nightclerk.core.errors",
+    "nightclerk.journal.entries": "nightclerk.core.journal.entries",
+    "nightclerk.memory.entries": "nightclerk.knowledge.entries",
+    "nightclerk.memory.lessons": "nightclerk.lessons.records",
+    "nightclerk.memory.personal": "nightclerk.people.personal",
+    "nightclerk.memory.preferences": "nightclerk.people.weights",
+    "nightclerk.store.scope": "nightclerk.core.scope",
+    "nightclerk.tools.tool": "nightclerk.execution.tool",
+    "nightclerk.watch.failures": "nightclerk.monitoring.failures",
+}
 
 
 class StoredTypeError(NightclerkError):
@@ -49,6 +64,7 @@ def can_be_found_elsewhere(cls: type) -> bool:
 
 
 def find_class(module: str, name: str, *, may_import: bool) -> type:
+    module = _MOVED.get(module, module)
     if module not in sys.modules and may_import and _defines(module, name):
         import_module(module)
     found = _attribute(module, name) or _stored.get((module, name))
