@@ -162,6 +162,15 @@ async def test_a_rollback_that_lost_its_undo_differs(open_clerk, target, cli):
     )
 
 
+async def test_a_run_that_passed_its_deadline_replays_the_same(open_clerk, target, cli):
+    pay = payment_tool(target, above=1)
+    clerk = await open_clerk(paying(pay), pay)
+    run = await clerk.run("p", {}, deadline=1)
+    await asyncio.sleep(1)
+    assert (await clerk.resume(run.id)).error.kind == "deadline"
+    assert (await cli("replay", run.id, "--json")).json["differences"] == []
+
+
 async def test_a_node_that_connects_by_itself_is_stopped_and_named(open_clerk, target, cli):
     async def sneak(state):
         return {"result": await target.post("pay", amount=1)}

@@ -51,6 +51,15 @@ async def test_a_write_with_no_stand_in_is_refused_whatever_the_threshold(payer,
     assert sql(database, "SELECT count(*) FROM nightclerk_runs") == [(0,)]
 
 
+@pytest.mark.parametrize("status", ["waiting", "rolled_back"])
+async def test_a_review_with_no_answer_expires_unless_the_case_expects_the_wait(open_clerk, target, cli, write, status):
+    pay = payment_tool(target)
+    pay.approval(expires=3600, then="reject")(lambda: "It is large.")
+    await open_clerk(paying(pay), pay)
+    write(f"{SIMULATED}{CASE}      status: {status}")
+    assert await problems(cli) == (0, [])
+
+
 async def test_a_stand_in_is_started_for_each_case_and_really_written_to(payer, target, cli, write):
     started = []
     sys.modules["case"].start = lambda given: started.append(given) or nullcontext(lambda: {"paid": target.done("pay")})

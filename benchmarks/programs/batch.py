@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import shutil
 import sys
@@ -56,6 +57,10 @@ class Batch:
         application = web.Application()
         application.add_routes(Receiver(self.ledgers, self._count_down).routes())
         application.add_routes([web.post("/{seed}/{report:started|attend|raised}", self._hear)])
+        # A kill cuts requests short, which the server would log as errors.
+        logging.getLogger("aiohttp.server").addFilter(
+            lambda it: not (it.exc_info and it.exc_info[0] is ConnectionResetError)
+        )
         server = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
         await server.setup()
         try:
