@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import Any, Unpack
 
 from nightclerk.connectors.auth import Auth
@@ -202,9 +203,18 @@ def _compiled(files: list[Path], include: Sequence[str | Path]) -> list[Any]:
     ]
 
 
+class _Sending(grpc.StreamStreamClientInterceptor):  # type: ignore[misc]
+    """The reflection client takes neither metadata nor a timeout."""
+
+    def __init__(self, metadata: list[tuple[str, str]]) -> None:
+        self._metadata = metadata
+
+    def intercept_stream_stream(self, continuation: Any, details: Any, requests: Any) -> Any:
+        return continuation(SimpleNamespace(method=details.method, metadata=self._metadata, timeout=30), requests)
+
+
 def _reflected(channel: Any, target: str, metadata: list[tuple[str, str]]) -> list[Any]:
-    database = ProtoReflectionDescriptorDatabase(channel)
-    database._stub.ServerReflectionInfo = partial(database._stub.ServerReflectionInfo, metadata=metadata, timeout=30)
+    database = ProtoReflectionDescriptorDatabase(grpc.intercept_channel(channel, _Sending(metadata)))
     try:
         pool, names = DescriptorPool(database), database.get_services()
         return [pool.FindServiceByName(name) for name in names if not name.startswith("grpc.")]

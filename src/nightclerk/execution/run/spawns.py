@@ -13,6 +13,8 @@ from itertools import chain, count, islice
 from typing import Any
 from uuid import UUID
 
+from langgraph.constants import START
+
 from nightclerk.core.journal.entries import Spawned
 from nightclerk.execution.run.digests import parts, stable
 from nightclerk.execution.run.tasks import Task, live_task
@@ -67,7 +69,7 @@ class Placer:
         # The node's own state is the same at each execution, unless a person or a migration meant to change it.
         given = None if given is parent.input else given
         with _placing:
-            placed = _place(parent, key, name, sorted(set(nodes) - {"__start__"}) or ["__start__"], given, position)
+            placed = _place(parent, key, name, sorted(set(nodes) - {START}) or [START], given, position)
         parent.subgraphs[run] = placed.key
         return placed
 

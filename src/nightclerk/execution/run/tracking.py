@@ -15,6 +15,7 @@ from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tracers.context import register_configure_hook
+from langgraph.constants import START
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 
 from nightclerk._upstream.langgraph_calls import place_with
@@ -104,7 +105,7 @@ class NightclerkTracker(ModelCallRecording, BaseCallbackHandler):
         executing.set(task)
         if not task.owner:  # A graph inside a tool is part of that tool's attempt.
             watcher.set(NodeWatch(task))
-        if context.span and node != "__start__":
+        if context.span and node != START:
             # Not under the current span, which may be that of the node before.
             outer = None if parent else context.span
             task.span = tracing.begin(f"step {task.step}", under=outer, run=context.run_id, step=task.step)
@@ -207,7 +208,7 @@ def _end(
         )
     if task.parked and task.parent:
         task.parent.parked = task.parent.parked or task.parked
-    if not task.step.endswith("__start__"):
+    if not task.step.endswith(START):
         seconds = round(time.monotonic() - task.started, 4)
         task.journal.add(
             StepEnded(

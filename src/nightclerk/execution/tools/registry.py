@@ -1,10 +1,10 @@
 """Which tools a project has. Each is noted in the module whose import defined it, so there is no global list."""
 
-import sys
+import inspect
 from collections.abc import Iterable
 from contextvars import ContextVar
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import ModuleType
 
 from nightclerk.core.errors import UsageError
 from nightclerk.execution.tools.definition import Definition
@@ -21,7 +21,7 @@ def project_path(path: str | Path) -> Path:
 
 
 def enter(definition: Definition) -> None:
-    frame: FrameType | None = sys._getframe(1)
+    frame = inspect.currentframe()
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     if frame and frame.f_globals.get("__name__") != "__main__":

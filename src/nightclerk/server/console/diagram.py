@@ -7,10 +7,11 @@ from itertools import pairwise
 from statistics import fmean
 from unicodedata import east_asian_width
 
+from langgraph.constants import END, START
+
 from nightclerk.execution.loop.code import Graph
 from nightclerk.execution.recording import Recording
 
-START, END = "__start__", "__end__"
 HEIGHT = 28
 _ROW, _GAP, _MARGIN = 58, 12, 14
 _LONGEST_NAME = 24
