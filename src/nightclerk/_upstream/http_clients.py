@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from nightclerk._upstream.patching import wraps
+from nightclerk._upstream.patching import Original, wraps
 from nightclerk._upstream.traffic import INSIDE_CLIENT, Exchange, FencedError, Watch, current_watch, is_fenced, watching
-
-Original = Callable[..., Any]
 
 _CORES, _HTTPXES = ("httpcore", "httpcore2"), ("httpx", "httpx2")
 # The watch and the exchange, kept on the connection, request or response that carries them.
@@ -242,18 +240,3 @@ async def _aiohttp_start(original: Original, response: Any, *args: Any, **kwargs
         started = await original(response, *args, **kwargs)
     _answered(*seen, status=response.status, retry_after=response.headers.get("Retry-After"))
     return started
-
-
-# A chat model is asked by POST, and changes nothing.
-
-
-@wraps("langchain_core.language_models.chat_models:BaseChatModel._generate_with_cache")
-def _ask_model(original: Original, *args: Any, **kwargs: Any) -> Any:
-    with watching(INSIDE_CLIENT):
-        return original(*args, **kwargs)
-
-
-@wraps("langchain_core.language_models.chat_models:BaseChatModel._agenerate_with_cache")
-async def _aask_model(original: Original, *args: Any, **kwargs: Any) -> Any:
-    with watching(INSIDE_CLIENT):
-        return await original(*args, **kwargs)

@@ -1,6 +1,7 @@
-"""Three places where LangGraph knows a thing only by its position: a `@task` call, a subgraph and an `interrupt`."""
+"""Patches of LangGraph's loop, which knows a `@task` call, a subgraph and an `interrupt` only by its position."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 from types import FunctionType
 from typing import Any, Protocol
@@ -11,10 +12,20 @@ from langgraph._internal._config import patch_configurable
 from langgraph._internal._constants import CONFIG_KEY_CHECKPOINT_NS, CONFIG_KEY_SCRATCHPAD, ERROR
 from langgraph.config import get_config
 from langgraph.pregel._call import get_runnable_for_task
+from langgraph.pregel._loop import PregelLoop
 
-from nightclerk._upstream.patching import wraps
+from nightclerk._upstream.patching import Original, wraps
 
-Original = Callable[..., Any]
+
+class _NothingToSave(Future[None]):
+    def __await__(self) -> Iterator[Any]:
+        return iter(())
+
+
+# Under durability="sync", LangGraph waits for a save that a subgraph with checkpointer=False never started.
+_SAVED = _NothingToSave()
+_SAVED.set_result(None)
+setattr(PregelLoop, "_put_checkpoint_fut", _SAVED)  # noqa: B010
 
 
 class Placed(Protocol):

@@ -2,16 +2,13 @@
 
 import os
 import socket
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
-from nightclerk._upstream.patching import wraps
+from nightclerk._upstream.patching import Original, wraps
 from nightclerk._upstream.traffic import INSIDE_CLIENT, Exchange, Watch, current_watch, watcher
-
-Original = Callable[..., Any]
 
 # The standard library runs these to describe the machine, as SDKs ask it to for their User-Agent.
 _ONLY_LOOK = {"uname", "ldconfig", "file", "sysctl", "sw_vers", "lsb_release"}

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from wrapt import register_post_import_hook
 
+Original = Callable[..., Any]
 W = TypeVar("W", bound=Callable[..., Any])
 
 # Each function that is wrapped, and those that the installed version of its library does not have.

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
@@ -10,10 +10,8 @@ from typing import Any
 from wrapt import register_post_import_hook
 
 from nightclerk._upstream.other_writes import seeing_watch
-from nightclerk._upstream.patching import wraps
+from nightclerk._upstream.patching import Original, wraps
 from nightclerk._upstream.traffic import USES_CONNECTION, Exchange, Watch
-
-Original = Callable[..., Any]
 
 _FIRST_WORD = re.compile(r"(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+([a-z]+)", re.IGNORECASE | re.DOTALL)
 _ROW_CHANGES = re.compile(r"(?<!for )(?<!key )\b(insert|update|delete|merge)\b", re.IGNORECASE)

@@ -5,14 +5,24 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from nightclerk._upstream.patching import wraps
+from nightclerk._upstream.patching import Original, wraps
 from nightclerk._upstream.traffic import Exchange, Watch, current_watch, is_fenced, unwatched, watching
 
-Original = Callable[..., Any]
+_carriers: list[tuple[Callable[[Original], Original], Callable[[], object]]] = []
+
+
+def carry_into_threads(carry: Callable[[Original], Original], *, is_set: Callable[[], object]) -> None:
+    """Carry something more. `carry` wraps a new thread's work if `is_set()`.
+
+    It wraps a pool's job in any case, since the pool's thread may have been started with something else set.
+    """
+    _carriers.append((carry, is_set))
 
 
 @wraps("concurrent.futures.thread:ThreadPoolExecutor.submit")
 def _submit(original: Original, pool: Any, function: Original, /, *args: Any, **kwargs: Any) -> Any:
+    for carry, _ in _carriers:
+        function = carry(function)
     if (watch := current_watch()) is None or watch.over:
         return original(pool, function, *args, **kwargs)
     work, done = _carried(watch, function)
@@ -73,6 +83,9 @@ def _leave_for_another_process(watch: Watch) -> None:
 @wraps("threading:Thread.start")
 def _start(original: Original, thread: threading.Thread) -> Any:
     """Such a thread is never fenced: it may be a library's, which goes on to serve the whole process."""
+    for carry, is_set in _carriers:
+        if is_set():
+            vars(thread)["run"] = carry(thread.run)
     if (watch := current_watch()) and watch.sees_other_writes and not watch.over:
         run = thread.run
 

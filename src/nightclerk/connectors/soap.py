@@ -12,6 +12,7 @@ from typing import Any, Unpack
 
 import httpx
 
+from nightclerk._upstream.internals import zeep_request
 from nightclerk.connectors.auth import Auth, Basic
 from nightclerk.connectors.descriptions import Descriptions
 from nightclerk.connectors.faults import Fault, in_doubt, kind_in
@@ -83,7 +84,7 @@ def from_wsdl(
                 else {}
             )
             try:
-                envelope, headers = binding._create(called, (), values, client, {"address": service.url})
+                envelope, headers = zeep_request(client, binding, called, values, service.url)
             except (zeep.exceptions.Error, TypeError, ValueError) as error:
                 raise ToolError("input_invalid", f"{shorten(str(error), 300)}.") from None
             if username_token:

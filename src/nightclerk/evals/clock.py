@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 import time_machine
-from langgraph.checkpoint.base import id as checkpoint_ids
 
+from nightclerk._upstream.internals import restoring_checkpoint_clock
 from nightclerk.core.clock import of_this_machine
 
 
@@ -21,9 +21,7 @@ class Clock:
     @contextmanager
     def set_to(cls, moment: datetime | None) -> Iterator["Clock"]:
         """With no moment, it is the real one until something skips ahead."""
-        with ExitStack() as undo, of_this_machine():
-            # LangGraph's checkpoint ids never go back in time. Left ahead, they would put real runs' out of order.
-            undo.callback(setattr, checkpoint_ids, "_last_v6_timestamp", checkpoint_ids._last_v6_timestamp)
+        with restoring_checkpoint_clock(), ExitStack() as undo, of_this_machine():
             clock = cls(undo)
             if moment:
                 clock._move_to(moment.timestamp())

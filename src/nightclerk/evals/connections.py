@@ -2,15 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from ipaddress import ip_address
-from threading import Thread
 from typing import Any
 
+from nightclerk._upstream.threads import carry_into_threads
 from nightclerk._upstream.traffic import USES_CONNECTION
 from nightclerk.execution.run.model_calls import in_a_model_call
 from nightclerk.execution.run.tasks import live_task
@@ -41,18 +40,7 @@ def within(fence: Fence | None) -> Iterator[None]:
 @cache
 def _watch_sockets() -> None:
     sys.addaudithook(_check)
-    submit, start = ThreadPoolExecutor.submit, Thread.start
-
-    def fenced_submit(self: ThreadPoolExecutor, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return submit(self, _carrying_the_fence(function), *args, **kwargs)
-
-    def fenced_start(self: Thread) -> None:
-        if _fence.get():
-            setattr(self, "run", _carrying_the_fence(self.run))  # noqa: B010
-        start(self)
-
-    setattr(ThreadPoolExecutor, "submit", fenced_submit)  # noqa: B010
-    setattr(Thread, "start", fenced_start)  # noqa: B010
+    carry_into_threads(_carrying_the_fence, is_set=_fence.get)
 
 
 def _carrying_the_fence(function: Callable[..., Any]) -> Callable[..., Any]:

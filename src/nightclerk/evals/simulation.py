@@ -16,6 +16,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.memory import InMemorySaver
 from langsmith import tracing_context
 
+from nightclerk._upstream.langgraph_names import NO_TASK
 from nightclerk.core.errors import RefusedError
 from nightclerk.core.journal.entries import Decided, Entry, ReviewOpened, Started
 from nightclerk.core.journal.history import History
@@ -24,7 +25,7 @@ from nightclerk.core.statuses import ENDED
 from nightclerk.evals.clock import Clock
 from nightclerk.evals.connections import Fence, within
 from nightclerk.execution.loop.code import Code, Process
-from nightclerk.execution.loop.compatibility import NO_TASK, migrated_input
+from nightclerk.execution.loop.compatibility import migrated_input
 from nightclerk.execution.loop.endings import Ending
 from nightclerk.execution.loop.run_loop import RunLoop
 from nightclerk.execution.loop.state_changes import update_writes

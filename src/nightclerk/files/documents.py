@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from nightclerk._upstream.internals import docx_element
 from nightclerk.core.errors import UsageError, needing
 from nightclerk.core.limits import check_size, check_unpacked_size
 
@@ -184,14 +185,14 @@ def _of_word(file: Path, unreadable: list[int]) -> Iterator[Section]:
     page = began = 1
     for block in document.iter_inner_content():
         if isinstance(block, Table):
-            text, level = "\n".join(" | ".join(_words(cell._tc) for cell in row.cells) for row in block.rows), None
+            text, level = "\n".join(" | ".join(_words(cell) for cell in row.cells) for row in block.rows), None
         else:
             style = re.fullmatch(r"(?i)(?:heading|标题) ?(\d)|title", (block.style and block.style.name) or "")
-            text, level = _words(block._element), int(style[1] or 0) if style else None
+            text, level = _words(block), int(style[1] or 0) if style else None
             if re.search(r"(?:\w+ ){6}.*[.;]$|[。；]$", text):  # Numbered clauses are often styled as headings.
                 level = None
-        page += len(block._element.xpath(breaks))
-        heights = block._element.xpath(".//wp:extent/@cy")
+        page += len(docx_element(block).xpath(breaks))
+        heights = docx_element(block).xpath(".//wp:extent/@cy")
         if any(int(each) >= _PAGE_SIZED_EMU for each in heights) and page not in unreadable:
             unreadable.append(page)
         if level is not None or page != began:
@@ -204,7 +205,7 @@ def _of_word(file: Path, unreadable: list[int]) -> Iterator[Section]:
     yield Section("\n\n".join(lines), _path(headings), began)
 
 
-def _words(element: Any) -> str:
+def _words(block: Any) -> str:
     """With tracked insertions and text boxes, which the library's own `text` leaves out."""
-    parts = element.xpath(".//w:t | .//w:r/w:tab | .//w:br | .//w:p")
+    parts = docx_element(block).xpath(".//w:t | .//w:r/w:tab | .//w:br | .//w:p")
     return "".join(each.text or "" if each.tag.endswith("}t") else " " for each in parts).strip()

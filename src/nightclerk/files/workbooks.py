@@ -10,6 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from nightclerk._upstream.internals import openpyxl_sheet_path
 from nightclerk.core.errors import UsageError, needing
 from nightclerk.core.limits import check_unpacked_size
 from nightclerk.files.cells import Merged, Stored
@@ -47,7 +48,7 @@ def _grid(file: Path, sheet: Any, archive: zipfile.ZipFile) -> list[list[str]]:
         grid.append([_text(value) for value in row[:_MOST_COLUMNS]])
         if (cells := cells + len(row) + 1) > _MOST_CELLS:
             raise UsageError(f"{file} has over {_MOST_CELLS:,} cells in a sheet. Split it.")
-    _fill_merged(grid, archive.read(sheet._worksheet_path))
+    _fill_merged(grid, archive.read(openpyxl_sheet_path(sheet)))
     return grid
 
 

@@ -8,18 +8,19 @@ from typing import Any
 import orjson
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
+    WRITES_IDX_MAP,
     ChannelVersions,
     Checkpoint,
     CheckpointMetadata,
     CheckpointTuple,
     get_serializable_checkpoint_metadata,
 )
-from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
-from langgraph.checkpoint.serde.types import _DeltaSnapshot
 from psycopg import AsyncCursor
 from psycopg.rows import DictRow
 
+from nightclerk._upstream.jsonplus import DeltaSnapshot
+from nightclerk._upstream.langgraph_saver import UnlockedSaver
 from nightclerk.core.errors import UsageError
 from nightclerk.core.limits import LARGEST_STATE_BYTES
 from nightclerk.storage.commits import Committer, Lease
@@ -29,7 +30,7 @@ from nightclerk.storage.serde import SERDE, naming_fields, with_errors_as_text
 current_lease: ContextVar[Lease | None] = ContextVar("nightclerk_lease", default=None)
 
 
-class Saver(AsyncPostgresSaver):
+class Saver(UnlockedSaver):
     def __init__(self, committer: Committer) -> None:
         cipher = committer.database.cipher
         super().__init__(committer.database.pool, serde=EncryptedSerializer(cipher, SERDE) if cipher.current else SERDE)
@@ -72,9 +73,9 @@ class Saver(AsyncPostgresSaver):
         # Plain values go to blobs too: JSONB is not encrypted, refuses NUL and NaN, and repeats at every step.
         inline: dict[str, Any] = {name: value for name, value in values.items() if value is None}
         changed = {name: version for name, version in new_versions.items() if name in values and name not in inline}
-        inline |= {name: True for name, value in values.items() if isinstance(value, _DeltaSnapshot)}
+        inline |= {name: True for name, value in values.items() if isinstance(value, DeltaSnapshot)}
         with naming_fields(((name, values[name]) for name in changed), None, lease.unstorable):
-            blobs = self._dump_blobs(thread, ns, values, changed)
+            blobs = [(thread, ns, name, changed[name], *self.serde.dumps_typed(values[name])) for name in changed]
         _check_sizes((row[2], row[-1]) for row in blobs)
         # LangGraph would copy a config's own values into the metadata, which is never encrypted.
         told: RunnableConfig = {} if lease.run_id else config
@@ -96,7 +97,10 @@ class Saver(AsyncPostgresSaver):
         lease, at = self._lease(), (str(place["thread_id"]), place["checkpoint_ns"], place["checkpoint_id"])
         writes = with_errors_as_text(writes)
         with naming_fields(writes, task_id, lease.unstorable):
-            rows = self._dump_writes(*at, task_id, task_path, writes)
+            rows = [
+                (*at, task_id, task_path, WRITES_IDX_MAP.get(name, index), name, *self.serde.dumps_typed(value))
+                for index, (name, value) in enumerate(writes)
+            ]
         _check_sizes((row[6], row[-1]) for row in rows)
         for row in rows:
             key = (*row[:4], row[5])
@@ -111,12 +115,11 @@ class Saver(AsyncPostgresSaver):
         return current_lease.get() or self._unfenced
 
     @asynccontextmanager
-    async def _cursor(self, *, pipeline: bool = False) -> AsyncIterator[AsyncCursor[DictRow]]:
-        """As the stock saver's, without the lock that lets only one run read at a time."""
+    async def open_cursor(self, *, in_a_transaction: bool) -> AsyncIterator[AsyncCursor[DictRow]]:
         with storage_errors():
             async with (
                 self._committer.database.pool.connection() as connection,
-                connection.transaction() if pipeline else nullcontext(),
+                connection.transaction() if in_a_transaction else nullcontext(),
                 connection.cursor(binary=True) as cursor,
             ):
                 yield cursor

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from datetime import UTC, datetime
 from typing import Any
-from unittest.mock import patch
 from uuid import uuid4
 
 from langsmith import Client, aevaluate, tracing_context
 from langsmith.schemas import Example
 from langsmith.utils import LangSmithError
 
+from nightclerk._upstream.internals import without_langsmith_progress_bar
 from nightclerk.core.errors import RefusedError
 from nightclerk.core.masking import mask
 from nightclerk.core.redaction import describe, redact
@@ -58,8 +58,8 @@ async def evaluate(
 
     uploaded = _dataset(suite, result) if upload else None
     client, examples = uploaded or (Client(info={}, auto_batch_tracing=False), _local_examples(suite))
-    no_bar = patch("langsmith.evaluation._arunner._load_tqdm", lambda: lambda results: results)
-    with redirect_stdout(io.StringIO()), no_bar, warnings.catch_warnings():  # It announces itself.
+    # It announces itself.
+    with redirect_stdout(io.StringIO()), without_langsmith_progress_bar(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'upload_runs' parameter is in beta")
         # One at a time, since stand-ins and the clock belong to the whole process.
         experiment = await aevaluate(

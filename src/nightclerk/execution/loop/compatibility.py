@@ -11,8 +11,10 @@ from typing import Any
 
 from langgraph.channels import BinaryOperatorAggregate
 from langgraph.checkpoint.base import Checkpoint, CheckpointTuple, copy_checkpoint
+from langgraph.constants import START
 from langgraph.pregel import Pregel
 
+from nightclerk._upstream.langgraph_names import GOES_TO, JOIN, NO_TASK, SENDS
 from nightclerk.core.errors import RefusedError
 from nightclerk.core.journal.entries import Entry, Intent, Migrated, Started, StepEnded
 from nightclerk.core.redaction import describe
@@ -23,9 +25,6 @@ from nightclerk.storage.saver import Saver
 from nightclerk.storage.serde import StoredTypeError
 from nightclerk.storage.values import ANY
 
-_GOES_TO, _JOIN, _SENDS = "branch:to:", "join:", "__pregel_tasks"
-# The task id under which LangGraph keeps the writes of `Command(update=...)`.
-NO_TASK = "00000000-0000-0000-0000-000000000000"
 HOLDS_A_COPY = "in a subgraph or a Send, whose copy of the state is out of reach of"
 
 
@@ -77,7 +76,7 @@ def migrated_input(process: Process, started: Started) -> Any:
 
 async def holds_a_copy(saved: CheckpointTuple, run_id: str, database: Database) -> bool:
     """Whether the step under way works on a copy of the state, which was taken when it began."""
-    sends = saved.checkpoint["channel_values"].get(_SENDS)
+    sends = saved.checkpoint["channel_values"].get(SENDS)
     return bool(sends or await database.all("nested_namespaces", run_id=run_id, checkpoint=saved.checkpoint["id"]))
 
 
@@ -125,18 +124,18 @@ def _migrate(process: Process, saved: CheckpointTuple, migrations: list[Migratio
     name = partial(_renamed, migrations)
 
     def channel(old: str) -> str:
-        if old.startswith(_JOIN):
-            sources, _, node = old.removeprefix(_JOIN).rpartition(":")
-            return f"{_JOIN}{'+'.join(map(name, sources.split('+')))}:{name(node)}"
-        return _GOES_TO + name(old.removeprefix(_GOES_TO)) if old.startswith(_GOES_TO) else old
+        if old.startswith(JOIN):
+            sources, _, node = old.removeprefix(JOIN).rpartition(":")
+            return f"{JOIN}{'+'.join(map(name, sources.split('+')))}:{name(node)}"
+        return GOES_TO + name(old.removeprefix(GOES_TO)) if old.startswith(GOES_TO) else old
 
     old, checkpoint = saved.checkpoint, copy_checkpoint(saved.checkpoint)
     values = with_updates(process.graph, old["channel_values"], earlier_updates(saved))
-    routing = {key: value for key, value in values.items() if key.startswith((_GOES_TO, _JOIN, "__"))}
+    routing = {key: value for key, value in values.items() if key.startswith((GOES_TO, JOIN, "__"))}
     state = {key: value for key, value in values.items() if key not in routing}
     for migration in migrations:
-        if "__start__" in routing:  # Its input has not reached the state yet.
-            routing["__start__"] = _new_state(migration, routing["__start__"])
+        if START in routing:  # Its input has not reached the state yet.
+            routing[START] = _new_state(migration, routing[START])
         else:
             state = _new_state(migration, state)
     if unknown := [key for key in state if key not in process.graph.channels and key not in values]:
@@ -157,14 +156,14 @@ def _migrate(process: Process, saved: CheckpointTuple, migrations: list[Migratio
     for entry in entries:
         if isinstance(entry, Intent | StepEnded) and entry.number == number and not getattr(entry, "parent", None):
             keys.setdefault(name(entry.step.partition("/")[0]), set()).add(entry.task.partition("/")[0])
-    sent_to = {send.node for send in values.get(_SENDS, ())}
+    sent_to = {send.node for send in values.get(SENDS, ())}
     tasks = {f"{node}@{number}": found.pop() for node, found in keys.items() if node not in sent_to and len(found) == 1}
     migrated = Migrated(version=process.versions.current, tasks=tasks)
     return Position(saved._replace(checkpoint=checkpoint, pending_writes=[]), None, migrated, changed)
 
 
 def _is_filling(channel: str, value: Any) -> bool:
-    return channel.startswith(_JOIN) and isinstance(value, set) and bool(value)
+    return channel.startswith(JOIN) and isinstance(value, set) and bool(value)
 
 
 def _check_nodes(graph: Graph, saved: CheckpointTuple, place: str) -> None:
@@ -177,12 +176,12 @@ def _check_nodes(graph: Graph, saved: CheckpointTuple, place: str) -> None:
 
 def next_nodes(graph: Graph, checkpoint: Checkpoint, writes: list[tuple[str, str, Any]]) -> Iterator[str]:
     for channel, value in [*checkpoint["channel_values"].items(), *(write[1:] for write in writes)]:
-        if channel.startswith(_GOES_TO):
-            yield channel.removeprefix(_GOES_TO)
-        elif channel == _SENDS:
+        if channel.startswith(GOES_TO):
+            yield channel.removeprefix(GOES_TO)
+        elif channel == SENDS:
             yield from (send.node for send in (value if isinstance(value, list) else [value]))
-        elif channel.startswith(_JOIN) and value and channel not in graph.channels:
-            yield f"the join of {channel.removeprefix(_JOIN).replace(':', ' before ')}"
+        elif channel.startswith(JOIN) and value and channel not in graph.channels:
+            yield f"the join of {channel.removeprefix(JOIN).replace(':', ' before ')}"
 
 
 async def _check_subgraphs(

@@ -1,33 +1,20 @@
 """Executes a run's graph, from wherever its last checkpoint left it."""
 
-from collections.abc import Iterator
-from concurrent.futures import Future
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.errors import GraphDrained
-from langgraph.pregel._loop import PregelLoop
 from langgraph.runtime import RunControl
 from langgraph.types import Command, Interrupt
 
+from nightclerk._upstream.langgraph_names import INTERRUPTS
 from nightclerk.core.journal.entries import Requested, StepEnded
 from nightclerk.core.statuses import Status
 from nightclerk.execution.loop import interrupts
 from nightclerk.execution.loop.code import Process
 from nightclerk.execution.loop.compatibility import next_nodes
 from nightclerk.execution.run.context import RunContext
-
-
-class _NothingToSave(Future[None]):
-    def __await__(self) -> Iterator[Any]:
-        return iter(())
-
-
-# Under durability="sync", LangGraph waits for a save that a subgraph with checkpointer=False never started.
-_SAVED = _NothingToSave()
-_SAVED.set_result(None)
-setattr(PregelLoop, "_put_checkpoint_fut", _SAVED)  # noqa: B010
 
 
 class GraphExecution:
@@ -106,8 +93,8 @@ class GraphExecution:
             durability="sync",
             control=self._control,
         ):
-            if isinstance(values, dict) and "__interrupt__" in values:
-                waits |= {each.id: each for each in values.pop("__interrupt__")}
+            if isinstance(values, dict) and INTERRUPTS in values:
+                waits |= {each.id: each for each in values.pop(INTERRUPTS)}
                 values = values or None
             if values is not None:
                 self.output[:] = [values]

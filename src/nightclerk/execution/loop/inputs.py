@@ -12,6 +12,7 @@ from langgraph.pregel import Pregel
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from nightclerk._upstream.langgraph_names import WHOLE_STATE
 from nightclerk.core.errors import UsageError, describe_invalid, unknown
 from nightclerk.core.limits import DEEPEST_NESTING, LARGEST_INPUT_BYTES
 from nightclerk.storage.serde import pack
@@ -29,8 +30,8 @@ class InputShape:
         self._process = process
         builder = getattr(graph, "builder", None)
         self._schema: Any = getattr(builder, schema) if builder else None
-        channels = builder.schemas[self._schema] if builder else {"__root__": None}
-        self.fields: list[str] | None = None if "__root__" in channels else list(channels)
+        channels = builder.schemas[self._schema] if builder else {WHOLE_STATE: None}
+        self.fields: list[str] | None = None if WHOLE_STATE in channels else list(channels)
         self.required: list[str] = []
         self._codecs: dict[str, Codec] = {}
         if builder is None or self.fields is None:

@@ -5,13 +5,13 @@ from typing import Any
 from langgraph.channels import LastValue
 from langgraph.checkpoint.base import CheckpointTuple
 
+from nightclerk._upstream.langgraph_names import NO_TASK
 from nightclerk.core.errors import RefusedError, UsageError
 from nightclerk.core.journal.entries import Entry, Undoing
 from nightclerk.core.redaction import describe
 from nightclerk.execution.loop.code import Graph, Process
 from nightclerk.execution.loop.compatibility import (
     HOLDS_A_COPY,
-    NO_TASK,
     Position,
     earlier_updates,
     holds_a_copy,

@@ -1,18 +1,14 @@
-"""Gives a LangChain chat model's recorded reply in its place.
-
-LangChain's own seam, the global cache, is skipped by `stream` and by models that have a cache of their own.
-So the methods that every chat model goes through are wrapped, the first time that a run needs it.
-"""
+"""Gives a LangChain chat model's recorded reply in its place."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
+from nightclerk._upstream.chat_models import answer_chats_with
 from nightclerk.core.errors import ToolError
 from nightclerk.core.interceptor import BaseInterceptor
 from nightclerk.core.journal.entries import ModelCalled, to_json
@@ -42,28 +38,22 @@ class Replies:
         return calls[min(self._given[asked], len(calls)) - 1]
 
 
-@cache
 def intercept() -> None:
-    model: Any = BaseChatModel
-    generate, agenerate, streams = model._generate_with_cache, model._agenerate_with_cache, model._should_stream
+    """Until a run needs this, no call pays for the search for a recorded reply."""
+    answer_chats_with(_replying, _may_stream)
 
-    def _generate_with_cache(self: Any, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> Any:
-        with making_for(""):
-            return _recorded(messages) or generate(self, messages, *args, **kwargs)
 
-    async def _agenerate_with_cache(self: Any, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> Any:
-        with making_for(""):
-            return _recorded(messages) or await agenerate(self, messages, *args, **kwargs)
+@contextmanager
+def _replying(messages: list[BaseMessage]) -> Iterator[ChatResult | None]:
+    with making_for(""):
+        yield _recorded(messages)
 
-    def _should_stream(self: Any, **kwargs: Any) -> Any:
-        task = live_task()
-        is_real = task is None or (
-            type(task.context.interceptor).chat_reply is BaseInterceptor.chat_reply and not task.replies
-        )
-        return is_real and streams(self, **kwargs)
 
-    for method in (_generate_with_cache, _agenerate_with_cache, _should_stream):
-        setattr(model, method.__name__, method)
+def _may_stream() -> bool:
+    task = live_task()
+    return task is None or (
+        type(task.context.interceptor).chat_reply is BaseInterceptor.chat_reply and not task.replies
+    )
 
 
 def _recorded(messages: list[BaseMessage]) -> ChatResult | None:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from nightclerk._upstream import http_clients, other_writes, sql_clients, threads  # noqa: F401  (They patch on import.)
+from nightclerk._upstream import chat_models, http_clients, other_writes, sql_clients, threads  # noqa: F401  (Patches.)
 from nightclerk._upstream.traffic import USES_CONNECTION, Exchange, Watch
 from nightclerk.core.errors import shorten
 from nightclerk.core.journal.entries import Request, Unguarded

@@ -6,7 +6,9 @@ from typing import Literal
 
 from fastapi import Request, Response
 from langchain_core.runnables import RunnableConfig
+from langgraph.constants import START
 
+from nightclerk._upstream.langgraph_names import SENDS
 from nightclerk.core import tracing
 from nightclerk.core.errors import NotFoundError, UsageError
 from nightclerk.core.statuses import ENDED
@@ -63,8 +65,8 @@ async def step_state(backend: CurrentBackend, request: Request, id: str, number:
             saved = await backend.runtime.saver.aget_tuple(state.config)
             channels, path = saved.checkpoint["channel_values"] if saved else {}, tasks[0].path if tasks else ()
             # A Send has an input of its own, and an entrypoint has the run's.
-            sends = channels.get("__pregel_tasks", ()) if len(path) > 1 and isinstance(path[1], int) else ()
-            given = sends[path[1]].arg if sends else state.values or channels.get("__start__")
+            sends = channels.get(SENDS, ()) if len(path) > 1 and isinstance(path[1], int) else ()
+            given = sends[path[1]].arg if sends else state.values or channels.get(START)
             found = {"input": plain(given), "output": plain(tasks[0].result) if tasks else None}
     return await page(request, "step", found=found)
 

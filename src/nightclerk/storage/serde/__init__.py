@@ -11,6 +11,7 @@ from typing import Any
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.types import ERROR
 
+from nightclerk._upstream.langgraph_names import INTERRUPTS, RESULT, SENDS
 from nightclerk.storage.serde.classes import StoredTypeError, note_loaded_classes
 from nightclerk.storage.serde.packing import UnstorableError, pack
 from nightclerk.storage.serde.unpacking import unpack
@@ -26,7 +27,7 @@ __all__ = [
     "with_errors_as_text",
 ]
 
-_CHANNELS = {"__return__": "Its result", "__interrupt__": "Its interrupt", "__pregel_tasks": "Its Send"}
+_CHANNELS = {RESULT: "Its result", INTERRUPTS: "Its interrupt", SENDS: "Its Send"}
 
 
 class _Serde(SerializerProtocol):

@@ -17,7 +17,8 @@ from zoneinfo import ZoneInfo
 import pydantic
 import pydantic_core
 from langgraph.types import Send
-from pydantic.networks import _BaseMultiHostUrl, _BaseUrl
+
+from nightclerk._upstream.internals import PYTZ_FUNCTIONS, dateutil_zone_name
 
 # A tuple is a call's arguments by position, and a dict by name.
 Arguments = Callable[[Any], tuple[Any, ...] | dict[str, Any]]
@@ -75,7 +76,8 @@ DERIVED: dict[type, Arguments] = {
     timedelta: _named("days", "seconds", "microseconds"),
     ZoneInfo: lambda value: (value.key,),
     **dict.fromkeys((Decimal, UUID, PurePath, IPv4Address, IPv6Address, IPv4Network, IPv6Network), _text),
-    **dict.fromkeys((_BaseUrl, _BaseMultiHostUrl, pydantic_core.Url, pydantic_core.MultiHostUrl), _text),
+    **dict.fromkeys((pydantic.AnyUrl, pydantic.PostgresDsn, pydantic.MongoDsn, pydantic.NatsDsn), _text),
+    **dict.fromkeys((pydantic_core.Url, pydantic_core.MultiHostUrl), _text),
     **dict.fromkeys((pydantic.Secret, pydantic.SecretStr, pydantic.SecretBytes), _secret),
 }
 
@@ -92,7 +94,7 @@ BY_NAME: dict[tuple[str, str], Arguments] = {
 }
 
 # The functions that `by_function` names.
-FUNCTIONS = {("re", "compile"), ("dateutil.tz", "gettz"), ("pytz", "_p"), ("pytz", "_UTC"), ("pytz", "FixedOffset")}
+FUNCTIONS = {("re", "compile"), ("dateutil.tz", "gettz"), *PYTZ_FUNCTIONS}
 FACTORIES = {each.__name__: each for each in (list, dict, set, int, float, str, bool, Decimal, Counter, deque)}
 # A class derived from one of these is rebuilt without its own constructor.
 BASES = (str, bytes, int, float, list, tuple, dict, set, frozenset)
@@ -116,7 +118,7 @@ def by_function(value: Any) -> tuple[tuple[str, str], tuple[Any, ...]] | None:
     if isinstance(value, re.Pattern):
         return ("re", "compile"), (value.pattern, value.flags)
     if cls.__module__.startswith("dateutil.") and cls.__name__ == "tzfile":
-        return ("dateutil.tz", "gettz"), (value._filename.rpartition("zoneinfo/")[2],)
+        return ("dateutil.tz", "gettz"), (dateutil_zone_name(value),)
     if cls.__module__.partition(".")[0] == "pytz":
         function, arguments = value.__reduce__()[:2]
         return (("pytz", function.__name__), arguments) if ("pytz", function.__name__) in FUNCTIONS else None

@@ -12,10 +12,12 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import ormsgpack
-from langgraph.checkpoint.serde import jsonplus
-from langgraph.checkpoint.serde.types import _DeltaSnapshot, _TranscriptRef, _TranscriptWrite
 from pydantic import BaseModel
 
+from nightclerk._upstream import jsonplus
+from nightclerk._upstream.jsonplus import DeltaSnapshot as _DeltaSnapshot
+from nightclerk._upstream.jsonplus import TranscriptRef as _TranscriptRef
+from nightclerk._upstream.jsonplus import TranscriptWrite as _TranscriptWrite
 from nightclerk.core.errors import UsageError, shorten
 from nightclerk.storage.serde import forms
 from nightclerk.storage.serde.classes import Name, can_be_found_elsewhere, name_of, spell_type

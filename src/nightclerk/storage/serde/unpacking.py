@@ -8,11 +8,10 @@ from importlib import import_module
 from typing import Any
 
 import ormsgpack
-from langgraph.checkpoint.serde import jsonplus
-from langgraph.checkpoint.serde.types import _DeltaSnapshot, _TranscriptRef
 from langgraph.types import Send
 from pydantic import BaseModel
 
+from nightclerk._upstream import jsonplus
 from nightclerk.core.errors import shorten
 from nightclerk.storage.serde import forms, records
 from nightclerk.storage.serde.classes import StoredTypeError, find_class, read_type
@@ -59,9 +58,9 @@ class _Unpacker:
         try:
             parts = self.unpack(data)
             if code == jsonplus.EXT_DELTA_SNAPSHOT:
-                return _DeltaSnapshot(parts)
+                return jsonplus.DeltaSnapshot(parts)
             if code == jsonplus.EXT_TRANSCRIPT_REF:
-                return _TranscriptRef(*parts)
+                return jsonplus.TranscriptRef(*parts)
             if code == jsonplus.EXT_NUMPY_ARRAY:
                 dtype, shape, order, buffer = parts
                 return import_module("numpy").frombuffer(buffer, dtype).reshape(shape, order=order).copy(order)
@@ -100,7 +99,7 @@ def _build(code: int, cls: Any, given: Any, details: Any) -> Any:
         return cls.fromisoformat(given)
     arguments: Any = [given] if code == jsonplus.EXT_CONSTRUCTOR_SINGLE_ARG else given
     if cls is Send:
-        return jsonplus._send_from_args(arguments)
+        return Send(arguments[0], arguments[1], timeout=arguments[2] if len(arguments) > 2 else None)
     if cls is defaultdict:
         return forms.default_dict(details, arguments[1])
     if forms.arguments_for(cls):
