@@ -15,9 +15,7 @@ import ormsgpack
 from pydantic import BaseModel
 
 from nightclerk._upstream import jsonplus
-from nightclerk._upstream.jsonplus import DeltaSnapshot as _DeltaSnapshot
-from nightclerk._upstream.jsonplus import TranscriptRef as _TranscriptRef
-from nightclerk._upstream.jsonplus import TranscriptWrite as _TranscriptWrite
+from nightclerk._upstream.jsonplus import DeltaSnapshot, TranscriptRef, TranscriptWrite
 from nightclerk.core.errors import UsageError, shorten
 from nightclerk.storage.serde import forms
 from nightclerk.storage.serde.classes import Name, can_be_found_elsewhere, name_of, spell_type
@@ -232,9 +230,9 @@ def _method_for(cls: type) -> Callable[[_Packer, Any], Any]:
         str: _Packer.scalar,
         int: _Packer.scalar,
         defaultdict: _Packer.default_dict,
-        _DeltaSnapshot: _Packer.snapshot,
-        _TranscriptRef: _Packer.transcript,
-        _TranscriptWrite: _Packer.other,
+        DeltaSnapshot: _Packer.snapshot,
+        TranscriptRef: _Packer.transcript,
+        TranscriptWrite: _Packer.other,
         getattr(sys.modules.get("numpy"), "ndarray", None): _Packer.array,
     }
     if cls in own:
