@@ -16,7 +16,7 @@ SCRIPT = f"""
 import os, sys
 from nightclerk.models.embeddings import LocalEmbeddings
 model = LocalEmbeddings({MODEL!r})
-print(len(model.embed_query("包裹")), "embed_anything" in sys.modules, flush=True)
+print(len(model.embed_query("包裹")), "tokenizers" in sys.modules, flush=True)
 os.kill(os.getpid(), 9)
 """
 

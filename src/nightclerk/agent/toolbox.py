@@ -7,7 +7,7 @@ from typing import Any
 
 from nightclerk.agent.budget import size
 from nightclerk.agent.state import Mind
-from nightclerk.core.errors import UsageError, unknown
+from nightclerk.core.errors import UsageError, needing, unknown
 from nightclerk.core.journal.entries import to_json
 from nightclerk.core.settings import Settings
 from nightclerk.execution.run.tasks import Task
@@ -121,7 +121,8 @@ def _without_titles(schema: Any) -> Any:
 
 
 def _nearest(settings: Settings, goal: str, described: dict[str, dict[str, Any]]) -> list[str]:
-    from nightclerk.knowledge.searching import remembered_vector
+    with needing("embeddings"):
+        from nightclerk.knowledge.searching import remembered_vector
 
     texts = {name: f"{name.replace('_', ' ')}. {each['description'][:300]}" for name, each in described.items()}
     wanted = remembered_vector(settings, goal)

@@ -88,8 +88,9 @@ def needing(extra: str) -> Iterator[None]:
     """Around the imports of an optional library."""
     try:
         yield
-    except ModuleNotFoundError as error:
-        raise UsageError(f"This needs {error.name}. To install it: pip install 'nightclerk[{extra}]'") from None
+    except ImportError as error:
+        what = error.name if isinstance(error, ModuleNotFoundError) else f"another version of {error.name} ({error})"
+        raise UsageError(f"This needs {what}. To install it: pip install 'nightclerk[{extra}]'") from None
 
 
 def innermost(error: BaseException) -> BaseException:

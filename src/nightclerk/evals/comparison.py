@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-import numpy as np
-from scipy import stats
-
+from nightclerk.core.errors import needing
 from nightclerk.core.journal.entries import Observed
 from nightclerk.core.statuses import ENDED
 from nightclerk.execution.recording import Recording
+
+with needing("experiments"):
+    import numpy as np
+    from scipy import stats
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import Field
 
-from nightclerk.core.errors import ToolError, UsageError
+from nightclerk.core.errors import ToolError, UsageError, needing
 from nightclerk.core.masking import mask
 from nightclerk.execution.run.tasks import current_task
 from nightclerk.execution.tool import tool
@@ -30,7 +30,8 @@ async def search_knowledge(
         return await knowledge_of(resources).search(query, k, source=source, tags=tags)
 
     def without_a_database() -> list[Hit]:
-        from nightclerk.knowledge.shipped import search_shipped
+        with needing("knowledge"):
+            from nightclerk.knowledge.shipped import search_shipped
 
         return [] if tags else search_shipped(task.context.root or Path.cwd(), task.settings, query, k, source)
 
@@ -40,7 +41,8 @@ async def search_knowledge(
 @tool(effect="read", timeout=600)
 async def find_duplicates(texts: Annotated[list[str], Field(max_length=1000)]) -> list[str | int | None]:
     """For each text, what already says the same: an approved or proposed entry's id, or an earlier text's position."""
-    from nightclerk.knowledge.duplicates import duplicates
+    with needing("knowledge"):
+        from nightclerk.knowledge.duplicates import duplicates
 
     task = await current_task()
     knowledge = knowledge_of(task.context.resources) if task.context.resources else None

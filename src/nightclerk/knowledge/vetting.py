@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nightclerk.core.errors import ForbiddenError, NotFoundError, RefusedError, UsageError, shorten
+from nightclerk.core.errors import ForbiddenError, NotFoundError, RefusedError, UsageError, needing, shorten
 from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.labels import could_be_an_id, folded, is_label, new_id
 from nightclerk.core.masking import mask
@@ -141,8 +141,9 @@ class Knowledge:
     @property
     def _searcher(self) -> "Searcher":
         """Its libraries are imported by the first search."""
-        from nightclerk.knowledge.index import Shelf
-        from nightclerk.knowledge.searching import Searcher
+        with needing("knowledge"):
+            from nightclerk.knowledge.index import Shelf
+            from nightclerk.knowledge.searching import Searcher
 
         self._shelf = self._shelf or Shelf(self._root / ".nightclerk" / "index", self._settings.knowledge.chroma_url)
         if (tenant := current_scope().tenant) not in self._searchers:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, computed_field
 
+from nightclerk.core.errors import needing
 from nightclerk.core.settings import Settings
 from nightclerk.knowledge.keywords import terms
 from nightclerk.storage.database import Database
@@ -70,7 +71,8 @@ async def list_lessons(
 
 def likeness(settings: Settings, lesson: Lesson, case: str) -> float:
     """By meaning, up to 1, and up to a half more if the case names the lesson's tool."""
-    from nightclerk.knowledge.searching import remembered_vector
+    with needing("embeddings"):
+        from nightclerk.knowledge.searching import remembered_vector
 
     meaning = remembered_vector(settings, f"{lesson.when} {lesson.advice}") @ remembered_vector(settings, case[:2000])
     named = set(terms(lesson.tool or ""))

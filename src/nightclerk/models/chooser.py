@@ -115,7 +115,7 @@ class Chooser:
                         repr(model),
                     )
             return self._classifiers[model].probabilities([text.encode(errors="replace").decode()])[0]
-        except ToolError:
+        except (ToolError, UsageError):
             raise
         except Exception as error:
             raise ToolError("unavailable", f"The embedding model failed. {describe(error)}") from error

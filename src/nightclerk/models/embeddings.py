@@ -1,5 +1,6 @@
 """The embedding model: local by default, or behind an OpenAI-compatible endpoint."""
 
+import os
 import subprocess
 import sys
 import weakref
@@ -9,8 +10,9 @@ from multiprocessing import Pipe
 from threading import Lock
 
 from langchain_core.embeddings import Embeddings
+from pydantic import SecretStr
 
-from nightclerk.core.errors import ToolError
+from nightclerk.core.errors import ToolError, needing
 from nightclerk.core.redaction import describe
 from nightclerk.models.keys import key_for
 
@@ -26,6 +28,8 @@ class _Embedder:
         with its_end:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "nightclerk.models.embedder", str(its_end.fileno()), name],
+                # Beside a busy worker, threads that spin while they wait for each other are slower than one.
+                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[its_end.fileno()],
@@ -56,7 +60,7 @@ def _end(process: subprocess.Popen[bytes], close_pipe: Callable[[], None]) -> No
 
 
 class LocalEmbeddings(Embeddings):
-    """A sentence-transformers model from the Hugging Face hub, run without torch in a process of its own."""
+    """A BERT sentence model from the Hugging Face hub, run without torch in a process of its own."""
 
     def __init__(self, name: str) -> None:
         self._name, self._turn = name, Lock()
@@ -89,8 +93,8 @@ class EndpointEmbeddings(Embeddings):
     """A model behind an OpenAI-compatible endpoint."""
 
     def __init__(self, name: str, url: str, key: str | None) -> None:
-        from langchain_openai import OpenAIEmbeddings
-        from pydantic import SecretStr
+        with needing("openai"):
+            from langchain_openai import OpenAIEmbeddings
 
         # Checking lengths would send token ids, which only OpenAI itself accepts.
         self._client = OpenAIEmbeddings(

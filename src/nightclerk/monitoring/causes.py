@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from math import comb
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
@@ -109,9 +110,13 @@ def _values(run: Features, feature: Feature) -> set[str]:
     return run.get(feature) or ({"(missing)"} if feature[2] == "shape" else set())
 
 
-def _compare(feature: Feature, bad: list[set[str]], good: list[set[str]]) -> Finding | None:
-    from scipy.stats import fisher_exact
+def chance_of(hits: int, bad: int, false_hits: int, good: int) -> float:
+    """Fisher's exact test: how often chance alone would put this many of all the hits, or more, among the bad runs."""
+    both = hits + false_hits
+    return sum(comb(bad, n) * comb(good, both - n) for n in range(hits, min(bad, both) + 1)) / comb(bad + good, both)
 
+
+def _compare(feature: Feature, bad: list[set[str]], good: list[set[str]]) -> Finding | None:
     in_bad, in_good = (Counter(value for run in side for value in run) for side in (bad, good))
     # Where good runs keep to a few shapes, any other is odd. Elsewhere only a value that repeats says anything.
     regular = feature[2] == "shape" and sum(count == 1 for count in in_good.values()) <= len(good) / 20
@@ -120,7 +125,7 @@ def _compare(feature: Feature, bad: list[set[str]], good: list[set[str]]) -> Fin
     hits, false_hits = (sum(not run.isdisjoint(odd) for run in side) for side in (bad, good))
     if hits / len(bad) - false_hits / len(good) < _SMALLEST_GAP:
         return None
-    if fisher_exact([[hits, len(bad) - hits], [false_hits, len(good) - false_hits]], "greater").pvalue > _BY_CHANCE:
+    if chance_of(hits, len(bad), false_hits, len(good)) > _BY_CHANCE:
         return None
     what, name, how = feature
     usual = [value for value, count in in_good.most_common(2) if count >= len(good) / 3 and value not in in_bad]

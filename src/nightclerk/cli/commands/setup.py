@@ -11,8 +11,8 @@ from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
 from nightclerk.cli.output.printing import print_json, say
 
 _EXAMPLES = (
-    "complaint, procurement, fulfilment, meeting, minutes, sales_report, risk_brief, maintenance, contract_review, "
-    "archive, assistant or support."
+    "complaint, refund, procurement, fulfilment, meeting, minutes, sales_report, risk_brief, maintenance, "
+    "contract_review, archive, assistant or support."
 )
 
 database = typer.Typer(help="The project's database, and the private local PostgreSQL.", no_args_is_help=True)

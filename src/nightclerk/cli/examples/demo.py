@@ -1,4 +1,4 @@
-"""`nightclerk demo`: five complaints against the practice company, or the scenes of another example."""
+"""`nightclerk demo`: five complaints against the practice company, one refund, or the scenes of another example."""
 
 import asyncio
 import json
@@ -18,15 +18,16 @@ import typer
 
 from nightclerk.clerk import Clerk
 from nightclerk.cli.commands.serving import stop_on_signal
-from nightclerk.cli.examples.catalogue import example
+from nightclerk.cli.examples.catalogue import Scene, example
 from nightclerk.cli.examples.scenes import heading, line, play
 from nightclerk.cli.examples.template import create_project
 from nightclerk.cli.output.printing import brief, print_table, say, status_text, text
 from nightclerk.core.errors import NightclerkError, UsageError
 from nightclerk.knowledge.imports import load_shipped
-from nightclerk.runtime.runs import Run
+from nightclerk.runtime.runs import Review, Run
 from nightclerk.testing import scratch_database
 
+_INSTALL = "pip install 'nightclerk[examples]'"
 _REFUND = {"customer_id": "c_100", "message": "Order #W1000001 never arrived. Where is my lamp?"}
 _EXPLANATION = {"customer_id": "c_200", "message": "订单W1000002还没有收到，东西到哪了？"}
 _APPROVAL = {
@@ -49,24 +50,31 @@ _LEFT_WAITING = (
 
 async def run_demo(name: str, console: bool | None) -> bool:
     """Return whether each run ended as it should, with nobody paid twice."""
-    chosen = example(name)
+    lacks_extras = name == "complaint" and _missing(example(name).needs)
+    chosen = example(name := "refund" if lacks_extras else name)
+    if missing := _missing(chosen.needs):
+        raise UsageError(f"This needs {missing}. To install it: {_INSTALL}")
+    crashes = name in ("complaint", "refund")
     with TemporaryDirectory(prefix="nightclerk-demo-") as folder, scratch_database(), _output_folder() as out:
         root = Path(folder).resolve() / "project"
         create_project(root, [name])
         for variable in ("SMTP_URL", "CALDAV_URL"):  # A demo reaches no real system.
             os.environ.pop(variable, None)
-        os.environ.update(NIGHTCLERK_LEASE_SECONDS="15" if chosen.scenes else "2", OUTPUT_FOLDER=str(out))
+        os.environ.update(NIGHTCLERK_LEASE_SECONDS="2" if crashes else "15", OUTPUT_FOLDER=str(out))
         say(text(chosen.about, "bold"))
         if any("knowledge" in each for each in chosen.needs):
             say(text("The first time, a 470 MB embedding model is downloaded.", "dim"))
-        _check_installed(chosen.needs if chosen.scenes else [])  # With no index, a complaint only cites no policy.
         async with Clerk.open(root) as clerk:
             with import_module("backoffice").launched(Path(folder)) as office:
                 os.environ["BACKOFFICE_URL"] = str(office.base_url)
                 await load_shipped(clerk.knowledge, "demo")
                 demo = _Demo(clerk, office, root)
-                if not chosen.scenes:
-                    as_planned = await demo.play()
+                if crashes:
+                    as_planned = await (demo.refund(chosen.scenes[0]) if chosen.scenes else demo.complaints())
+                    if as_planned:
+                        say(f"Next: nightclerk init DIR --from {name}")
+                    if lacks_extras:
+                        say(f"For five complaints read by a local model, and the other examples: {_INSTALL}")
                 elif as_planned := await play(clerk, office, name, chosen.scenes, out):
                     heading(f"Next: nightclerk init DIR --from {name}")
                 else:
@@ -87,14 +95,16 @@ def _output_folder() -> Iterator[Path]:
             folder.rmdir()
 
 
-def _check_installed(needs: list[str]) -> None:
+def _missing(needs: list[str]) -> str | None:
+    """The first package that is needed and not installed."""
     for need in needs:
         package, _, extras = need.removesuffix("]").partition("[")
         conditions = tuple(f"extra == '{extra}'" for extra in extras.split(","))
         within = [each for each in requires("nightclerk") or () if each.endswith(conditions)]
         for name in (re.split(r"[^\w.-]", each)[0] for each in (package, *within)):
             if not any(distributions(name=name)):
-                raise UsageError(f"This needs {name}. To install it: pip install 'nightclerk[examples]'")
+                return name
+    return None
 
 
 def _wants_the_console() -> bool:
@@ -111,7 +121,17 @@ class _Demo:
     office: httpx.Client
     root: Path
 
-    async def play(self) -> bool:
+    async def refund(self, scene: Scene) -> bool:
+        heading(f"1. {scene.title}")
+        line("input", brief(scene.input, 300))
+        [review] = self._tell(await self.clerk.run("refund", scene.input)).reviews
+        _show_review(review)
+        heading("2. Its approval, and a crash just after the payment")
+        line("decision", f"nightclerk decide {review.id} approve")
+        run = await self._killed_after_paying("decide", review.id, "approve", "--by", "demo")
+        return self._check(run.status == "completed", [scene.input["order_id"]], "One refund was owed, and paid once.")
+
+    async def complaints(self) -> bool:
         runs = [
             await self._complain("1. A refund", _REFUND),
             await self._complain("2. An explanation", _EXPLANATION),
@@ -119,20 +139,21 @@ class _Demo:
             await self._rollback(),
             await self._crash(),
         ]
+        as_planned = [run.status for run in runs] == ["completed"] * 3 + ["rolled_back", "completed"]
+        owed = ["#W1000001", "#W1000003", "#W1000005"]
+        return self._check(as_planned, owed, "Three refunds were owed, and each was paid once.")
+
+    def _check(self, as_planned: bool, owed: list[str], praise: str) -> bool:
         heading("The back office's own ledger")
         ledger = self.office.get("/ledger").json()
         print_table(
             ("refund", "order", "item", "amount", "requests received"),
             [(p["id"], p["order_id"], p["item"], f"{p['amount']} {p['currency']}", p["requests"]) for p in ledger],
         )
-        as_planned = [run.status for run in runs] == ["completed"] * 3 + ["rolled_back", "completed"]
-        paid_once = [payment["order_id"] for payment in ledger] == ["#W1000001", "#W1000003", "#W1000005"]
+        as_planned &= [payment["order_id"] for payment in ledger] == owed
         say()
-        if as_planned and paid_once:
-            say(text("Three refunds were owed, and each was paid once.", "bold green"), " Next: nightclerk init DIR")
-        else:
-            say(text("This is not how the demo should end.", "bold red"))
-        return as_planned and paid_once
+        say(text(praise, "bold green") if as_planned else text("This is not how the demo should end.", "bold red"))
+        return as_planned
 
     async def open_the_console(self, left_waiting: Sequence[dict[str, str]]) -> None:
         from nightclerk.server.serving import listen, serving
@@ -154,8 +175,7 @@ class _Demo:
     async def _approval(self) -> Run:
         run = await self._complain("3. An approval", _APPROVAL)
         for review in run.reviews[:1]:
-            line("review", f"{review.tool} {brief(review.args)}")
-            line("", review.reason)
+            _show_review(review)
             line("decision", "approved by the demo, in a reviewer's place")
             run = self._tell(await self.clerk.decide(review.id, "approve", by="demo"))
         return run
@@ -169,10 +189,12 @@ class _Demo:
 
     async def _crash(self) -> Run:
         _introduce("5. A crash just after the payment", _CRASH)
+        return await self._killed_after_paying("run", "complaint", "--input", json.dumps(_CRASH))
+
+    async def _killed_after_paying(self, *arguments: str) -> Run:
         self._set_fault({"operation": "POST /refunds", "kind": "drop_reply", "seconds": 9})
         paid_before = len(self.office.get("/ledger").json())
-        command = ["-m", "nightclerk", "run", "complaint", "--input", json.dumps(_CRASH)]
-        process = await asyncio.create_subprocess_exec(sys.executable, *command, cwd=self.root)
+        process = await asyncio.create_subprocess_exec(sys.executable, "-m", "nightclerk", *arguments, cwd=self.root)
         try:
             while len(self.office.get("/ledger").json()) == paid_before:
                 if process.returncode is not None:
@@ -199,6 +221,11 @@ class _Demo:
             for message in self.office.get(f"/tickets/{ticket}").json()["messages"]:
                 line("reply", message)
         return run
+
+
+def _show_review(review: Review) -> None:
+    line("review", f"{review.tool} {brief(review.args)}")
+    line("", review.reason)
 
 
 def _introduce(title: str, complaint: dict[str, str]) -> None:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from scipy.optimize import linear_sum_assignment
-
 from nightclerk.core.journal.entries import AttemptFailed, Failure, ModelCalled, Result
 from nightclerk.core.journal.history import UNDO
 from nightclerk.evals.differences import ending_of
@@ -14,6 +12,7 @@ from nightclerk.evals.faults import INJECTED
 from nightclerk.evals.suites.case_interceptor import CaseInterceptor, Delivery, is_about
 from nightclerk.evals.suites.format import Expectations, Fields, Limits
 from nightclerk.evals.suites.matching import fits, mismatches, shown
+from nightclerk.evals.suites.pairing import best_pairs
 from nightclerk.execution.recording import Recording
 from nightclerk.runtime.flags import choices
 
@@ -125,7 +124,7 @@ def _writes(attempt: Attempt, expect: Expectations, effects: list[Delivery]) -> 
         fields += sum(map(len, wanted))
         if made and wanted:
             scores = [[_fields_right(one, args) for args in made] for one in wanted]
-            for row, column in zip(*linear_sum_assignment(scores, maximize=True), strict=True):
+            for row, column in best_pairs(scores):
                 right += scores[row][column]
                 attempt.failures += mismatches(wanted[row], made[column], tool) if wanted[row] else ()
     attempt.arguments = right, fields
