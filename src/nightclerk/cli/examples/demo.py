@@ -124,7 +124,9 @@ class _Demo:
     async def refund(self, scene: Scene) -> bool:
         heading(f"1. {scene.title}")
         line("input", brief(scene.input, 300))
-        [review] = self._tell(await self.clerk.run("refund", scene.input)).reviews
+        if not (reviews := self._tell(await self.clerk.run("refund", scene.input)).reviews):
+            raise NightclerkError("The demo's refund did not wait for approval.")
+        review = reviews[0]
         _show_review(review)
         heading("2. Its approval, and a crash just after the payment")
         line("decision", f"nightclerk decide {review.id} approve")
