@@ -10,6 +10,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Annotated, Any, TypedDict
 from unittest.mock import patch
 
@@ -19,6 +20,7 @@ from langgraph.graph import START, StateGraph
 from nightclerk import Retry, idempotency_key, tool
 from nightclerk.cli import main
 from nightclerk.storage.journals import read_journal
+from tests.fleet import launched
 
 REPOSITORY = Path(__file__).parents[1]
 QUICK = Retry(attempts=3, delay=0.01)
@@ -92,7 +94,18 @@ async def until(condition):
             await asyncio.sleep(0.01)
 
 
-def nightclerk(*arguments, cwd, **options):
+def nightclerk(*arguments, cwd, env=None):
+    with NamedTemporaryFile("r") as out, NamedTemporaryFile("r") as err:
+        process = launched(*arguments, cwd=cwd, env=env, out=out.name, err=err.name)
+        try:
+            process.join()
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(arguments, process.exitcode, out.read(), err.read())
+
+
+def in_a_new_interpreter(*arguments, cwd, **options):
+    """Seconds slower than `nightclerk`, for a test of what a command imports or how much memory it takes."""
     command = [sys.executable, "-m", "nightclerk", *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
 

@@ -1,4 +1,5 @@
 import compileall
+import gc
 import json
 import os
 import shutil
@@ -19,8 +20,9 @@ from nightclerk.execution.run import memory_coordinator
 from nightclerk.execution.run.memory_coordinator import MemoryCoordinator
 from nightclerk.storage.cluster import Cluster
 from nightclerk.testing import scratch_database
-from tests.building import command
+from tests.building import command, sql
 from tests.chat_endpoint import ScriptedEndpoint
+from tests.schemas import ReusedSchema
 from tests.target import Target
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -30,6 +32,12 @@ settings.load_profile("seeded")
 def pytest_configure():
     # Tests start hundreds of processes, which would each compile the source where bytecode is not being written.
     compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The tests' own processes fill the cores.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection walks every library that any test imports.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,6 +49,10 @@ def private_cluster():
             patch.delenv(name)
         patch.delenv("NIGHTCLERK_MODEL", raising=False)
         patch.setenv("NIGHTCLERK_HOME", home)
+        if "NIGHTCLERK_DATABASE_URL" not in os.environ:
+            # It has only to outlive killed processes, and not a loss of power.
+            sql(url := Cluster().start(), "ALTER SYSTEM SET fsync = off")
+            sql(url, "SELECT pg_reload_conf()")
         yield
         Cluster().stop()
     shutil.rmtree(home)
@@ -66,9 +78,15 @@ def outlasting_outages(monkeypatch):
     monkeypatch.setenv("NIGHTCLERK_OUTAGE_SECONDS", "0")
 
 
+@pytest.fixture(scope="session")
+def reused_schema(private_cluster):
+    yield (schema := ReusedSchema())
+    schema.drop()
+
+
 @pytest.fixture
-def database():
-    with scratch_database() as url:
+def database(request, reused_schema):
+    with scratch_database() if request.node.get_closest_marker("unmigrated") else reused_schema.lent() as url:
         yield url
 
 

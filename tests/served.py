@@ -5,8 +5,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +20,8 @@ from nightclerk.core.journal.chain import JournalKey
 from nightclerk.server.users import Users
 from nightclerk.storage.database import Database
 from nightclerk.testing import scratch_database
-from tests.building import REPOSITORY
+from tests.building import REPOSITORY, nightclerk
+from tests.fleet import launched
 from tests.target import Target
 
 ROLES = ("viewer", "operator", "reviewer", "admin", "finance")
@@ -63,14 +62,13 @@ class Served:
     def launch(self, *arguments, ready):
         """Returns the process, its log, and what matched `ready` in it."""
         log = self.project / f"{arguments[0]}-{next(_ORDERS)}.log"
-        command = [sys.executable, "-m", "nightclerk", *map(str, arguments)]
-        with log.open("w") as file:
-            process = subprocess.Popen(command, cwd=self.project, env=self.environment, stderr=file)
-        self._stack.callback(process.wait)
+        log.touch()
+        process = launched(*arguments, cwd=self.project, env=self.environment, err=log)
+        self._stack.callback(process.join)
         self._stack.callback(process.kill)
 
         def is_up():
-            assert process.poll() is None, log.read_text()
+            assert process.is_alive(), log.read_text()
             return re.search(ready, log.read_text())
 
         return process, log, eventually(is_up, 120)
@@ -83,8 +81,7 @@ class Served:
         return self
 
     def cli(self, *arguments):
-        command = [sys.executable, "-m", "nightclerk", *map(str, arguments)]
-        return subprocess.run(command, cwd=self.project, env=self.environment, capture_output=True, text=True)
+        return nightclerk(*arguments, cwd=self.project, env=self.environment)
 
     def client(self, **options):
         return self._stack.enter_context(

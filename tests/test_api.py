@@ -1,6 +1,5 @@
 import json
 import re
-import signal
 import socket
 import subprocess
 import sys
@@ -399,6 +398,7 @@ def test_past_the_rate_a_user_gets_429_and_others_do_not(tmp_path):
         assert "Cannot listen" in served.cli("serve", "--port", port).stderr
         run = served.run("pay", amount="900")
         with served["admin"].stream("GET", f"/v1/runs/{run['id']}/events"):
-            served.process.send_signal(signal.SIGTERM)
-            assert served.process.wait(60) == 0
+            served.process.terminate()
+            served.process.join(60)
+            assert served.process.exitcode == 0
         assert "Traceback" not in served.log.read_text()

@@ -96,7 +96,7 @@ async def test_soap_works_with_a_server_that_writes_its_own_wsdl():
 
     shop = spyne.Application([Shop], "urn:shop", in_protocol=Soap11(validator="lxml"), out_protocol=Soap11())
     with make_server("127.0.0.1", 0, WsgiApplication(shop)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         tools = from_wsdl(f"http://127.0.0.1:{server.server_port}/?wsdl")
         lines = [{"price": "0.10", "due": date(2026, 3, 1)}, {"price": 0.2, "due": "2026-04-01"}]
         assert await tools["total"](lines=lines) == {"totalResult": {"price": Decimal("0.30"), "due": "2026-04-01"}}

@@ -19,6 +19,7 @@ async def findings(project):
     return {each["subject"]: f"{each['state']} {each['found']} {each['fix']}" for each in said.json["findings"]}
 
 
+@pytest.mark.unmigrated
 async def test_each_trouble_is_named_with_its_fix(payments, database, endpoint, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path[:])
     look, endpoint.script = partial(findings, payments), ["OK", 401, "OK", "OK", "OK"]

@@ -13,7 +13,7 @@ import pytest
 
 from nightclerk import Clerk, NightclerkError
 from nightclerk.storage.cluster import Cluster
-from tests.building import amounts, command, in_turn, nightclerk, paying, payment_tool
+from tests.building import amounts, command, in_a_new_interpreter, in_turn, paying, payment_tool
 
 MB = 2**20
 
@@ -63,7 +63,7 @@ def test_just_past_a_limit_is_refused_by_name_within_a_cap_on_memory_and_time(pa
     words, name, write, named = PAST[limit]
     (payments / "evals").mkdir()
     write(payments / name)
-    done = nightclerk(*words, name, cwd=payments, preexec_fn=capped)
+    done = in_a_new_interpreter(*words, name, cwd=payments, preexec_fn=capped)
     assert (done.returncode in (1, 2), named in done.stderr, "Traceback" in done.stderr) == (True, True, False), (
         done.stderr
     )

@@ -93,7 +93,7 @@ def test_a_webhook_outlives_its_server_and_follows_no_redirect(world):
     run = served.decide(served.run("pay_twice", amount="900"), "reject").json()
     eventually(lambda: "It answered 307." in served.console("viewer").get("/incidents").text)
     served.process.kill()
-    served.process.wait()
+    served.process.join()
     hooks.answer, before = lambda request: (200, {}), len(about(hooks, run, "/moved"))
     sql(served.database, "UPDATE nightclerk_outbox SET due_at = now() WHERE due_at IS NOT NULL")
     served.start()

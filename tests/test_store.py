@@ -19,6 +19,7 @@ async def connect(url):
         return await database.all("breakers")
 
 
+@pytest.mark.unmigrated
 async def test_many_can_set_up_the_schema_at_once(database):
     assert await asyncio.gather(*(connect(database) for _ in range(8))) == [[]] * 8
 

@@ -1,5 +1,4 @@
 import json
-import signal
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -204,7 +203,7 @@ def test_langsmith_gets_a_runs_trace_when_it_is_switched_on(tmp_path):
         }
         with prepared(tmp_path, **environment, LANGSMITH_DISABLE_RUN_COMPRESSION="true") as served:
             run = served.start().run("pay", amount=1)
-            served.process.send_signal(signal.SIGTERM)
-            served.process.wait()
+            served.process.terminate()
+            served.process.join()
     sent = b"".join(request.body for request in langsmith.at("/runs"))
     assert b'"settle"' in sent and run["id"].encode() in sent
