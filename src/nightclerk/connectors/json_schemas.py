@@ -4,7 +4,10 @@ import re
 import warnings
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import urldefrag, urljoin
+
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
 
 from nightclerk.connectors.importing import CannotImportError
 from nightclerk.core.errors import UsageError
@@ -29,13 +32,10 @@ class Documents:
             node = self._loaded[file] if file in self._loaded else self._loaded.setdefault(file, self._load(file))
         except UsageError as error:
             raise CannotImportError(str(error)) from None
-        for step in unquote(pointer).split("/")[1:]:
-            key = step.replace("~1", "/").replace("~0", "~")
-            try:
-                node = node[int(key)] if isinstance(node, list) else node[key]
-            except (LookupError, TypeError, ValueError):
-                raise CannotImportError(f"{self._name(file)} has nothing at #{pointer}.") from None
-        return node
+        try:
+            return Resource.opaque(node).pointer(pointer, Registry[Any]().resolver()).contents
+        except (Unresolvable, TypeError, ValueError):
+            raise CannotImportError(f"{self._name(file)} has nothing at #{pointer}.") from None
 
     def followed(self, node: Any, base: str) -> tuple[Any, str]:
         """What a node refers to, or else the node, with the address that its own references start from."""

@@ -24,7 +24,7 @@ def demo(
         bool | None, typer.Option(help="Leave the console open on its runs. By default, it asks.")
     ] = None,
 ) -> None:
-    """Watch an example process: by default, complaints across a crash. It needs no set-up and leaves no runs behind."""
+    """Watch an example process: by default, refunds across a crash. It needs no set-up and leaves no runs behind."""
     from nightclerk.cli.examples.demo import run_demo
 
     raise typer.Exit(0 if asyncio.run(run_demo(name, console)) else 1)
