@@ -86,7 +86,8 @@ def reused_schema(private_cluster):
 
 @pytest.fixture
 def database(request, reused_schema):
-    with scratch_database() if request.node.get_closest_marker("unmigrated") else reused_schema.lent() as url:
+    needs_its_own = request.node.get_closest_marker("unmigrated") or "empty_home" in request.fixturenames
+    with scratch_database() if needs_its_own else reused_schema.lent() as url:
         yield url
 
 
