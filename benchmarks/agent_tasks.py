@@ -23,7 +23,6 @@ from nightclerk import Clerk
 from nightclerk.agent.budget import size
 from nightclerk.cli.examples.template import create_project
 from nightclerk.core.journal.entries import to_json
-from nightclerk.runtime.selection import read_recording
 from nightclerk.testing import scratch_database
 
 # The goal, what must be so afterwards, and the request during which the process is killed.
@@ -78,7 +77,7 @@ async def attempt(clerk, number, office, store):
         ledger, tickets = records.all(Refund), records.all(Ticket)
     paid, recording = (
         [each.amount for each in ledger],
-        await read_recording(clerk._database, clerk._runtime.key, run.id),
+        await clerk._runner.client.recording(run.id),
     )
     found = {
         "says": [words for words in wanted.get("says", ()) if words in run.output.get("answer", "")],

@@ -19,7 +19,6 @@ from langgraph.graph import START, StateGraph
 
 from nightclerk import Retry, idempotency_key, tool
 from nightclerk.cli import main
-from nightclerk.storage.journals import read_journal
 from tests.fleet import launched
 
 REPOSITORY = Path(__file__).parents[1]
@@ -77,7 +76,7 @@ def amounts(target, name="pay"):
 
 
 async def journal(clerk, run, kind=None):
-    stored = await read_journal(clerk._database, clerk._runtime.key, run.id)
+    stored = await clerk._runner.client.journal(run.id)
     assert stored.problem is None
     return [entry for entry in stored.entries if kind in (None, entry.kind)]
 

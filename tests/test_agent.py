@@ -61,7 +61,7 @@ async def test_a_plan_passes_results_by_reference_and_its_answer_lists_what_was_
     assert ("Cut short" in prompt(endpoint), len(prompt(endpoint)) < 5000) == (True, True)
     assert [request["temperature"] for request in endpoint.requests] == [0.1, 0.3]
     assert [(await cli(command, run.id)).code for command in ("replay", "drill")] == [0, 0]
-    assert (await check(clerk._runtime)).cycles == []
+    assert (await check(clerk._runner.runtime)).cycles == []
 
 
 async def test_independent_tasks_run_side_by_side(open_agent, endpoint):

@@ -85,7 +85,7 @@ async def test_a_hook_that_is_added_while_it_is_in_doubt_is_asked_before_the_res
     target.script("pay", 503)
     run = await (await open_clerk(paying(before), before)).run("p", {})
     clerk = await open_clerk(paying(after), after)
-    clerk._runtime.build = "a later one"
+    clerk._runner.runtime.build = "a later one"
     run = await approved(clerk, run)
     assert (amounts(target), run.reviews[0].reason) == ([], "10 is above 1.")
     assert ((await approved(clerk, run)).status, amounts(target)) == ("completed", [10])

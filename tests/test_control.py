@@ -9,7 +9,6 @@ import pytest
 from langgraph.graph import START, StateGraph
 
 from nightclerk import NightclerkError, ToolError, ask, tool, wait
-from nightclerk.runtime import maintenance
 from nightclerk.runtime.verification import audit
 from tests.building import State, amounts, in_turn, journal, nightclerk, paying, payment_tool, sql, until
 
@@ -163,13 +162,13 @@ async def test_a_hold_stops_even_a_step_under_way_and_guards_run_again_at_its_re
     clerk = await open_clerk(in_turn(settle))
     work = asyncio.create_task(clerk.run("p", {"amount": 1}))
     await until(lambda: entered)
-    await maintenance.hold(clerk._database, "pay", "ops")
+    await clerk._runner.client.hold("pay", "ops")
     held.set()
     runs = [await work, await clerk.run("p", {"amount": 2}, deadline=3600)]
     assert ([(run.status, run.reviews) for run in runs], target.requests) == ([("waiting", [])] * 2, [])
 
     await target.post("other")
-    assert await maintenance.release(clerk._database, "pay") == 2
+    assert await clerk._runner.client.release("pay") == 2
     assert {(run.status, run.wake_at) for run in await clerk.runs()} == {("queued", None)}
     assert [(await clerk.resume(run.id)).status for run in runs] == ["rolled_back", "completed"]
     assert amounts(target) == [2]
@@ -204,12 +203,12 @@ async def test_retention_keeps_a_waiting_run_the_audit_record_and_business_keys(
     )
     recent = await clerk.run("idle", {})
 
-    assert await maintenance.prune(clerk._database, 30) == 1001
+    assert await clerk._runner.client.prune(30) == 1001
     for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
         assert set(sql(database, f"SELECT thread_id FROM {table}")) == {(waiting.id,), (recent.id,)}
     await clerk.decide(waiting.reviews[0].id, "approve", by="ops")
     assert ((await clerk.run("p", {"amount": 1})).status, amounts(target)) == ("completed", [1, 500])
-    report = await audit(clerk._database, clerk._runtime.key, None)
+    report = await audit(clerk._runner.client, None)
     assert (report.runs, report.problems, report.erased) == (1004, {}, 0)
 
 

@@ -66,10 +66,10 @@ async def test_a_run_that_waits_on_a_renamed_node_is_refused_and_never_skipped_p
 ):
     old = await open_clerk(shape("settle", settle), *tools)
     run = await old.run("p", {})
-    assert (await check(old._runtime)).runs == {}
+    assert (await check(old._runner.runtime)).runs == {}
 
     new = await open_clerk(shape("pay_out", settle), *tools)
-    assert "settle" in (await check(new._runtime)).runs[run.id]
+    assert "settle" in (await check(new._runner.runtime)).runs[run.id]
     run = await new.decide(run.reviews[0].id, "approve", by="ops")
     assert (run.status, run.error.kind, amounts(target)) == ("failed", "incompatible", [])
     assert ((await old.resume(run.id)).status, amounts(target, "fee"), amounts(target)) == ("completed", [1], [10])
@@ -83,7 +83,7 @@ async def test_a_declared_rename_carries_the_run_on_with_its_writes_and_its_appr
     new = await open_clerk(
         versioned(shape("pay_out", settle), 2, {2: Migration(renamed={"settle": "pay_out"})}), *tools
     )
-    assert (await check(new._runtime)).runs == {}
+    assert (await check(new._runner.runtime)).runs == {}
     run = await new.decide(run.reviews[0].id, "approve", by="ops")
     assert (run.status, run.output["log"]) == ("completed", ["settled"])
     assert (amounts(target, "fee"), amounts(target)) == ([1], [10])
@@ -115,7 +115,7 @@ async def test_state_is_migrated_once_through_each_version(open_clerk):
     doubled = Migration(lambda state: {"cents": state["cents"] * 2})
     assert (
         "no migration to version 2"
-        in (await check((await open_clerk(in_cents({3: doubled})))._runtime)).runs[waiting.id]
+        in (await check((await open_clerk(in_cents({3: doubled})))._runner.runtime)).runs[waiting.id]
     )
 
     new = await open_clerk(in_cents({2: to_cents, 3: doubled}))
@@ -154,7 +154,7 @@ async def test_values_keep_their_types_across_a_wait_or_the_missing_class_is_nam
     with monkeypatch.context() as patch:
         patch.setattr(Tier, "__module__", "elsewhere")
         patch.delattr(sys.modules[__name__], "Tier")
-        assert "test_deploys.Tier" in (await check(clerk._runtime)).runs[run.id]
+        assert "test_deploys.Tier" in (await check(clerk._runner.runtime)).runs[run.id]
         run = await clerk.decide(run.reviews[0].id, "approve", by="ops")
         assert ("test_deploys.Tier" in run.error.message, target.requests) == (True, [])
     assert (await clerk.resume(run.id)).output["log"] == [repr(customer)]
@@ -163,7 +163,7 @@ async def test_values_keep_their_types_across_a_wait_or_the_missing_class_is_nam
 async def test_a_run_whose_process_is_gone_can_still_be_cancelled(open_clerk):
     run = await (await open_clerk(in_turn(nothing), gone=in_turn(wait_for_a_person))).run("gone", {})
     clerk = await open_clerk(in_turn(nothing))
-    assert "Unknown process 'gone'" in (await check(clerk._runtime)).runs[run.id]
+    assert "Unknown process 'gone'" in (await check(clerk._runner.runtime)).runs[run.id]
     assert (await clerk.cancel(run.id)).status == "cancelled"
 
 
@@ -173,9 +173,12 @@ async def test_check_names_each_cycle_with_no_bound(open_clerk):
     )
     builder.add_node("again", loop("b", at_most=2, otherwise="c")).add_node("c", nothing)
     graph = builder.add_edge(START, "a").add_edge("a", "b").add_conditional_edges("c", nothing, ["c"]).compile()
-    assert (await check((await open_clerk(in_turn(graph)))._runtime)).cycles == ["p/inner: a → b → a", "p/inner: c → c"]
+    assert (await check((await open_clerk(in_turn(graph)))._runner.runtime)).cycles == [
+        "p/inner: a → b → a",
+        "p/inner: c → c",
+    ]
     bounded = await open_clerk(graph, settings="[processes.p]\nstep_limit = 9")
-    assert (await check(bounded._runtime)).cycles == []
+    assert (await check(bounded._runner.runtime)).cycles == []
 
 
 @pytest.mark.programs
@@ -210,7 +213,9 @@ async def test_a_subgraph_renamed_with_its_node_keeps_its_writes(open_clerk, tar
     run = await (await open_clerk(graph("a"), *tools)).run("p", {})
     assert (
         "b/node"
-        in (await check((await open_clerk(versioned(graph("b", "other"), 2, renamed), *tools))._runtime)).runs[run.id]
+        in (await check((await open_clerk(versioned(graph("b", "other"), 2, renamed), *tools))._runner.runtime)).runs[
+            run.id
+        ]
     )
     run = await (await open_clerk(versioned(graph("b"), 2, renamed), *tools)).decide(
         run.reviews[0].id, "approve", by="ops"
@@ -228,7 +233,7 @@ async def test_a_change_that_would_not_reach_the_waiting_step_is_refused(open_cl
     with pytest.raises(NightclerkError, match="out of reach"):
         await old.resume(run.id, update={"amount": 50})
     new = await open_clerk(versioned(SHAPES[shape]("waits", wait_for_a_person), 2, TENTH))
-    assert ("out of reach" in (await check(new._runtime)).runs[run.id], (await old.get(run.id)).status) == (
+    assert ("out of reach" in (await check(new._runner.runtime)).runs[run.id], (await old.get(run.id)).status) == (
         True,
         "paused",
     )
@@ -244,8 +249,8 @@ async def test_an_earlier_change_of_state_is_migrated_too(open_clerk):
 
 async def test_check_says_where_it_cannot_see_and_refuses_a_cron_that_never_fires(open_clerk):
     graph = in_turn(lambda state: Command(goto="<lambda>"))
-    assert "undeclared" in (await check((await open_clerk(graph))._runtime)).notes[0]
+    assert "undeclared" in (await check((await open_clerk(graph))._runner.runtime)).notes[0]
     with pytest.raises(NightclerkError, match="schedule never"):
         await check(
-            (await open_clerk(graph, settings='[schedules.never]\nprocess = "p"\ncron = "0 0 31 2 *"'))._runtime
+            (await open_clerk(graph, settings='[schedules.never]\nprocess = "p"\ncron = "0 0 31 2 *"'))._runner.runtime
         )

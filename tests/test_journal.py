@@ -27,10 +27,10 @@ async def test_tampering_shows_and_the_run_is_not_carried_on(open_clerk, target,
     target.script("pay", "drop")
     clerk = await open_clerk(paying(payment_tool(target)))
     run = await clerk.run("p", {})
-    assert (await audit(clerk._database, clerk._runtime.key, None)).problems == {}
+    assert (await audit(clerk._runner.client, None)).problems == {}
 
     sql(database, f"{statement}; UPDATE nightclerk_runs SET status = 'failed'")
-    assert list((await audit(clerk._database, clerk._runtime.key, None)).problems) == [run.id]
+    assert list((await audit(clerk._runner.client, None)).problems) == [run.id]
     with pytest.raises(NightclerkError, match="cannot be trusted"):
         await clerk.resume(run.id)
     assert ((await clerk.get(run.id)).status, len(target.requests)) == ("failed", 1)
@@ -40,7 +40,7 @@ async def test_a_payload_can_be_erased_without_breaking_the_chain(open_clerk, ta
     clerk = await open_clerk(paying(payment_tool(target)))
     await clerk.run("p", {})
     sql(database, "UPDATE nightclerk_journal SET payload = NULL WHERE tool = 'pay'")
-    report = await audit(clerk._database, clerk._runtime.key, None)
+    report = await audit(clerk._runner.client, None)
     assert (report.problems, report.erased) == ({}, 3)
 
 

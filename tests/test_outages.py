@@ -7,7 +7,8 @@ from datetime import timedelta
 import pytest
 
 from nightclerk import Breaker, ToolError, tool
-from nightclerk.runtime.workers.worker import Worker
+from nightclerk.clerk import new_worker
+from nightclerk.storage.stores.breakers import Breakers
 from tests.building import QUICK, amounts, in_turn, journal, paying, payment_tool, side_by_side, until
 from tests.target import closed_port, post
 
@@ -15,7 +16,7 @@ from tests.target import closed_port, post
 @asynccontextmanager
 async def working(clerk):
     stop = asyncio.Event()
-    serving = asyncio.create_task(Worker(clerk._runner).serve(stop))
+    serving = asyncio.create_task(new_worker(clerk._runner).serve(stop))
     try:
         yield
     finally:
@@ -172,7 +173,7 @@ async def test_the_probe_is_a_run_that_was_never_sent_and_not_one_that_the_servi
     target.rules["price"] = lambda request: "500" if request["args"]["amount"] == "13" else None
     runs = [await clerk.run("p", {"amount": amount}) for amount in (13, 13, 13, 10)]
     await asyncio.sleep(1)
-    await clerk._database.all("wake_outage_waits")
+    await Breakers(clerk._runner.database).wake_outage_waits()
     assert [(await clerk.get(run.id)).status for run in runs[2:]] == ["waiting", "queued"]
 
 

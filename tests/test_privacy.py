@@ -16,7 +16,8 @@ from langgraph.config import get_store
 from langgraph.graph import START, StateGraph
 
 from nightclerk import NightclerkError, ToolError, mask, on_behalf_of, tool
-from nightclerk.core.masking import extend_masks
+from nightclerk.core.masking import use_outside_runs
+from nightclerk.core.settings import Privacy
 from nightclerk.monitoring.logs import JsonLines, PlainLines
 from nightclerk.monitoring.search import Search
 from nightclerk.people import note_use
@@ -32,7 +33,7 @@ PLANTED = ["Zebulon Quartz", "张三丰", "zq@example.org", "6228480402561234"]
 @pytest.fixture(autouse=True)
 def only_the_built_in_masks():
     yield
-    extend_masks((), ())
+    use_outside_runs(Privacy())
 
 
 def dump(url):
@@ -133,8 +134,8 @@ async def test_tags_and_knowledge_are_encrypted_and_found_under_any_key(shop, da
         assert [each.heading for each in await clerk.knowledge.entries()] == [PLANTED[1]]
 
         assert [(run.id, run.tags) for run in await clerk.runs(tag=PLANTED[2])] == [(it.id, it.tags) for it in runs]
-        assert len((await Search(tag=longest).page(clerk._runtime, None, 10))[0]) == len(runs)
-        assert len(await Selection(tag=longest).run_ids(clerk._database)) == len(runs)
+        assert len((await Search(tag=longest).page(clerk._runner.runtime, None, 10))[0]) == len(runs)
+        assert len(await Selection(tag=longest).run_ids(clerk._runner.client)) == len(runs)
         hits = await clerk.knowledge.search(PLANTED[0], source=PLANTED[2], tags=PLANTED[:2])
         assert {(hit.id, hit.source) for hit in hits} == {(each, PLANTED[2]) for each in entries}
         assert await clerk.knowledge.search(PLANTED[0], tags=[PLANTED[0], "another"]) == []
@@ -157,12 +158,12 @@ async def test_a_wrong_or_missing_key_is_named_and_changes_nothing(shop, databas
 
 async def test_a_key_is_not_used_while_a_worker_could_not_read_it(shop, database, monkeypatch, cli):
     monkeypatch.setenv(KEY, OLD)
-    old = (await shop())._database.cipher.ids
+    old = (await shop())._runner.database.cipher.ids
     sql(database, "INSERT INTO nightclerk_workers VALUES ('w', '', now() + interval '1 hour', %s)", old)
     monkeypatch.setenv(KEY, f"{NEW},{OLD}")
     assert "Worker w could not read" in (await cli("runs")).err
     monkeypatch.setenv(KEY, f"{OLD},{NEW}")
-    sql(database, "UPDATE nightclerk_workers SET keys = %s", (await shop())._database.cipher.ids)
+    sql(database, "UPDATE nightclerk_workers SET keys = %s", (await shop())._runner.database.cipher.ids)
     monkeypatch.setenv(KEY, f"{NEW},{OLD}")
     assert "still encrypts with another key" in (await cli("rekey")).err
 
@@ -288,6 +289,21 @@ async def test_a_project_extends_the_rules_and_tools_still_get_real_values(open_
     assert entry.text == "护照****678: ask help@shop.example, not a****@b.cn"
     with pytest.raises(NightclerkError, match=r"privacy\.masks\.bad"):
         await open_clerk(in_turn(settle), settings="[privacy.masks]\nbad = '('")
+
+
+async def test_two_open_projects_each_mask_by_their_own_rules(open_clerk):
+    one = await open_clerk(in_turn(fails), settings="[privacy]\nmasks = {passport = 'E\\d{8}'}")
+    other = await open_clerk(in_turn(fails), settings="[privacy]\nmasks = {badge = 'B\\d{8}'}")
+    said = "E12345678 B12345678"
+    for user, clerk, masked in [("ann", one, "****678 B12345678"), ("bob", other, "E12345678 ****678")]:
+        entry = await clerk.knowledge.propose(said, source="s", by="one")
+        assert (entry.text, (await clerk.knowledge.retire(entry.id, by="two", reason=said)).reason) == (masked, masked)
+        with on_behalf_of(user):
+            await clerk.people.store.aput(("facts",), said, {"papers": said})
+            kept = await clerk.people.store.aget(("facts",), said)
+            await clerk.people.note_use("papers", said, used=True)
+            assert (kept.key, kept.value) == (masked, {"papers": masked})
+            assert list((await clerk.people.preferences())["papers"]) == [masked]
 
 
 @pytest.mark.parametrize("formatter", [PlainLines(), JsonLines()])

@@ -67,7 +67,7 @@ async def test_a_released_database_opens_and_each_run_finishes(project, url, tar
             assert target.done("release") == [{"order": f"{prefix}half-undone", "part": "first"}]
         assert [each.text[-7:] for each in await clerk.knowledge.entries("approved")] == ["退款需要七天。"] * 2
         token = json.loads((HERE / release / "user.json").read_text())["token"]
-        assert (await Users(clerk._database, clerk._runtime.key).bearer(token)).name == "ann"
+        assert (await Users(clerk._runner.database, clerk._runner.runtime.key).bearer(token)).name == "ann"
 
 
 @pytest.mark.parametrize("release", RELEASES)

@@ -38,7 +38,7 @@ async def test_the_stock_saver_reads_what_it_wrote(open_clerk, database):
     graph = in_turn(lambda state: {"result": {"n": 1}, "log": ["a"]}, wait_for_a_person)
     clerk = await open_clerk(graph)
     thread = {"configurable": {"thread_id": (await clerk.run("p", {"order": "订单", "amount": "1.10"})).id}}
-    ours = [each async for each in clerk._runtime.saver.alist(thread)]
+    ours = [each async for each in clerk._runner.runtime.saver.alist(thread)]
     async with AsyncPostgresSaver.from_conn_string(database) as stock:
         await stock.setup()
         assert [each async for each in stock.alist(thread)] == ours

@@ -11,12 +11,13 @@ import pytest
 from nightclerk import NightclerkError
 from nightclerk.storage import cluster
 from nightclerk.storage.database import Database
+from nightclerk.storage.stores.breakers import Breakers
 from tests.building import nightclerk, sql
 
 
 async def connect(url):
     async with Database.open(url, 15) as database:
-        return await database.all("breakers")
+        return await Breakers(database).breakers()
 
 
 @pytest.mark.unmigrated

@@ -270,7 +270,7 @@ async def test_state_results_and_answers_are_the_same_after_a_wait(open_clerk, t
     assert [same(got[each], VALUES) for each in ("state", "result", "task")] == [True] * 3
     assert [same(got[each], TEXT_IS_WHOLE) for each in ("answer", "resumed")] == [True] * 2
     for words in (["show", run.id], ["show", run.id, "--json"], ["verify"]):
-        assert (await command(clerk._runtime.project.root, *words)).code == 0
+        assert (await command(clerk._runner.runtime.project.root, *words)).code == 0
 
 
 def charging(paid):

@@ -210,7 +210,7 @@ async def test_connections_that_drop_mid_run_lose_nothing(payments, target, data
         target.script("pay", "hang:0.5")
         work = asyncio.create_task(clerk.run("write", {"order_id": "o1", "amount": 10}))
         await until(lambda: target.requests)
-        mine = [connection.info.backend_pid for connection in clerk._database.pool._pool]
+        mine = [connection.info.backend_pid for connection in clerk._runner.database.pool._pool]
         assert sql(database, "SELECT pg_terminate_backend(pid) FROM unnest(%s::int[]) AS pid", mine)
         assert ((await work).status, paid(target)) == ("completed", ["o1"])
 

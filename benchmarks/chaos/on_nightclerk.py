@@ -8,6 +8,7 @@ from pathlib import Path
 from nightclerk import Clerk, NightclerkError
 from nightclerk.runtime import decisions
 from nightclerk.runtime.verification import audit
+from nightclerk.storage.stores.runs import Leases
 
 PROJECT = Path(__file__).parent
 
@@ -28,7 +29,7 @@ class Desk:
 
     async def unfinished(self):
         query = "SELECT count(*) AS n FROM nightclerk_runs WHERE status NOT IN ('completed', 'rolled_back')"
-        async with self.clerk._database.pool.connection() as connection:
+        async with self.clerk._runner.database.pool.connection() as connection:
             return (await (await connection.execute(query)).fetchone())["n"]
 
     async def attend(self):
@@ -45,29 +46,29 @@ class Desk:
         for run in await self.clerk.runs(status="failed"):
             if not run.reviews:  # Its retries ran out on faults that certainly did nothing.
                 self.counts[f"resumed after {run.error.kind}"] += 1
-                await self.clerk._database.all("post", id=run.id, letter="", wakes=["failed"], statuses=["failed"])
+                await Leases(self.clerk._runner.database).post(run.id, "", ["failed"], ["failed"])
 
     async def _decide(self, review, decision, value):
         """As `Clerk.decide`, but the run is left to the workers, where the faults are."""
-        database, office = self.clerk._database, self.clerk._runtime
+        runtime = self.clerk._runner.runtime
         with suppress(NightclerkError):
-            _, opened = await decisions.find_open_review(database, review.id)
+            opened = (await runtime.client.open_review(review.id)).review
             decided = await decisions.vet(
-                opened, decision, value, "chaos", None, office.code.tools, office.project.settings
+                opened, decision, value, "chaos", None, runtime.code.tools, runtime.project.settings
             )
-            await decisions.record(database, office.key, review.run, decided)
+            await runtime.client.record(review.run, decided)
             self.counts[f"{review.kind} reviews"] += 1
 
     async def journal(self, order):
         query = "SELECT extract(epoch FROM at)::float AS at, payload FROM nightclerk_journal WHERE run_id = %s"
-        async with self.clerk._database.pool.connection() as connection:
+        async with self.clerk._runner.database.pool.connection() as connection:
             return [(row["at"], row["payload"]) async for row in await connection.execute(query, [self.runs[order]])]
 
     async def report(self):
-        broken = (await audit(self.clerk._database, self.clerk._runtime.key, None)).problems
+        broken = (await audit(self.clerk._runner.client, None)).problems
         assert not broken, broken
         query = """SELECT count(*) AS n FROM nightclerk_journal WHERE payload LIKE '%"took_over":true%'"""
-        async with self.clerk._database.pool.connection() as connection:
+        async with self.clerk._runner.database.pool.connection() as connection:
             return {"takeovers": (await (await connection.execute(query)).fetchone())["n"], **self.counts}
 
 

@@ -54,7 +54,7 @@ async def to_fallback(clerk):
 
 
 async def state_write(clerk):
-    saver, delays = clerk._runtime.saver, []
+    saver, delays = clerk._runner.runtime.saver, []
 
     async def timed(*arguments):
         started = time.perf_counter()

@@ -1,25 +1,30 @@
-"""`Clerk`: a project's processes, from Python."""
+"""`Clerk`, a project's processes from Python, and the one place where the features are plugged into the runtime."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nightclerk.conversations import Conversation
-from nightclerk.core.errors import ForbiddenError, RefusedError
-from nightclerk.core.journal.callers import current_caller
-from nightclerk.core.journal.entries import Requested, Verdict
-from nightclerk.core.scope import within
-from nightclerk.core.statuses import ENDED, Status
+from nightclerk.core import tracing
+from nightclerk.core.journal.entries import Verdict
+from nightclerk.core.settings import Schedule
+from nightclerk.core.statuses import Status
 from nightclerk.execution.flow.wait import Duration
-from nightclerk.execution.loop.state_changes import vet_update
+from nightclerk.execution.loop.code import Code
 from nightclerk.knowledge.vetting import knowledge_of
+from nightclerk.models.chooser import OPTIONS
+from nightclerk.people import RunStore
 from nightclerk.people.client import People
-from nightclerk.runtime import decisions, flags
-from nightclerk.runtime.runner import Created, Runner, RunOptions
-from nightclerk.runtime.runs import Review, Run, get_run, list_reviews, list_runs, started_entries, successor
-from nightclerk.runtime.selection import read_recording
+from nightclerk.runtime.creation import RunOptions
+from nightclerk.runtime.projects import loading
+from nightclerk.runtime.projects.project import Project
+from nightclerk.runtime.runner import Runner
+from nightclerk.runtime.runs import Review, Run
+
+if TYPE_CHECKING:
+    from nightclerk.runtime.workers.worker import Worker
 
 
 class Clerk:
@@ -27,16 +32,14 @@ class Clerk:
 
     def __init__(self, runner: Runner) -> None:
         self.knowledge = knowledge_of(runner.runtime.resources)
-        self.people = People(runner, self.cancel)
+        self.people = People(runner)
         self._runner = runner
-        self._runtime = runner.runtime
-        self._database = runner.database
 
     @classmethod
     @asynccontextmanager
     async def open(cls, path: str | Path | None = None) -> AsyncIterator["Clerk"]:
         """Load the project at `path` (by default, the current folder) and connect to its database."""
-        async with Runner.open(path) as runner:
+        async with open_runner(path) as runner:
             yield cls(runner)
 
     async def run(
@@ -56,13 +59,7 @@ class Clerk:
         `priority` first. A run that is unfinished at its `deadline` (a time, or seconds from now) fails.
         A `shadow` run reads the live systems and journals its writes, but sends none.
         """
-        options = RunOptions(key, priority, deadline, tags, shadow)
-        created = await self._runner.create(graph, input, options, hold=True)
-        activation = await self._runner.carry_on(created.run_id, created.acquired)
-        if activation and created.acquired and created.acquired.lease.status == "completed":
-            ended = {"status": "completed", "updated_at": created.acquired.lease.updated_at, **activation.summary}
-            return _as_created(graph, created, **ended)
-        return await self.get(created.run_id)
+        return await self._runner.run(graph, input, RunOptions(key, priority, deadline, tags, shadow))
 
     async def start(
         self,
@@ -76,64 +73,42 @@ class Clerk:
         shadow: bool = False,
     ) -> Run:
         """Queue a run for any worker, and return at once."""
-        options = RunOptions(key, priority, deadline, tags, shadow)
-        created = await self._runner.create(graph, input, options, hold=False)
-        if created.created_at:
-            return _as_created(graph, created, status="queued", updated_at=created.created_at)
-        return await self.get(created.run_id)
+        return await self._runner.run(graph, input, RunOptions(key, priority, deadline, tags, shadow), detach=True)
 
     def conversation(self, graph: str, name: str) -> Conversation:
         """The user's conversation of that name with an agent. It need not exist yet."""
-        return Conversation(self, self._runner, graph, name)
+        return Conversation(self._runner, graph, name)
 
     async def get(self, run_id: str) -> Run:
-        return await get_run(self._database, run_id)
+        return await self._runner.client.get(run_id)
 
     async def runs(
         self, *, graph: str | None = None, status: Status | None = None, tag: str | None = None, limit: int = 50
     ) -> list[Run]:
         """The newest runs first."""
-        return await list_runs(self._database, graph=graph, status=status, tag=tag, limit=limit)
+        return await self._runner.client.runs(graph=graph, status=status, tag=tag, limit=limit)
 
     async def reviews(self, *, limit: int = 50) -> list[Review]:
         """The open reviews, oldest first."""
-        return await list_reviews(self._database, limit=limit)
+        return await self._runner.client.reviews(limit=limit)
 
     async def decide(
         self, review_id: str, decision: Verdict, *, by: str, value: Any = None, note: str | None = None
     ) -> Run:
         """Decide a review and carry its run on. `value` holds an edit's arguments, or the answer."""
-        runtime = self._runtime
-        run_id, review = await decisions.find_open_review(self._database, review_id)
-        started = (await started_entries(self._database, [run_id]))[run_id]
-        with within(started.scope):  # An edit's guards see what the run's own would.
-            decided = await decisions.vet(
-                review, decision, value, by, note, runtime.code.tools, runtime.project.settings
-            )
-        if review.not_starter and decisions.is_the_starter(started, by):
-            raise ForbiddenError(f"{by} started run {run_id}, so someone else must decide review {review.id}.")
-        if review.is_flag:
-            await flags.settle_flag(runtime, run_id, decided)
-        else:
-            await decisions.record(self._database, runtime.key, run_id, decided)
-            await self._runner.carry_on(run_id)
-        return await self.get(run_id)
+        return await self._runner.decide(review_id, decision, by=by, value=value, note=note)
 
     async def flag(self, run_id: str, reason: str, *, by: str | None = None) -> Run:
         """Mark a finished run as suspect, and open a review of it. Its process's `on_flag` process is run."""
-        await flags.flag(self._runner, await self.get(run_id), reason, by)
-        return await self.get(run_id)
+        return await self._runner.flag(run_id, reason, by=by)
 
     async def record_outcome(self, run_id: str, name: str, value: float = 1, *, by: str | None = None) -> None:
         """Journal what came of a run later, such as `rework`, for an experiment to compare."""
-        await flags.observe(self._runtime, (await self.get(run_id)).id, name, value, by)
+        await self._runner.record_outcome(run_id, name, value, by=by)
 
     async def pause(self, run_id: str, *, by: str | None = None) -> Run:
         """Stop a run before its next write or step, until it is resumed. Its reviews can still be decided."""
-        run = await self._request(run_id, Requested(action="pause", by=by, caller=current_caller()), idle=["waiting"])
-        if run.status in ENDED or run.status == "failed":
-            raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be paused.")
-        return run
+        return await self._runner.pause(run_id, by=by)
 
     async def resume(self, run_id: str, *, update: dict[str, Any] | None = None, by: str | None = None) -> Run:
         """Carry on a run that failed, is paused or queued, or whose process died. A waiting one stays waiting,
@@ -141,50 +116,49 @@ class Clerk:
 
         `update` changes the state of a failed or paused run first, as a node's return value would.
         """
-        run = await self.get(run_id)
-        if run.status == "failed" and (later := await self._database.one("later_turn", id=run_id)):
-            raise RefusedError(f"The conversation of run {run_id} has gone on without it, in run {later['id']}.")
-        if update:
-            recording = await read_recording(self._database, self._runtime.key, run_id)
-            process = self._runtime.code.process(recording.started.process)
-            update = process.state.check_update(update)
-            if run.status not in ("failed", "paused"):
-                raise RefusedError(f"Run {run_id} is {run.status}. Only a failed or paused run's state can be changed.")
-            await vet_update(process, run_id, recording.entries, update, self._runtime.saver, self._database)
-        acquired = (
-            await self._runner.acquire(run_id, ["failed", "paused"]) if run.status in ("failed", "paused") else None
-        )
-        if acquired:
-            acquired.request, acquired.update = Requested(action="resume", by=by, caller=current_caller()), update
-        elif update:
-            raise RefusedError(f"Someone else has just resumed run {run_id}, so its state was not changed.")
-        elif run.outage:
-            acquired = await self._runner.acquire(run_id, ["waiting"])
-        await self._runner.carry_on(run_id, acquired, wait_for_others=False)
-        return await self.get(run_id)
+        return await self._runner.resume(run_id, update=update, by=by)
 
     async def cancel(self, run_id: str, *, undo: bool = False, by: str | None = None) -> Run:
         """Stop a run, once any send in flight is over. With `undo`, its writes are undone, newest first."""
-        if undo and (rerun := await successor(self._database, self._runtime.key, await self.get(run_id))):
-            raise RefusedError(f"Run {rerun} is a rerun of {run_id} and relies on its writes, so they are not undone.")
-        idle = ["waiting", "paused", "failed", *(["cancelled"] if undo else [])]
-        run = await self._request(run_id, Requested(action="cancel", undo=undo, by=by, caller=current_caller()), idle)
-        if run.status in ("completed", "rolled_back"):
-            raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be cancelled.")
-        return run
-
-    async def _request(self, run_id: str, request: Requested, idle: list[str]) -> Run:
-        if (await self.get(run_id)).erased:
-            raise RefusedError(f"Run {run_id} was erased when its user was forgotten.")
-        signal = self._runtime.key.signal(run_id, request)
-        if await self._database.all(
-            "post", id=run_id, signal=signal, wakes=idle, statuses=["queued", "running", *idle]
-        ):
-            await self._runner.carry_on(run_id)
-        return await self.get(run_id)
+        return await self._runner.cancel(run_id, undo=undo, by=by)
 
 
-def _as_created(graph: str, created: Created, **fields: Any) -> Run:
-    """A run that this process knows everything about, which saves reading it back."""
-    known = {"id": created.run_id, "graph": graph, "key": created.key, "tags": list(created.tags)}
-    return Run.model_validate({**known, "created_at": created.created_at, **fields})
+def runner_of(clerk: Clerk) -> Runner:
+    """For the parts of this package that are handed a Clerk."""
+    return clerk._runner
+
+
+def load_code(project: Project) -> Code:
+    return loading.load_code(project, RunStore())
+
+
+@asynccontextmanager
+async def open_runner(path: str | Path | None) -> AsyncIterator[Runner]:
+    project = Project.find(path)
+    tracing.switch_on()
+    async with Runner.open(project, load_code(project), OPTIONS) as runner:
+        yield runner
+
+
+def new_worker(runner: Runner) -> "Worker":
+    """Only a worker needs DBOS, and only some need a broker's client, so those are imported here."""
+    from nightclerk.evals.apart import track_on_schedule
+    from nightclerk.knowledge.imports import import_on_schedule
+    from nightclerk.runtime.workers.worker import Hooks, Worker
+
+    project = runner.runtime.project
+
+    async def chore(name: str, schedule: Schedule) -> None:
+        if schedule.knowledge:
+            await import_on_schedule(knowledge_of(runner.runtime.resources), name, project.root / schedule.knowledge)
+        else:
+            await track_on_schedule(project.root, schedule.suite or "")
+
+    def listeners(leads: Callable[[], bool]) -> list[Callable[[], Awaitable[None]]]:
+        if not project.settings.subscriptions:
+            return []
+        from nightclerk.connectors.subscriptions import Listener
+
+        return [Listener(runner, *each, leads).listen for each in project.settings.subscriptions.items()]
+
+    return Worker(runner, Hooks(chore, listeners))

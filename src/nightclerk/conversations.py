@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,16 +16,16 @@ from nightclerk.core.labels import is_label
 from nightclerk.core.scope import current_scope, within
 from nightclerk.core.settings import USER
 from nightclerk.core.statuses import RUNNABLE, WENT_BADLY
+from nightclerk.execution.loop.code import Process
 from nightclerk.execution.tools.registry import BUILT_IN
-from nightclerk.runtime.runner import Runner, RunOptions
-from nightclerk.runtime.runs import Review, Run, started_entries, with_reviews
-
-if TYPE_CHECKING:
-    from nightclerk.clerk import Clerk
-    from nightclerk.execution.loop.code import Process
+from nightclerk.runtime.creation import RunOptions
+from nightclerk.runtime.progress import progress
+from nightclerk.runtime.runner import Runner
+from nightclerk.runtime.runs import Review, Run
+from nightclerk.storage.stores.entries import Entries
+from nightclerk.storage.stores.turns import Turns
 
 _Step = Callable[[], Awaitable[None]]
-_LOOK_SECONDS = 0.25
 _LONGEST_NAP = 60
 
 
@@ -50,7 +50,7 @@ class Turn(BaseModel):
     outcome: Event
 
 
-def can_converse(process: "Process") -> bool:
+def can_converse(process: Process) -> bool:
     return "message" in (process.input.fields or ()) and {"answer", "memory"} <= set(process.graph.output_channels)
 
 
@@ -60,8 +60,8 @@ class Conversation:
     With `staff`, that user is no signed-in customer, and may say whom the conversation is about.
     """
 
-    def __init__(self, clerk: "Clerk", runner: Runner, graph: str, name: str, *, staff: bool = False) -> None:
-        self._clerk, self._runner, self._database, self._graph = clerk, runner, runner.database, graph
+    def __init__(self, runner: Runner, graph: str, name: str, *, staff: bool = False) -> None:
+        self._runner, self._client, self._turns, self._graph = runner, runner.client, Turns(runner.database), graph
         if not can_converse(runner.runtime.code.process(graph)):
             raise UsageError(f"{graph} is no agent, so it cannot converse. To start it: nightclerk run {graph}")
         if not is_label(name, 200):
@@ -79,14 +79,14 @@ class Conversation:
     async def confirm(self, review_id: str, agreed: bool) -> AsyncIterator[Event]:
         """The user's yes or no to what they were shown. A reviewer's review cannot be decided here."""
         with within(self._scope):
-            oldest = await self._database.all("unfinished_turns", conversation=self._id)
-            runs = [await self._clerk.get(row["id"]) for row in oldest[:1]]
+            oldest = await self._turns.unfinished_turns(self._id)
+            runs = [await self._client.get(run_id) for run_id, _, _ in oldest[:1]]
             asked = [run for run in runs if (it := _confirmation(run)) and it.id == review_id]
             if not asked:
                 raise NotFoundError(f"This conversation has no open confirmation {shorten(review_id, 60)!r}.")
-            [last] = await self._database.all("last_entry", id=asked[0].id)
+            last = await Entries(self._client.database).last_entry(asked[0].id)
         verdict: Any = "approve" if agreed else "reject"
-        return self._follow(asked[0].id, last["seq"], partial(self._decide, review_id, verdict))
+        return self._follow(asked[0].id, last, partial(self._decide, review_id, verdict))
 
     def follow(self, run_id: str) -> AsyncIterator[Event]:
         """A turn's events from its start, as after a lost connection. One that was cut short is carried on."""
@@ -99,7 +99,7 @@ class Conversation:
     async def turns(self, limit: int = 50) -> list[Turn]:
         """The latest, oldest first."""
         runs = (await self._latest(limit))[::-1]
-        started = await started_entries(self._database, [run.id for run in runs])
+        started = await self._client.started([run.id for run in runs])
         return [Turn(message=started[run.id].input["message"], outcome=_outcome(run)) for run in runs]
 
     @property
@@ -108,10 +108,10 @@ class Conversation:
 
     async def _decide(self, review_id: str, verdict: Any) -> None:
         with suppress(RefusedError):  # The same answer came twice.
-            await self._clerk.decide(review_id, verdict, by=self._speaker)
+            await self._runner.decide(review_id, verdict, by=self._speaker)
 
     async def _latest(self, limit: int) -> list[Run]:
-        return await with_reviews(self._database, await self._database.all("turns", conversation=self._id, limit=limit))
+        return await self._client.with_reviews(await self._turns.turns(self._id, limit))
 
     async def _follow(self, run_id: str, seen: int, first: _Step | None) -> AsyncIterator[Event]:
         """Steps come from the journal. Tokens come only if this process advances the run."""
@@ -127,12 +127,13 @@ class Conversation:
         with within(self._scope):
             driving = asyncio.create_task(self._drive(run_id, first))
         driving.add_done_callback(lambda _: news.set())
+        changes = progress(self._client.database, run_id, entries=True, nudge=news)
         try:
-            while True:
+            async for _ in changes:
                 is_over, latest, drafts[:] = driving.done(), drafts[-1:], []
-                while rows := await self._database.all("calls_after", conversation=self._id, id=run_id, after=seen):
-                    for row in rows:
-                        seen, entry = row["seq"], decode(row["kind"], row["payload"], row["at"])
+                while calls := await self._turns.calls_after(self._id, run_id, seen):
+                    for call in calls:
+                        seen, entry = call.seq, decode(call.kind, call.payload, call.at)
                         assert isinstance(entry, Result | Failure)
                         if not entry.parent and entry.tool not in (*MODEL_CALLS, *BUILT_IN):
                             shown, failed = "", isinstance(entry, Failure) and entry.error
@@ -143,31 +144,29 @@ class Conversation:
                         yield Event(kind="token", run=run_id, text=added)
                 if is_over:
                     break
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), _LOOK_SECONDS)
-                news.clear()
-            yield _outcome(driving.result())
+            yield _outcome(await driving)
         finally:
             listeners.remove(listen)
             driving.cancel()
+            await changes.aclose()
 
     async def _drive(self, run_id: str, first: _Step | None) -> Run:
         """Carries on the turns before it too, since their process may have died and there may be no worker."""
         if first:
             await first()
-        while turns := await self._database.all("unfinished_turns", conversation=self._id):
-            head = turns[0]
-            if turns[1:] and head["status"] == "waiting" and _confirmation(await self._clerk.get(head["id"])):
+        while turns := await self._turns.unfinished_turns(self._id):
+            head, status, wake_at = turns[0]
+            if turns[1:] and status == "waiting" and _confirmation(await self._client.get(head)):
                 with suppress(RefusedError):  # They have said something else since, which is no yes.
-                    await self._clerk.cancel(head["id"], by=self._speaker)
+                    await self._runner.cancel(head, by=self._speaker)
                 continue
-            nap = head["wake_at"] and (head["wake_at"] - clock.now()).total_seconds()
-            waits_long = head["status"] not in RUNNABLE and (nap is None or nap > _LONGEST_NAP)
-            if waits_long or all(turn["id"] != run_id for turn in turns):
+            nap = (wake_at - clock.now()).total_seconds() if wake_at else None
+            waits_long = status not in RUNNABLE and (nap is None or nap > _LONGEST_NAP)
+            if waits_long or all(turn != run_id for turn, _, _ in turns):
                 break
             await asyncio.sleep(max(nap or 0, 0))
-            await self._runner.carry_on(head["id"])
-        return await self._clerk.get(run_id)
+            await self._runner.carry_on(head)
+        return await self._client.get(run_id)
 
 
 def _confirmation(run: Run) -> Review | None:

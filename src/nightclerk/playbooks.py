@@ -7,7 +7,7 @@ from nightclerk.execution.run.tasks import current_task
 from nightclerk.execution.tool import tool
 from nightclerk.execution.tools.sends import idempotency_key
 from nightclerk.monitoring import outbox
-from nightclerk.runtime import maintenance
+from nightclerk.runtime.client import Client
 
 __all__ = ["hold_tool", "notify", "release_tool", "until_resolved"]
 
@@ -21,7 +21,7 @@ async def hold_tool(name: str) -> str | None:
     if name in __all__:
         raise ToolError("refused", f"A hold on {name} could never be released.")
     if context.resources:
-        await maintenance.hold(context.resources.database, name, context.run_id, owner=context.run_id)
+        await Client.of(context.resources).hold(name, context.run_id, owner=context.run_id)
     return name if context.resources else None
 
 
@@ -35,7 +35,7 @@ async def release_tool(name: str) -> None:
 async def _release(name: str | None) -> None:
     context = (await current_task()).context
     if name and context.resources:
-        await maintenance.release(context.resources.database, name, context.run_id, owner=context.run_id)
+        await Client.of(context.resources).release(name, context.run_id, owner=context.run_id)
 
 
 @tool(effect="idempotent")

@@ -60,14 +60,12 @@ async def scratch_clerk(project: str | Path | None = None) -> AsyncIterator["Cle
 
 async def assert_drill_safe(clerk: "Clerk", run: "Run") -> None:
     """Drill a run, and raise AssertionError if any tool is unsafe. No other run may be under way in this process."""
+    from nightclerk.clerk import runner_of
     from nightclerk.evals.drill import drill
     from nightclerk.evals.simulation import LoadedProject
-    from nightclerk.runtime.selection import read_recording
 
-    runtime = clerk._runtime
-    report = await drill(
-        LoadedProject(runtime.project, runtime.code), await read_recording(clerk._database, runtime.key, run.id)
-    )
+    runtime = runner_of(clerk).runtime
+    report = await drill(LoadedProject(runtime.project, runtime.code), await runtime.client.recording(run.id))
     if not report.passed:
         raise AssertionError(
             "\n".join(f"{each.tool}: {each.why} {each.fix}" for each in [*report.unsafe, *report.missed])
@@ -87,12 +85,13 @@ class EvalCase:
 
 def eval_cases(project: str | Path | None = None, *suites: str) -> list[EvalCase]:
     """The suites' cases, to parametrize a test with. A suite whose threshold allows failures comes as one."""
+    from nightclerk.clerk import load_code
     from nightclerk.evals.simulation import LoadedProject
     from nightclerk.evals.suites.attempts import has_a_chat_model
     from nightclerk.evals.suites.evaluation import evaluate
     from nightclerk.evals.suites.loading import Suite, load_suites
 
-    loaded_project = LoadedProject.load(project)
+    loaded_project = LoadedProject.load(project, load_code)
 
     def check(suite: Suite) -> None:
         result = asyncio.run(evaluate(loaded_project, suite, live_model=has_a_chat_model(loaded_project)))

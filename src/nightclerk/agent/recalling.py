@@ -1,6 +1,5 @@
 """What the agent brings to a goal: the conversation so far, knowledge, facts about the user, and lessons."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +17,8 @@ from nightclerk.knowledge import search_knowledge
 from nightclerk.lessons import recall_lessons
 from nightclerk.models.chat import NO_MODEL
 from nightclerk.people import recall_facts
-from nightclerk.runtime.selection import read_recording
+from nightclerk.runtime.client import Client
+from nightclerk.storage.stores.turns import Turns
 
 
 async def is_in_a_conversation() -> bool:
@@ -37,16 +37,16 @@ async def recall_conversation() -> Memory:
     """What the turn before this one left, once it is over."""
     context, before = (await current_task()).context, None
     while context.resources:
-        if not (turn := await context.resources.database.one("turns_before", id=context.run_id, before=before)):
+        if not (turn := await Turns(context.resources.database).turns_before(context.run_id, before)):
             break
-        if turn["must_wait"]:
+        if turn.must_wait:
             park({"type": "earlier turn"})
-        if not (left := json.loads(turn["summary"]).get("output", {}).get("memory")):
-            before = turn["id"]
+        if not (left := turn.summary.get("output", {}).get("memory")):
+            before = turn.id
             continue
         memory = Memory(**left)
-        if turn["status"] != "completed":
-            recording = await read_recording(context.resources.database, context.resources.key, turn["id"])
+        if turn.status != "completed":
+            recording = await Client.of(context.resources).recording(turn.id)
             made = [(c.tool or "", c.final_args) for c in recording.calls.values() if c.stands and not c.parent]
             stands = [f"{name} {to_json(args)}" for name, args in made]
             for counted in ((each["tool"], each["args"]) for each in recording.output.get("done", ())):
@@ -54,7 +54,7 @@ async def recall_conversation() -> Memory:
                     made.remove(counted)
             memory.uncounted += made
             writes = f"These writes stand, or may: {'; '.join(stands)}" if stands else "No write of it stands"
-            told = f"That request ended {turn['status']}. {writes}."
+            told = f"That request ended {turn.status}. {writes}."
             close_open_calls(memory, told)
             memory.history.append({"role": "assistant", "content": f"({told})"})
         return memory

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nightclerk.clerk import Clerk
 from nightclerk.cli.output.printing import complain, print_json, progress_bar, say
 from nightclerk.cli.tables import read_mappable
 from nightclerk.core.errors import RefusedError, UsageError, unknown
 from nightclerk.execution.loop.inputs import InputShape, check_storable
 from nightclerk.files.cells import AmbiguousError, cell_value
 from nightclerk.files.rows import Row, plain_name
-from nightclerk.runtime.runner import KeyInUseError, Runner, RunOptions
-from nightclerk.runtime.runs import Run, get_run
+from nightclerk.runtime.creation import KeyInUseError, RunOptions
+from nightclerk.runtime.runner import Runner
+from nightclerk.runtime.runs import Run
 from nightclerk.storage.values import fingerprint
 
 _PLAINLY = {"day_first": "Write it as YYYY-MM-DD.", "decimal_mark": "Write it without grouping."}
@@ -76,8 +76,7 @@ class Batch:
     detach: bool
     concurrency: int
 
-    async def run(self, clerk: Clerk) -> Outcome:
-        runner = clerk._runner
+    async def run(self, runner: Runner) -> Outcome:
         shape = runner.runtime.code.process(self.graph).input
         mapped = self._mapped(shape)
         named = [*mapped, *filter(None, [self.key_column])]
@@ -109,9 +108,9 @@ class Batch:
         return outcome
 
     async def _run_row(self, runner: Runner, position: int, row: _Input, outcome: Outcome) -> None:
-        line, options = row.line, replace(self.options, key=row.key)
+        line, options = row.line, replace(self.options, key=row.key, beside=row.other_cells)
         try:
-            created = await runner.create(self.graph, row.given, options, hold=not self.detach, beside=row.other_cells)
+            created = await runner.create(self.graph, row.given, options, hold=not self.detach)
             if not self.detach:
                 await runner.carry_on(created.run_id, created.acquired)
         except KeyInUseError as error:
@@ -125,7 +124,7 @@ class Batch:
             outcome.bad_rows.append((line, str(error)))
             return
         outcome.repeats += created.created_at is None
-        run = await get_run(runner.database, created.run_id)
+        run = await runner.client.get(created.run_id)
         outcome.by_position[position] = line, run
 
     def _mapped(self, shape: InputShape) -> dict[str, str]:

@@ -8,64 +8,54 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from nightclerk.clerk import Clerk
-    from nightclerk.core.journal.chain import JournalKey, StoredJournal
+    from nightclerk.core.journal.chain import StoredJournal
     from nightclerk.evals.exports import Export
     from nightclerk.evals.simulation import LoadedProject
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
+    from nightclerk.runtime.runner import Runner
     from nightclerk.runtime.runs import Run
-    from nightclerk.storage.database import Database
 
 T = TypeVar("T")
 
 
-def with_clerk(project: Path | None, work: Callable[["Clerk"], Awaitable[T]]) -> T:
-    from nightclerk.clerk import Clerk
+def with_runner(project: Path | None, work: Callable[["Runner"], Awaitable[T]]) -> T:
+    from nightclerk.clerk import open_runner
 
     async def opened() -> T:
-        async with Clerk.open(project) as clerk:
-            return await work(clerk)
+        async with open_runner(project) as runner:
+            return await work(runner)
 
     return quietly(opened())
 
 
-def with_database(folder: Path | None, work: Callable[["Project", "Database"], Awaitable[T]]) -> T:
+def with_client(folder: Path | None, work: Callable[["Project", "Client"], Awaitable[T]], *, keyed: bool = True) -> T:
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
-    from nightclerk.storage.database import Database, database_url
 
     project = Project.find(folder)
 
     async def connected() -> T:
-        async with Database.open(database_url(project.root), project.settings.lease_seconds) as database:
-            return await work(project, database)
+        async with Client.open(project, keyed=keyed) as client:
+            return await work(project, client)
 
     return asyncio.run(connected())
 
 
-async def checked_key(project: "Project", database: "Database") -> "JournalKey":
-    from nightclerk.core.journal.chain import JournalKey
-    from nightclerk.storage.journals import check_key
-
-    await check_key(key := JournalKey.of_project(project.root), database)
-    return key
-
-
 def read_run(project: Path | None, name: str) -> tuple["Run", "StoredJournal"]:
-    from nightclerk.runtime.runs import find_run
-    from nightclerk.storage.journals import read_journal
+    async def read(_: "Project", client: "Client") -> tuple["Run", "StoredJournal"]:
+        run = await client.find(name)
+        return run, await client.journal(run.id)
 
-    async def read(found: "Project", database: "Database") -> tuple["Run", "StoredJournal"]:
-        run = await find_run(database, key := await checked_key(found, database), name)
-        return run, await read_journal(database, key, run.id)
-
-    return with_database(project, read)
+    return with_client(project, read)
 
 
 def load_project(project: Path | None) -> "LoadedProject":
+    from nightclerk.clerk import load_code
     from nightclerk.evals.simulation import LoadedProject
 
     with redirect_stdout(sys.stderr):
-        return LoadedProject.load(project)
+        return LoadedProject.load(project, load_code)
 
 
 def quietly(work: Coroutine[Any, Any, T]) -> T:
@@ -88,13 +78,12 @@ def read_runs(project: Path | None, targets: list[str], *, to_execute: bool = Tr
 def read_stored(project: Path | None, names: list[str]) -> list["Export"]:
     from nightclerk.evals.exports import Export
     from nightclerk.runtime.projects.builds import stored_build
-    from nightclerk.runtime.runs import find_run
-    from nightclerk.runtime.selection import read_recording
 
-    async def read(found: "Project", database: "Database") -> list[Export]:
-        key = await checked_key(found, database)
-        recordings = [await read_recording(database, key, (await find_run(database, key, it)).id) for it in names]
-        builds = {code: await stored_build(database, code) for code in {each.started.code for each in recordings}}
+    async def read(found: "Project", client: "Client") -> list[Export]:
+        recordings = [await client.recording((await client.find(name)).id) for name in names]
+        builds = {
+            code: await stored_build(client.database, code) for code in {each.started.code for each in recordings}
+        }
         return [Export(each, builds[each.started.code]) for each in recordings]
 
-    return with_database(project, read)
+    return with_client(project, read)

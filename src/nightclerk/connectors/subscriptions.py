@@ -18,8 +18,8 @@ from nightclerk.core.journal.entries import Caller
 from nightclerk.core.scope import on_behalf_of
 from nightclerk.core.settings import Subscription, expanded
 from nightclerk.execution.tools.secrets import Secret
-from nightclerk.runtime.runner import Runner, RunOptions
-from nightclerk.runtime.runs import list_runs
+from nightclerk.runtime.creation import RunOptions
+from nightclerk.runtime.runner import Runner
 from nightclerk.storage.actions import record_action
 
 log = logging.getLogger("nightclerk.worker")
@@ -100,6 +100,5 @@ class Listener:
         return earlier if await self._started_at(earlier) else current
 
     async def _started_at(self, key: str) -> datetime | None:
-        digest = self._runner.runtime.key.run_key(key)
-        runs = await list_runs(self._runner.database, graph=self._subscription.process, key_digest=digest, limit=1)
+        runs = await self._runner.client.runs(graph=self._subscription.process, key=key, limit=1)
         return runs[0].created_at if runs else None

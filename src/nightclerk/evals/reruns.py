@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from nightclerk.clerk import Clerk
 from nightclerk.core import scope
 from nightclerk.core.errors import RefusedError
 from nightclerk.core.interceptor import Proceed, Send
@@ -18,11 +17,12 @@ from nightclerk.execution.pipeline.call import Call
 from nightclerk.execution.recording import Recording
 from nightclerk.execution.run.tasks import Task
 from nightclerk.execution.tools.definition import Route
+from nightclerk.runtime.creation import RunOptions
 from nightclerk.runtime.interceptors.rerun import Inheritance, lineage
 from nightclerk.runtime.interceptors.shadow import DOUBTED_GUARD, Shadow
-from nightclerk.runtime.runner import RunOptions
-from nightclerk.runtime.runs import Run, rerun_key, successor
-from nightclerk.runtime.selection import read_recording
+from nightclerk.runtime.runner import Runner
+from nightclerk.runtime.runs import Run, rerun_key
+from nightclerk.storage.stores.runs import Runs
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,10 @@ class _AsIfApplied(Inheritance, Shadow, SimulationInterceptor):
         return Inheritance.decision(self, task, review) or Shadow.decision(self, task, review)
 
 
-async def why_not(clerk: Clerk, record: Recording, *, named: bool) -> str | None:
+async def why_not(runner: Runner, record: Recording, *, named: bool) -> str | None:
     """A run that was `named`, by its id or its status, is rerun even if a person stopped it."""
-    run = await clerk.get(record.run_id)
-    if later := await successor(clerk._database, clerk._runtime.key, run):
+    run = await runner.client.get(record.run_id)
+    if later := await runner.client.successor(run):
         return f"It was already rerun as {later}."
     if run.status in ("cancelled", "paused") and not named:
         return f"It was {run.status}. To rerun it all the same, give its id."
@@ -85,7 +85,7 @@ async def why_not(clerk: Clerk, record: Recording, *, named: bool) -> str | None
 
 
 async def preview(
-    clerk: Clerk, loaded_project: LoadedProject, record: Recording, spec: Rerun, *, retry: bool
+    runner: Runner, loaded_project: LoadedProject, record: Recording, spec: Rerun, *, retry: bool
 ) -> Forecast | None:
     """None if today's code does just what the run did. With `retry`, a run that failed is forecast all the same."""
     difference = None
@@ -93,7 +93,7 @@ async def preview(
         difference = next(iter((await replay(loaded_project, record, live_model=spec.live_model)).differences), None)
         if difference is None and not (retry and record.ending.error):
             return None
-    interceptor = _AsIfApplied(await lineage(clerk._database, clerk._runtime.key, record.run_id), spec, loaded_project)
+    interceptor = _AsIfApplied(await lineage(runner.client, record.run_id), spec, loaded_project)
     played = await Simulation(loaded_project, record.run_id, record.started, interceptor).play()
     for step, address in interceptor.fence.turned_back if interceptor.fence else ():
         raise RefusedError(f"Step {step} connects to {address} outside any tool, which a rerun would repeat.")
@@ -110,26 +110,26 @@ async def preview(
     return Forecast(spec, difference, record.ending.status, ending_of(played), played.output, new, left)
 
 
-async def apply(clerk: Clerk, forecast: Forecast, *, by: str | None, detach: bool) -> Run:
+async def apply(runner: Runner, forecast: Forecast, *, by: str | None, detach: bool) -> Run:
     """Start the linked run. The one before it is cancelled first, so that nobody can resume it into the same writes."""
-    runner, spec = clerk._runner, forecast.spec
-    started = (await read_recording(runner.database, runner.runtime.key, spec.of)).started
+    spec = forecast.spec
+    started = (await runner.client.recording(spec.of)).started
     if started.conversation:
         raise RefusedError(f"Run {spec.of} is a turn of a conversation, so it cannot be run again on its own.")
     process = runner.runtime.code.process(started.graph)
     given = process.input.check(migrated_input(runner.runtime.code.process(started.process), started))
-    run = await clerk.get(spec.of)
+    run = await runner.client.get(spec.of)
     if run.status not in ENDED:
         if any(review.kind == "in_doubt" for review in run.reviews):
             raise RefusedError(f"Run {run.id} has a write in doubt. Decide its review first.")
         if run.status in RUNNABLE:
             raise RefusedError(f"Run {run.id} is under way. Try again once it has stopped.")
-        await clerk.cancel(run.id, by=f"{by or 'a caller'}, for a rerun")
+        await runner.cancel(run.id, by=f"{by or 'a caller'}, for a rerun")
     own = [tag for tag in run.tags if not tag.startswith(("rerun", "experiment:", "suspect", "audit", "corrected"))]
     linked = RunOptions(rerun_key(run.id), tags=[*own[:48], "rerun", f"rerun:{run.id}"], rerun=spec)
     with scope.within(started.scope):
         created = await runner.create(started.graph, given, linked, hold=not detach)
-    await runner.database.all("inherit_people", id=created.run_id, others=[run.id])
+    await Runs(runner.database).inherit_people(created.run_id, [run.id])
     if not detach:
         await runner.carry_on(created.run_id, created.acquired)
-    return await clerk.get(created.run_id)
+    return await runner.client.get(created.run_id)

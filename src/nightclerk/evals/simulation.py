@@ -34,7 +34,6 @@ from nightclerk.execution.recording import Recording
 from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.lost_context import run_under_way
 from nightclerk.execution.run.memory_coordinator import MemoryCoordinator
-from nightclerk.runtime.projects.loading import load_code
 from nightclerk.runtime.projects.project import Project
 from nightclerk.storage.serde import SERDE, naming_fields, with_errors_as_text
 
@@ -49,7 +48,7 @@ class LoadedProject:
     code: Code
 
     @classmethod
-    def load(cls, path: str | Path | None) -> "LoadedProject":
+    def load(cls, path: str | Path | None, load_code: Callable[[Project], Code]) -> "LoadedProject":
         project = Project.find(path)
         with no_key_needed():
             return cls(project, load_code(project))

@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from nightclerk.storage.queries import Label, Labels, Sealed
+
 Standing = Literal["proposed", "approved", "superseded", "retired"]
 
 
@@ -31,18 +33,18 @@ class KnowledgeEntry(BaseModel):
     lineage: str
     version: int = 1
     status: Standing = "proposed"
-    text: str
-    source: str
-    heading: str = ""
+    text: Sealed
+    source: Label
+    heading: Sealed = ""
     page: int | None = None
-    tags: list[str] = Field(default_factory=list)
+    tags: Labels = Field(default_factory=list)
     valid_from: datetime | None = None
     valid_until: datetime | None = None
     proposed_by: str
     proposed_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     approved_by: list[str] = Field(default_factory=list)
     retired_by: str | None = None
-    reason: str | None = None
+    reason: Sealed | None = None
 
     @property
     def _searched_text(self) -> str:

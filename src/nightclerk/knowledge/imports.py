@@ -1,17 +1,19 @@
 """Brings documents into knowledge. Only the pieces that changed become new versions."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from nightclerk.core.errors import UsageError
-from nightclerk.core.masking import mask
 from nightclerk.files.documents import Section, read_document
 from nightclerk.knowledge.entries import KnowledgeEntry
 from nightclerk.knowledge.pieces import documents_under, pieces_of
-from nightclerk.knowledge.vetting import Knowledge, add_approval, add_version
+from nightclerk.knowledge.vetting import Knowledge
+
+log = logging.getLogger("nightclerk.worker")
 
 SHIPPED = "memory"
 
@@ -30,6 +32,13 @@ async def load_shipped(knowledge: Knowledge, by: str, progress: Callable[[int], 
     """Whoever loads the project's own files vouches for them, in the approvers' place."""
     folder = knowledge._root / SHIPPED
     return await import_documents(knowledge, [folder] * folder.is_dir(), by, progress, approved=True)
+
+
+async def import_on_schedule(knowledge: Knowledge, schedule: str, path: Path) -> None:
+    report = await import_documents(knowledge, [path], f"schedule {schedule}")
+    for problem in report.problems:
+        log.warning("Schedule %s: %s", schedule, problem)
+    log.info("Schedule %s proposed %d pieces.", schedule, len(report.new))
 
 
 async def import_documents(
@@ -58,8 +67,8 @@ async def import_documents(
                 report.problems.append(str(error))
             report.files += 1
             progress(report.files)
-        known = await knowledge._database.all("imported_sources") if path.is_dir() else []
-        for gone in sorted({row["source"] for row in known} - files.keys()):
+        known = await knowledge._store.imported_sources() if path.is_dir() else []
+        for gone in sorted({each.source for each in known} - files.keys()):
             if gone.startswith(f"{_source(root, path)}/"):
                 await _bring_in_line(knowledge, gone, [], by, approved, {}, report, [])
     return report
@@ -79,28 +88,27 @@ async def _bring_in_line(
     report: Report,
     unreadable: list[int],
 ) -> None:
-    async with knowledge._database.transaction() as session:
-        await session.all("lock_knowledge")
+    async with knowledge._editing() as editor:
+        await editor.lock_knowledge()
         # Each piece's latest imported version. One that people retired or edited since is not proposed again.
-        rows = await session.all("imported_pieces", source=session.cipher.label_forms(source))
-        stored = [KnowledgeEntry(**row) for row in rows]
+        stored = await editor.imported_pieces(source)
         left = {(each.heading, each.text): each for each in stored if each.text}
-        wanted = {(mask(piece.heading), mask(piece.text)): piece for piece in pieces}
+        wanted = {(editor.mask(piece.heading), editor.mask(piece.text)): piece for piece in pieces}
         versions: list[KnowledgeEntry] = []
         for same in [key for key in wanted if key in left]:
             entry, piece = left.pop(same), wanted.pop(same)
             report.unchanged += 1
             if entry.page != piece.page:
-                await session.all("move_knowledge", id=entry.id, page=piece.page)
+                await editor.move_knowledge(entry.id, piece.page)
             versions += [entry] * (approved and entry.status == "proposed")
         by_heading: dict[str, list[KnowledgeEntry]] = {}
         for entry in (each for each in left.values() if each.page not in unreadable):
             by_heading.setdefault(entry.heading, []).append(entry)
         for piece in wanted.values():
-            old = earlier.pop(0) if (earlier := by_heading.get(mask(piece.heading))) else None
-            versions.append(await add_version(session, old, by, source=source, imported=True, **vars(piece), **options))
+            old = earlier.pop(0) if (earlier := by_heading.get(editor.mask(piece.heading))) else None
+            versions.append(await editor.add_version(old, by, source=source, imported=True, **vars(piece), **options))
         for gone in (each for rest in by_heading.values() for each in rest if each.status != "retired"):
-            versions.append(await add_version(session, gone, by, text="", imported=True))
+            versions.append(await editor.add_version(gone, by, text="", imported=True))
         for entry in versions if approved else ():
-            await add_approval(session, entry, by, enough=True)
+            await editor.add_approval(entry, by, enough=True)
     report.new += [each.id for each in versions]

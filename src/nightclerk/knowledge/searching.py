@@ -7,7 +7,6 @@ from functools import lru_cache
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
-from psycopg.rows import DictRow
 
 from nightclerk.core import clock
 from nightclerk.core.errors import ToolError, UsageError
@@ -15,8 +14,10 @@ from nightclerk.core.labels import new_id
 from nightclerk.core.settings import Settings
 from nightclerk.knowledge.entries import Hit, KnowledgeEntry
 from nightclerk.knowledge.index import Index, Shelf, Vector, unit
+from nightclerk.knowledge.store import Found, KnowledgeStore
 from nightclerk.models.embeddings import embeddings
 from nightclerk.storage.database import Database
+from nightclerk.storage.stores.installation import Installation
 from nightclerk.storage.values import fingerprint
 
 LONGEST_QUERY = 2000
@@ -75,7 +76,7 @@ def checked_query(query: str, k: int) -> str:
 
 class Searcher:
     def __init__(self, database: Database, settings: Settings, shelf: Shelf, tenant: str) -> None:
-        self._database, self._settings, self._shelf, self._tenant = database, settings, shelf, tenant
+        self._store, self._settings, self._shelf, self._tenant = KnowledgeStore(database), settings, shelf, tenant
         self._model = fingerprint([settings.embedding_model, bool(settings.embedding_url)])[:12]
         self._index: Index | None = None
         self._following = asyncio.Lock()
@@ -89,71 +90,70 @@ class Searcher:
         at: datetime | None,
         vector: Vector | None = None,
     ) -> list[Hit]:
-        if not (query := checked_query(query, k)) or not (self._index or await self._latest()):
+        if not (query := checked_query(query, k)) or not (self._index or await self._store.knowledge_revision()):
             return []
         if vector is None:
             [vector] = await asyncio.to_thread(embedded, self._settings, [query])
-        forms = self._database.cipher.label_forms
-        filters: dict[str, object] = {"source": forms(source), "at": at or clock.now()}
-        filters |= {"tags": [each for tag in tags for each in forms(tag) or ()], "wanted_tags": len(set(tags))}
+        wanted = query, vector, max(k * 2, _CANDIDATES), source, tags, at or clock.now()
         try:
-            scored = await self._scored(query, vector, max(k * 2, _CANDIDATES), filters)
+            scored = await self._scored(*wanted)
         except ToolError:  # A server may have lost the collection. Opening it again rebuilds it.
             await self.close()
-            scored = await self._scored(query, vector, max(k * 2, _CANDIDATES), filters)
+            scored = await self._scored(*wanted)
         best = sorted(scored, key=lambda each: -each[0])[:k]
-        return [Hit(**row, score=round(score, 4)) for score, row in best if score >= self._settings.knowledge.relevance]
+        return [
+            Hit(**it._asdict(), score=round(score, 4))
+            for score, it in best
+            if score >= self._settings.knowledge.relevance
+        ]
 
     async def _scored(
-        self, query: str, vector: Vector, most: int, filters: dict[str, object]
-    ) -> list[tuple[float, DictRow]]:
-        narrow = bool(filters["source"] or filters["tags"])
+        self, query: str, vector: Vector, most: int, source: str | None, tags: Sequence[str], at: datetime
+    ) -> list[tuple[float, Found]]:
+        narrow = bool(source is not None or tags)
         index = self._index or await self.follow()
         while True:
             among = None
             if narrow:
-                rows = await self._database.all("knowledge_matching", **filters)
-                index, among = await self.follow(), [row["id"] for row in rows]
+                among = await self._store.knowledge_matching(source, tags, len(set(tags)), at)
+                index = await self.follow()
             found = {} if among == [] else await asyncio.to_thread(index.candidates, query, vector, most, among)
-            rows = await self._database.all("knowledge_found", ids=" ".join(found), model=self._model, at=filters["at"])
-            latest, rows = rows[0]["latest"], [row for row in rows if row["id"]]
+            rows = await self._store.knowledge_found(" ".join(found), self._model, at)
+            latest, rows = rows[0].latest, [row for row in rows if row.id]
             if latest != index.revision:
                 index = await self.follow()
             elif len(rows) < len(found) / 2 and not narrow:  # Those that are not in effect crowd the others out.
                 narrow = True
             else:
-                return [(float((_unpacked(row["vector"]) @ vector).max()) + found[row["id"]], row) for row in rows]
+                return [(float((_unpacked(row.vector) @ vector).max()) + found[row.id], row) for row in rows]
 
     async def follow(self, *, afresh: bool = False) -> Index:
         """Bring the index up to the database's latest change."""
         async with self._following:
             if self._index is None:
-                [own] = await self._database.all("agree_on", name="knowledge_index", value=new_id("nightclerk"))
-                name = f"{own['value']}_{self._model}"
+                own = await Installation(self._store.executor).agree_on("knowledge_index", new_id("nightclerk"))
+                name = f"{own}_{self._model}"
                 self._index = await asyncio.to_thread(Index, self._shelf, name, self._tenant)
             index = self._index
             # After a restore, the index may be of changes that the database no longer has.
-            if afresh or index.revision > await self._latest():
+            if afresh or index.revision > await self._store.knowledge_revision():
                 await asyncio.to_thread(index.clear)
-            while rows := await self._database.all("knowledge_changes", after=index.revision):
-                entries = [KnowledgeEntry(**row) for row in rows]
+            while entries := await self._store.knowledge_changes(index.revision):
                 live = [each for each in entries if each.status == "approved" and each.text]
                 added = [
                     (each.id, each._searched_text, v) for each, v in zip(live, await self.vectors(live), strict=True)
                 ]
                 removed = [each.id for each in entries if each.status != "approved"]
-                await asyncio.to_thread(index.apply, added, removed, rows[-1]["revision"])
+                await asyncio.to_thread(index.apply, added, removed, entries[-1].revision)
             return index
 
-    async def vectors(self, entries: list[KnowledgeEntry]) -> list[Vector]:
+    async def vectors(self, entries: Sequence[KnowledgeEntry]) -> list[Vector]:
         """Each is computed once for a model, and kept in the database for every process."""
-        rows = await self._database.all("knowledge_vectors", ids=[each.id for each in entries], model=self._model)
-        known = {row["id"]: _unpacked(row["vector"]) for row in rows}
+        rows = await self._store.knowledge_vectors([each.id for each in entries], self._model)
+        known = {entry_id: _unpacked(vector) for entry_id, vector in rows}
         if missing := {each.id: each for each in entries if each.id not in known}:
             made = await asyncio.to_thread(embedded_in_parts, self._settings, list(missing.values()))
-            await self._database.all(
-                "keep_vectors", ids=list(missing), model=self._model, vectors=[packed(v) for v in made]
-            )
+            await self._store.keep_vectors(list(missing), self._model, [packed(v) for v in made])
             known |= zip(missing, made, strict=True)
         return [known[each.id][0] for each in entries]
 
@@ -162,6 +162,3 @@ class Searcher:
             if index := self._index:
                 self._index = None
                 await asyncio.to_thread(index.close)
-
-    async def _latest(self) -> int:
-        return int((await self._database.all("knowledge_revision"))[0]["latest"])

@@ -1,19 +1,22 @@
 """Vetted knowledge: nothing is searchable until enough people, none of them its proposer, have approved it."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nightclerk.core.errors import ForbiddenError, NotFoundError, RefusedError, UsageError, needing, shorten
 from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.labels import could_be_an_id, folded, is_label, new_id
-from nightclerk.core.masking import mask
+from nightclerk.core.masking import mask_by
 from nightclerk.core.scope import current_scope
-from nightclerk.core.settings import Settings
+from nightclerk.core.settings import Privacy, Settings
 from nightclerk.execution.run.resources import Resources
 from nightclerk.knowledge.entries import Hit, KnowledgeEntry, Standing
+from nightclerk.knowledge.store import KnowledgeStore
 from nightclerk.storage.actions import record_action
 from nightclerk.storage.cipher import is_sealed
 from nightclerk.storage.database import Database, Session
@@ -32,6 +35,7 @@ class Knowledge:
 
     def __init__(self, database: Database, settings: Settings, root: Path, key: JournalKey) -> None:
         self._database, self._settings, self._root, self._key = database, settings, root, key
+        self._store = KnowledgeStore(database)
         self._shelf: Shelf | None = None
         self._searchers: dict[str, Searcher] = {}
 
@@ -47,10 +51,8 @@ class Knowledge:
     ) -> KnowledgeEntry:
         """Put a text before the approvers. It is in effect from `valid_from`, and until `valid_until`."""
         options = {"tags": tags, "valid_from": valid_from, "valid_until": valid_until}
-        async with self._database.transaction() as session:
-            return await add_version(
-                session, None, by, text=_text(text), source=source, person=self._person(), **options
-            )
+        async with self._editing() as editor:
+            return await editor.add_version(None, by, text=_text(text), source=source, person=self._person(), **options)
 
     async def edit(
         self,
@@ -62,15 +64,15 @@ class Knowledge:
         valid_until: datetime | None = None,
     ) -> KnowledgeEntry:
         """Propose a new version, which needs its own approvals. The old one stays until the new one is in effect."""
-        async with self._database.transaction() as session:
-            old = await _locked(session, entry_id)
+        async with self._editing() as editor:
+            old = await editor.locked(entry_id)
             until = valid_until or (old.valid_until if valid_from is None else None)
             options = {"valid_from": valid_from or old.valid_from, "valid_until": until, "person": self._person()}
-            return await add_version(session, old, by, text=_text(text), **options)
+            return await editor.add_version(old, by, text=_text(text), **options)
 
     async def approve(self, entry_id: str, *, by: str) -> KnowledgeEntry:
-        async with self._database.transaction() as session:
-            entry = await _locked(session, entry_id)
+        async with self._editing() as editor:
+            entry = await editor.locked(entry_id)
             if entry.status != "proposed":
                 raise RefusedError(f"{entry.id} is {entry.status}, so it takes no approval.")
             if _person(by) == _person(entry.proposed_by):
@@ -78,20 +80,19 @@ class Knowledge:
             if _person(by) in map(_person, entry.approved_by):
                 raise RefusedError(f"{by} has already approved {entry.id}. It needs different people.")
             enough = len(entry.approved_by) + 1 >= self._settings.knowledge.approvals
-            return await add_approval(session, entry, by.strip(), enough=enough)
+            return await editor.add_approval(entry, by.strip(), enough=enough)
 
     async def retire(self, entry_id: str, *, by: str, reason: str) -> KnowledgeEntry:
         """Take an entry out of search, or turn a proposal down."""
         _person(by)
         if not isinstance(reason, str) or not reason.strip():
             raise UsageError("Retiring needs a reason.")
-        async with self._database.transaction() as session:
-            entry = await _locked(session, entry_id)
+        async with self._editing() as editor:
+            entry = await editor.locked(entry_id)
             if entry.status not in ("proposed", "approved"):
                 raise RefusedError(f"{entry.id} is already {entry.status}.")
-            [row] = await session.all("retire_knowledge", id=entry.id, by=by.strip(), reason=mask(_text(reason)))
-            await record_action(session, "retire knowledge", entry.id, by)
-        return KnowledgeEntry(**row)
+            await record_action(editor.executor, "retire knowledge", entry.id, by)
+            return await editor.retire_knowledge(entry.id, by.strip(), editor.mask(_text(reason)))
 
     async def search(
         self, query: str, k: int = 5, *, source: str | None = None, tags: Sequence[str] = (), at: datetime | None = None
@@ -101,17 +102,14 @@ class Knowledge:
         return await self._searcher.search(query, k, source, tags, at)
 
     async def get(self, entry_id: str) -> KnowledgeEntry:
-        return await _found(self._database, entry_id)
+        return await _found(self._store, entry_id)
 
     async def entries(
         self, status: Standing = "proposed", *, after: str | None = None, limit: int = 50
     ) -> list[KnowledgeEntry]:
         """The oldest first. `after` is the id of the last one on the page before."""
         after = (await self.get(after)).id if after else None
-        return [
-            KnowledgeEntry(**row)
-            for row in await self._database.all("knowledge_page", status=status, after=after, limit=limit)
-        ]
+        return await self._store.knowledge_page(status, after, limit)
 
     async def near_duplicates(self, entry_id: str) -> list[Hit]:
         """Other pieces, approved or proposed, that say much the same. Their `score` is by meaning alone."""
@@ -120,10 +118,8 @@ class Knowledge:
             return []
         [vector] = await self._searcher.vectors([entry])
         hits = await self._searcher.search(entry._searched_text, 10, None, (), None, vector)
-        rows = await self._database.all(
-            "knowledge_beside", id=entry.id, ids=[hit.id for hit in hits], limit=_PROPOSALS_COMPARED
-        )
-        others = [KnowledgeEntry(**row) for row in rows if row["lineage"] != entry.lineage and row["text"]]
+        beside = await self._store.knowledge_beside(entry.id, [hit.id for hit in hits], _PROPOSALS_COMPARED)
+        others = [each for each in beside if each.lineage != entry.lineage and each.text]
         alike = [
             each._as_hit(float(vector @ v))
             for each, v in zip(others, await self._searcher.vectors(others), strict=True)
@@ -131,12 +127,17 @@ class Knowledge:
         return sorted((hit for hit in alike if hit.score >= _ALIKE), key=lambda hit: -hit.score)[:5]
 
     async def _propose_once(self, entry_id: str, text: str, source: str, by: str, tags: Sequence[str]) -> None:
-        async with self._database.transaction() as session:
-            await session.all("lock_knowledge")
-            if not await session.all("knowledge", id=entry_id):
-                await add_version(
-                    session, None, by, entry_id, text=_text(text), source=source, tags=tags, person=self._person()
+        async with self._editing() as editor:
+            await editor.lock_knowledge()
+            if not await editor.knowledge(entry_id):
+                await editor.add_version(
+                    None, by, entry_id, text=_text(text), source=source, tags=tags, person=self._person()
                 )
+
+    @asynccontextmanager
+    async def _editing(self) -> AsyncIterator["Editor"]:
+        async with self._database.transaction() as session:
+            yield Editor(session, self._settings.privacy)
 
     @property
     def _searcher(self) -> "Searcher":
@@ -161,52 +162,44 @@ class Knowledge:
             await asyncio.to_thread(self._shelf.close)
 
 
-async def add_version(
-    session: Session, old: KnowledgeEntry | None, by: str, entry_id: str | None = None, /, **changes: Any
-) -> KnowledgeEntry:
-    """It takes the place of any version of the piece that is still only proposed."""
-    _person(by)
-    entry_id = entry_id or new_id("k")
-    kept = old.model_dump(include={"lineage", "source", "heading", "page", "tags"}) if old else {}
-    options: dict[str, Any] = {
-        "lineage": entry_id,
-        "heading": "",
-        "page": None,
-        "tags": (),
-        "valid_from": None,
-        "valid_until": None,
-    }
-    options |= {"imported": False, "person": None, "edits": old and old.id} | kept | changes
-    options |= {name: mask(options[name]) for name in ("text", "heading")}
-    _check_labels(options["source"], options["tags"], options["valid_from"], options["valid_until"])
-    options |= {
-        "source": session.cipher.seal_label(options["source"]),
-        "tags": session.cipher.seal_labels(options["tags"]),
-    }
-    [row] = await session.all("propose_knowledge", **options, id=entry_id, by=by.strip())
-    return KnowledgeEntry(**row)
+class Editor(KnowledgeStore):
+    """Changes in one transaction. It masks by its own project's rules, since the process may have several open."""
+
+    def __init__(self, session: Session, privacy: Privacy) -> None:
+        super().__init__(session)
+        self.mask = partial(mask_by, privacy)
+
+    async def locked(self, entry_id: str) -> KnowledgeEntry:
+        """One change at a time, so that revisions become visible in their order and no index skips one."""
+        await self.lock_knowledge()
+        return await _found(self, entry_id)
+
+    async def add_version(
+        self, old: KnowledgeEntry | None, by: str, entry_id: str | None = None, /, **changes: Any
+    ) -> KnowledgeEntry:
+        """It takes the place of any version of the piece that is still only proposed."""
+        _person(by)
+        entry_id = entry_id or new_id("k")
+        kept = old.model_dump(include={"lineage", "source", "heading", "page", "tags"}) if old else {}
+        fields: dict[str, Any] = {"lineage": entry_id, "heading": "", "tags": (), **kept, **changes}
+        fields |= {name: self.mask(fields[name]) for name in ("text", "heading")}
+        _check_labels(fields["source"], fields["tags"], fields.get("valid_from"), fields.get("valid_until"))
+        return await self.propose_knowledge(entry_id, by.strip(), old.id if old else None, **fields)
+
+    async def add_approval(self, entry: KnowledgeEntry, by: str, *, enough: bool) -> KnowledgeEntry:
+        approved = await self.approve_knowledge(entry.id, by, enough)
+        if enough:
+            await self.supersede_knowledge(entry.id)
+        await record_action(self.executor, "approve knowledge", entry.id, by)
+        return approved
 
 
-async def add_approval(session: Session, entry: KnowledgeEntry, by: str, *, enough: bool) -> KnowledgeEntry:
-    [row] = await session.all("approve_knowledge", id=entry.id, by=by, enough=enough)
-    if enough:
-        await session.all("supersede_knowledge", id=entry.id)
-    await record_action(session, "approve knowledge", entry.id, by)
-    return KnowledgeEntry(**row)
-
-
-async def _locked(session: Session, entry_id: str) -> KnowledgeEntry:
-    """One change at a time, so that revisions become visible in their order and no index skips one."""
-    await session.all("lock_knowledge")
-    return await _found(session, entry_id)
-
-
-async def _found(database: Database | Session, entry_id: str) -> KnowledgeEntry:
-    if not (could_be_an_id(entry_id) and (row := await database.one("knowledge", id=entry_id))):
+async def _found(store: KnowledgeStore, entry_id: str) -> KnowledgeEntry:
+    if not (could_be_an_id(entry_id) and (entry := await store.knowledge(entry_id))):
         raise NotFoundError(
             f"There is no entry {shorten(str(entry_id), 60)!r}. To list them: nightclerk knowledge list"
         )
-    return KnowledgeEntry(**row)
+    return entry
 
 
 def _person(name: str) -> str:

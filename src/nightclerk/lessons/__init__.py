@@ -18,9 +18,10 @@ from nightclerk.execution.run.tasks import current_task
 from nightclerk.execution.tool import tool
 from nightclerk.execution.tools.registry import BUILT_IN
 from nightclerk.execution.tools.sends import idempotency_key
-from nightclerk.lessons.records import WEAK_BELOW, ActionItem, Lesson, likeness, list_lessons
+from nightclerk.lessons.records import WEAK_BELOW, ActionItem, Lesson, Lessons, likeness
 from nightclerk.monitoring.failures import Pattern, failures, patterns, recent_failures
-from nightclerk.runtime.selection import read_recording
+from nightclerk.runtime.client import Client
+from nightclerk.storage.stores.runs import Runs
 
 __all__ = [
     "ActionItem",
@@ -45,7 +46,7 @@ async def recall_lessons(case: str = "", tool: str | None = None, k: Annotated[i
     task = await current_task()
     context, process = task.context, next(reversed(task.context.processes), None)
     if database := context.resources.database if context.resources else None:
-        stored = sorted(await list_lessons(database, "active", process), key=lambda each: -each.confidence)
+        stored = sorted(await Lessons(database).lessons("active", process), key=lambda each: -each.confidence)
         known = {each.id: each.lesson for each in stored}
     else:
         on_trial = [Lesson(**each) for each in json.loads(os.environ.get(_ON_TRIAL, "[]"))]
@@ -60,7 +61,7 @@ async def recall_lessons(case: str = "", tool: str | None = None, k: Annotated[i
     fitting = [name for name in known if scores[name] >= task.settings.knowledge.relevance]
     chosen = sorted(fitting, key=lambda name: -scores[name])[:k]
     if database and chosen and not context.journal.started.shadow:
-        await database.all("use_lessons", ids=chosen, run_id=context.run_id)
+        await Lessons(database).use_lessons(chosen, context.run_id)
     return [known[name] for name in chosen]
 
 
@@ -74,17 +75,17 @@ async def recurring_failures(days: float = 7, at_least: int = 3, most: int = 10)
     if not (context.resources):
         return []
     database, since = context.resources.database, clock.now() - timedelta(days=days)
-    await database.all("drop_abandoned_lessons")
-    latest = {each.signature: each for each in reversed(await list_lessons(database))}
+    await Lessons(database).drop_abandoned_lessons()
+    latest = {each.signature: each for each in reversed(await Lessons(database).lessons())}
     records = [
         each
         for each in await recent_failures(
-            database, context.resources.key, since, leaving_out=context.journal.started.graph
+            Client.of(context.resources), since, leaving_out=context.journal.started.graph
         )
         if not (old := latest.get(each.signature)) or (old.status in ("rejected", "archived") and each.at > old.since)
     ]
     found = patterns(records, at_least)[:most]
-    await database.all("inherit_people", id=context.run_id, others=[r.run for each in found for r in each.evidence])
+    await Runs(database).inherit_people(context.run_id, [r.run for each in found for r in each.evidence])
     return found
 
 
@@ -94,9 +95,10 @@ async def propose_lesson(signature: str, lesson: Lesson) -> str | None:
     context, lesson_id = (await current_task()).context, f"l_{idempotency_key().replace('-', '')[:12]}"
     if (database := context.resources.database if context.resources else None) is None:
         return None
-    about = {"process": lesson.process, "evidence": lesson.evidence, "signature": signature}
-    await database.all("propose_lesson", id=lesson_id, item=_stored(lesson), run_id=context.run_id, **about)
-    return next((each.id for each in await list_lessons(database, "proposed") if each.id == lesson_id), None)
+    await Lessons(database).propose_lesson(
+        lesson_id, lesson.process, signature, _stored(lesson), lesson.evidence, context.run_id
+    )
+    return next((each.id for each in await Lessons(database).lessons("proposed") if each.id == lesson_id), None)
 
 
 @tool(effect="idempotent", timeout=1800, breaker=None, concurrency=1)
@@ -106,18 +108,19 @@ async def apply_lesson(lesson_id: str, lesson: Lesson) -> Lesson:
     context, [*_, (_, approval)] = task.context, task.journal.history(task.owner or "").verdicts
     if not (context.resources and context.root):
         return lesson
-    active = await list_lessons(context.resources.database, "active")
+    active = await Lessons(context.resources.database).lessons("active")
     if lesson_id in [each.id for each in active]:
         return lesson
     if lesson_id not in [
-        each.id for each in await list_lessons(context.resources.database, "proposed", lesson.process)
+        each.id for each in await Lessons(context.resources.database).lessons("proposed", lesson.process)
     ]:
         raise ToolError("refused", f"There is no proposed lesson {lesson_id} for {lesson.process}.")
     await _pass_the_evals(
         context.root, lesson, [each.lesson for each in active if each.lesson.process == lesson.process]
     )
-    move = {"former": "proposed", "status": "active", "item": _stored(lesson), "by": approval.by}
-    if not await context.resources.database.all("move_lesson", id=lesson_id, **move):
+    if not await Lessons(context.resources.database).move_lesson(
+        lesson_id, "proposed", "active", _stored(lesson), approval.by
+    ):
         raise ToolError("not_found", f"There is no proposed lesson {lesson_id}.")
     return lesson
 
@@ -131,8 +134,7 @@ def _always(lesson: Lesson) -> str:
 async def drop_lesson(lesson_id: str) -> None:
     """Turn a proposed lesson down. Only later failures can bring it up again."""
     if resources := (await current_task()).context.resources:
-        database = resources.database
-        await database.all("move_lesson", id=lesson_id, former="proposed", status="rejected", item=None, by=None)
+        await Lessons(resources.database).move_lesson(lesson_id, "proposed", "rejected")
 
 
 @tool(effect="idempotent", timeout=300)
@@ -142,18 +144,18 @@ async def weigh_lessons() -> list[str]:
     if not (context.resources):
         return []
     database = context.resources.database
-    while uses := await database.all("unweighed_uses"):
-        for use in uses:
+    while uses := await Lessons(database).unweighed_uses():
+        for lesson_id, run_id, signature, status in uses:
             helped = None
             with suppress(RefusedError):  # It was erased.
-                met = failures(await read_recording(database, context.resources.key, use["run_id"]))
-                recurred = any(each.signature == use["signature"] for each in met)
-                helped = False if recurred else True if use["status"] == "completed" else None
-            await database.all("weigh_use", lesson=use["lesson"], run_id=use["run_id"], helped=helped)
-    old = [each for each in await list_lessons(database, "active") if clock.now() - each.since >= _PROBATION]
+                met = failures(await Client.of(context.resources).recording(run_id))
+                recurred = any(each.signature == signature for each in met)
+                helped = False if recurred else True if status == "completed" else None
+            await Lessons(database).weigh_use(lesson_id, run_id, helped)
+    old = [each for each in await Lessons(database).lessons("active") if clock.now() - each.since >= _PROBATION]
     weak = [each.id for each in old if each.confidence < WEAK_BELOW]
     for lesson_id in weak:
-        await database.all("move_lesson", id=lesson_id, former="active", status="archived", item=None, by=None)
+        await Lessons(database).move_lesson(lesson_id, "active", "archived")
     return weak
 
 

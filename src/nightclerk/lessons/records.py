@@ -1,6 +1,5 @@
 """Lessons as they are stored. One is advice that a run may read. Nothing in the call pipeline ever looks at it."""
 
-import json
 from datetime import date, datetime
 from typing import Annotated, Literal
 
@@ -8,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, computed_f
 
 from nightclerk.core.errors import needing
 from nightclerk.core.settings import Settings
+from nightclerk.core.statuses import Status
 from nightclerk.knowledge.keywords import terms
-from nightclerk.storage.database import Database
+from nightclerk.storage.queries import AS_SEALED_JSON, Sealed, Store, rows, statement
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 Standing = Literal["proposed", "active", "rejected", "archived"]
@@ -52,7 +52,7 @@ class StoredLesson(BaseModel):
     decided_by: str | None
     helped: int
     recurred: int
-    lesson: Lesson
+    lesson: Annotated[Lesson, AS_SEALED_JSON]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -61,12 +61,62 @@ class StoredLesson(BaseModel):
         return round((self.helped + 2) / (self.helped + self.recurred + 3), 3)
 
 
-async def list_lessons(
-    database: Database, status: Standing | None = None, process: str | None = None
-) -> list[StoredLesson]:
-    """The newest first."""
-    rows = await database.all("lessons", status=status, process=process)
-    return [StoredLesson(**row, lesson=json.loads(row["item"])) for row in rows]
+class Lessons(Store):
+    @rows(StoredLesson)
+    def lessons(self, status: Standing | None = None, process: str | None = None) -> str:
+        return """SELECT id, signature, status, item AS lesson, evidence, decided_by, since,
+                   (SELECT count(*) FROM nightclerk_lesson_uses WHERE lesson = id AND helped) AS helped,
+                   (SELECT count(*) FROM nightclerk_lesson_uses WHERE lesson = id AND NOT helped) AS recurred
+            FROM nightclerk_lessons WHERE tenant = %(tenant)s AND status = coalesce(%(status)s, status)
+                AND process = coalesce(%(process)s, process)
+            ORDER BY since DESC"""
+
+    @statement
+    def drop_abandoned_lessons(self) -> str:
+        return """DELETE FROM nightclerk_lessons AS lesson WHERE status = 'proposed' AND EXISTS (
+                SELECT FROM nightclerk_runs WHERE id = lesson.run_id
+                    AND status IN ('completed', 'cancelled', 'rolled_back')
+            )"""
+
+    @statement
+    def propose_lesson(
+        self, id: str, process: str, signature: str, item: Sealed, evidence: list[str], run_id: str
+    ) -> str:
+        return """INSERT INTO nightclerk_lessons (id, tenant, process, signature, item, evidence, run_id)
+            VALUES (%(id)s, %(tenant)s, %(process)s, %(signature)s, %(item)s, %(evidence)s, %(run_id)s)
+            ON CONFLICT DO NOTHING"""
+
+    @statement
+    def move_lesson(
+        self, id: str, former: Standing, status: Standing, item: Sealed | None = None, by: str | None = None
+    ) -> str:
+        return """UPDATE nightclerk_lessons
+            SET status = %(status)s, item = coalesce(%(item)s, item), decided_by = coalesce(%(by)s, decided_by),
+                since = clock_timestamp()
+            WHERE id = %(id)s AND tenant = %(tenant)s AND status = %(former)s"""
+
+    @statement
+    def use_lessons(self, ids: list[str], run_id: str) -> str:
+        return """INSERT INTO nightclerk_lesson_uses SELECT id, %(run_id)s FROM nightclerk_lessons
+            WHERE id = ANY(%(ids)s::text[]) ON CONFLICT DO NOTHING"""
+
+    @rows(tuple[str, str, str, Status])
+    def unweighed_uses(self) -> str:
+        return """SELECT lesson, use.run_id, signature, run.status FROM nightclerk_lesson_uses AS use
+            JOIN nightclerk_lessons AS it ON it.id = lesson JOIN nightclerk_runs AS run ON run.id = use.run_id
+            WHERE helped IS NULL AND it.tenant = %(tenant)s
+                AND run.status IN ('completed', 'failed', 'rolled_back', 'cancelled')
+            LIMIT 500"""
+
+    @statement
+    def weigh_use(self, lesson: str, run_id: str, helped: bool | None) -> str:
+        """A run that says nothing either way is dropped."""
+        return """WITH dropped AS (
+                DELETE FROM nightclerk_lesson_uses
+                WHERE lesson = %(lesson)s AND run_id = %(run_id)s AND %(helped)s::bool IS NULL
+            )
+            UPDATE nightclerk_lesson_uses SET helped = %(helped)s
+            WHERE lesson = %(lesson)s AND run_id = %(run_id)s AND %(helped)s::bool IS NOT NULL"""
 
 
 def likeness(settings: Settings, lesson: Lesson, case: str) -> float:

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from nightclerk.core import clock
 from nightclerk.core.errors import UsageError, shorten
 from nightclerk.monitoring import incidents
+from nightclerk.monitoring.incidents import Incidents
 from nightclerk.storage.database import Database
 
 
@@ -41,7 +42,7 @@ async def receive(database: Database, alerts: Alerts, tools: Collection[str]) ->
             facts = {"title": title, "tool": tool if tool in tools else None, "since": alert.starts_at, "last_at": now}
             await incidents.open_incident(database, key, report, cause="alert", runs=0, **facts)
             continue
-        for row in await database.all("incidents_of_key", key=key):
-            if not row["resolved_at"] and row["since"] <= alert.starts_at:
-                await database.all("update_incident", id=row["id"], last_at=now, runs=0, report=row["report"])
-                await incidents.resolve(database, incidents.Incident.of(row), "Alertmanager")
+        for incident in await Incidents(database).incidents_of_key(key):
+            if not incident.resolved_at and incident.since <= alert.starts_at:
+                await Incidents(database).update_incident(incident.id, now, 0, incident.report.model_dump())
+                await incidents.resolve(database, incident, "Alertmanager")

@@ -7,7 +7,6 @@ from datetime import datetime
 from string import Template
 
 import httpx
-from psycopg.rows import DictRow
 
 from nightclerk.core import clock
 from nightclerk.core.errors import RefusedError, shorten
@@ -15,12 +14,11 @@ from nightclerk.core.settings import expanded
 from nightclerk.execution.flow.reviews import checked_decision
 from nightclerk.execution.recording import Recording
 from nightclerk.monitoring import causes, incidents, outbox
-from nightclerk.monitoring.incidents import Incident, Measurement, Report
+from nightclerk.monitoring.derived import Derived, RecentErrors
+from nightclerk.monitoring.incidents import Incident, Incidents, Measurement, Report
 from nightclerk.monitoring.occurrences import occurrences
 from nightclerk.monitoring.playbooks import start_playbook
-from nightclerk.runtime import decisions, maintenance
 from nightclerk.runtime.runner import Runner
-from nightclerk.runtime.selection import read_recording
 
 _BAD_RUNS, _GOOD_RUNS = 100, 300
 _SECONDS_BETWEEN_REPORTS = 60
@@ -29,67 +27,66 @@ _SECONDS_BETWEEN_REPORTS = 60
 class Detection:
     def __init__(self, runner: Runner, console: str, client: httpx.AsyncClient) -> None:
         self._runner, self._runtime, self._database = runner, runner.runtime, runner.database
-        self._settings = runner.runtime.project.settings
+        self._settings, self._incidents = runner.runtime.project.settings, Incidents(runner.database)
+        self._derived = Derived(runner.database)
         self._console, self._client = console, client
         self._prometheus = expanded(self._settings.incidents.prometheus or "").rstrip("/")
         # By incident: when it was last reported on, and how many runs it had then.
         self._reported: dict[str, tuple[float, int]] = {}
 
     async def look(self) -> None:
-        opened = {row["key"]: Incident.of(row) for row in await self._database.all("open_incidents")}
-        for errors in await self._database.all("recent_errors"):
-            if incident := opened.get(key := f"{errors['source']} {errors['kind']}"):
+        opened = {each.key: each for each in await self._incidents.open_incidents()}
+        for errors in await self._derived.recent_errors():
+            if incident := opened.get(key := f"{errors.source} {errors.kind}"):
                 await self._update(incident, errors)
             elif self._too_many(errors):
                 await self._open(key, errors)
-        for row in await self._database.all("open_incidents"):
-            incident = Incident.of(row)
-            if not row["announced"]:
+        for incident in await self._incidents.open_incidents():
+            if not incident.announced:
                 await self._announce(incident)
             elif incident.cause == "errors" and clock.now() - incident.last_at > incidents.QUIET:
                 await incidents.resolve(self._database, incident, "a quiet hour")
         await self._let_playbooks_go_on()
-        for hold in await self._database.all("orphaned_holds"):
-            await maintenance.release(self._database, hold["tool"], "nightclerk", hold["owner"])
+        for tool, owner in await self._incidents.orphaned_holds():
+            await self._runner.client.release(tool, "nightclerk", owner)
 
-    def _too_many(self, errors: DictRow) -> bool:
+    def _too_many(self, errors: RecentErrors) -> bool:
         thresholds = self._settings.incidents
-        rose = errors["before"] and errors["latest"] >= errors["before"] * (1 + thresholds.rise / 100)
-        return bool(errors["hour"] >= thresholds.per_hour or rose)
+        rose = errors.before and errors.latest >= errors.before * (1 + thresholds.rise / 100)
+        return bool(errors.hour >= thresholds.per_hour or rose)
 
-    async def _open(self, key: str, errors: DictRow) -> None:
-        source, kind = errors["source"], errors["kind"]
-        report, runs = await self._report(source, kind, errors["first_at"])
+    async def _open(self, key: str, errors: RecentErrors) -> None:
+        source, kind = errors.source, errors.kind
+        report, runs = await self._report(source, kind, errors.first_at)
         tool = source if source in self._runtime.code.tools else None
-        when = {"since": errors["first_at"], "last_at": errors["last_at"]}
+        when = {"since": errors.first_at, "last_at": errors.last_at}
         title = f"{source} keeps failing: {kind}"
         await incidents.open_incident(
             self._database, key, report, cause="errors", title=title, tool=tool, runs=runs, **when
         )
 
-    async def _update(self, incident: Incident, errors: DictRow) -> None:
+    async def _update(self, incident: Incident, errors: RecentErrors) -> None:
         """Its count at once. Its report, which reads hundreds of journals, when the count doubles or after a minute."""
-        about = {"source": errors["source"], "kind": errors["kind"], "since": incident.since}
+        about = errors.source, errors.kind, incident.since
         reported_at, runs_then = self._reported.setdefault(incident.id, (time.monotonic(), incident.runs))
         report = incident.report
-        runs = (await self._database.all("runs_with_error", **about, limit=1))[0]["total"]
+        [(_, runs)] = await self._derived.runs_with_error(*about, 1)
         could_say_more = runs > runs_then or report.compared < _GOOD_RUNS / 10
         overdue = could_say_more and time.monotonic() - reported_at > _SECONDS_BETWEEN_REPORTS
         if overdue or runs >= 2 * runs_then:
-            fresh, runs = await self._report(**about)
+            fresh, runs = await self._report(*about)
             report = fresh.model_copy(update={"earlier": report.earlier, "measurement": await self._measure(incident)})
             self._reported[incident.id] = time.monotonic(), runs
-        if (report, errors["last_at"]) != (incident.report, incident.last_at):
-            await self._save(incident.id, errors["last_at"], runs, report)
+        if (report, errors.last_at) != (incident.report, incident.last_at):
+            await self._incidents.update_incident(incident.id, errors.last_at, runs, report.model_dump())
 
     async def _report(self, source: str, kind: str, since: datetime) -> tuple[Report, int]:
-        rows = await self._database.all("runs_with_error", source=source, kind=kind, since=since, limit=_BAD_RUNS)
-        bad = await self._recordings([row["run_id"] for row in rows])
+        rows = await self._derived.runs_with_error(source, kind, since, _BAD_RUNS)
+        bad = await self._recordings([run_id for run_id, _ in rows])
         graphs, good = {recording.started.graph for recording in bad}, []
         for graph in graphs:
             limit = _GOOD_RUNS // len(graphs)
-            others = await self._database.all("runs_without_error", graph=graph, source=source, kind=kind, limit=limit)
-            good += await self._recordings([row["id"] for row in others])
+            good += await self._recordings(await self._derived.runs_without_error(graph, source, kind, limit))
 
         def compare() -> list[causes.Finding]:
             return causes.findings(*([causes.features(each, source, kind) for each in side] for side in (bad, good)))
@@ -106,13 +103,13 @@ class Detection:
             analysed=len(bad),
             compared=len(good),
         )
-        return report, rows[0]["total"]
+        return report, rows[0][1]
 
     async def _recordings(self, run_ids: list[str]) -> list[Recording]:
         found = []
         for run_id in run_ids:
             with suppress(RefusedError):  # Its journal is broken.
-                found.append(await read_recording(self._database, self._runtime.key, run_id))
+                found.append(await self._runner.client.recording(run_id))
         return found
 
     async def _measure(self, incident: Incident) -> Measurement | None:
@@ -133,7 +130,9 @@ class Detection:
 
     async def _announce(self, incident: Incident) -> None:
         incident.report.measurement = await self._measure(incident)
-        await self._save(incident.id, incident.last_at, incident.runs, incident.report)
+        await self._incidents.update_incident(
+            incident.id, incident.last_at, incident.runs, incident.report.model_dump()
+        )
         link = f"{self._console}/incidents/{incident.id}"
         told: dict[str, object] = {
             "incident": incident.id,
@@ -150,16 +149,11 @@ class Detection:
             await outbox.post(
                 self._database, outbox.notices(self._settings, "operator", incident.id, incident.title, text)
             )
-        await self._database.all("mark_announced", id=incident.id, run_id=run_id)
-
-    async def _save(self, incident_id: str, last_at: datetime, runs: int, report: Report) -> None:
-        await self._database.all(
-            "update_incident", id=incident_id, last_at=last_at, runs=runs, report=incidents.stored(report)
-        )
+        await self._incidents.mark_announced(incident.id, run_id)
 
     async def _let_playbooks_go_on(self) -> None:
-        for row in await self._database.all("reviews_of_resolved_incidents"):
+        for review_id in await self._incidents.reviews_of_resolved_incidents():
             with suppress(RefusedError):  # A person or another server was first.
-                run_id, review = await decisions.find_open_review(self._database, row["id"])
-                decided = checked_decision(review, "approve", None, "nightclerk", "The incident is resolved.")
-                await decisions.record(self._database, self._runtime.key, run_id, decided)
+                found = await self._runner.client.open_review(review_id)
+                decided = checked_decision(found.review, "approve", None, "nightclerk", "The incident is resolved.")
+                await self._runner.client.record(found.run_id, decided)

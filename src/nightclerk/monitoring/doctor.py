@@ -1,7 +1,7 @@
 """What `nightclerk doctor` looks at. It migrates nothing, and starts no run."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,13 +13,17 @@ from psycopg.rows import DictRow, dict_row
 from nightclerk.core.errors import NightclerkError, ToolError
 from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.settings import ChatModel, ModelRole, Settings
+from nightclerk.execution.loop.code import Code
 from nightclerk.runtime.projects.project import Project
+from nightclerk.runtime.projects.schedules import check_schedules
 from nightclerk.storage.cipher import VARIABLE, Cipher
 from nightclerk.storage.cluster import OLDEST_MAJOR
 from nightclerk.storage.connections import connection_options
 from nightclerk.storage.database import Database, database_url, storage_errors
 from nightclerk.storage.journals import check_key
 from nightclerk.storage.migrate import pending_migrations
+from nightclerk.storage.stores.installation import Installation
+from nightclerk.storage.stores.workers import Workers
 
 _MODEL_FIXES = {
     "permission_denied": "Check its key: OPENAI_API_KEY, or the variable that its key_env names.",
@@ -37,13 +41,13 @@ class Finding:
     fix: str | None = None
 
 
-async def examine(path: Path | None) -> AsyncIterator[Finding]:
+async def examine(path: Path | None, load: Callable[[Project], Code]) -> AsyncIterator[Finding]:
     try:
         project = Project.find(path)
     except NightclerkError as error:
         yield Finding("project", "problem", str(error))
         return
-    yield await _guarded("project", _code(project))
+    yield await _guarded("project", _code(project, load))
     found = {each.subject: each async for each in _storage(project)}
     found.setdefault("keys", await _guarded("keys", _keys(project)))
     for subject in ("database", "migrations", "keys", "index", "workers"):
@@ -64,11 +68,8 @@ async def _guarded(subject: str, looking: Awaitable[Finding]) -> Finding:
         return Finding(subject, "problem", str(error))
 
 
-async def _code(project: Project) -> Finding:
-    from nightclerk.runtime.projects.loading import load_code
-    from nightclerk.runtime.projects.schedules import check_schedules
-
-    check_schedules(project, code := load_code(project))
+async def _code(project: Project, load: Callable[[Project], Code]) -> Finding:
+    check_schedules(project, code := load(project))
     return Finding("project", "ok", f"It loads. Processes: {len(code.processes)}. Tools: {len(code.tools)}.")
 
 
@@ -88,12 +89,12 @@ async def _storage(project: Project) -> AsyncIterator[Finding]:
         yield Finding(subject, "ok", "All are applied.")
         subject = "keys"
         async with Database.open(url, project.settings.lease_seconds) as database:
-            if (restored := (await database.all("restored_runs"))[0])["count"]:
-                found = f"It was restored or failed over. Unfinished runs that doubt their writes: {restored['count']}."
+            if restored := await Installation(database).restored_runs():
+                found = f"It was restored or failed over. Unfinished runs that doubt their writes: {restored}."
                 yield Finding("database", "note", found, "If it lost nothing: nightclerk db confirm")
             yield await _guarded("workers", _workers(database))
             key = None
-            if await database.one("meta", name="journal_key"):
+            if await Installation(database).meta("journal_key"):
                 key = JournalKey.of_project(project.root, creates=False)
                 await check_key(key, database)
             yield await _guarded("index", _index(project, database, key))
@@ -141,12 +142,11 @@ async def _index(project: Project, database: Database, key: JournalKey | None) -
 
 
 async def _workers(database: Database) -> Finding:
-    if workers := await database.all("live_workers"):
+    if workers := await Workers(database).live_workers():
         return Finding("workers", "ok", f"{len(workers)} running.")
-    [row] = await database.all("runs_for_workers")
     fix = "Start one: nightclerk worker, or nightclerk serve"
-    if row["due"]:
-        return Finding("workers", "problem", f"None is running, and runs are due: {row['due']}.", fix)
+    if due := await Workers(database).runs_for_workers():
+        return Finding("workers", "problem", f"None is running, and runs are due: {due}.", fix)
     return Finding("workers", "note", "None is running, so no timer, schedule or queued run would move.", fix)
 
 

@@ -11,13 +11,12 @@ from pydantic import BaseModel
 
 from nightclerk.core.errors import RefusedError, shorten
 from nightclerk.core.journal import entries as e
-from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.masking import mask
 from nightclerk.execution.recording import RecordedCall, Recording
 from nightclerk.execution.tools.registry import BUILT_IN
 from nightclerk.monitoring.occurrences import Occurrence, occurrences
-from nightclerk.runtime.selection import read_recording
-from nightclerk.storage.database import Database
+from nightclerk.runtime.client import Client
+from nightclerk.storage.queries import Store, rows
 from nightclerk.storage.values import fingerprint
 
 MOST_RUNS = 500
@@ -61,14 +60,27 @@ class Pattern(BaseModel):
     evidence: list[FailureRecord]
 
 
-async def recent_failures(
-    database: Database, key: JournalKey, since: datetime, *, leaving_out: str = ""
-) -> list[FailureRecord]:
+class _Failures(Store):
+    @rows(str)
+    def runs_with_failures(self, since: datetime, leaving_out: str, limit: int) -> str:
+        return """SELECT id FROM nightclerk_runs AS run
+            WHERE tenant = %(tenant)s AND created_at >= %(since)s AND NOT erased
+                AND NOT coalesce(tags @> '{shadow}', false)
+              AND graph <> %(leaving_out)s AND (status = 'failed' OR EXISTS (
+                SELECT FROM nightclerk_reviews WHERE run_id = run.id AND decision IN ('reject', 'edit', 'respond')
+              ) OR EXISTS (
+                SELECT FROM nightclerk_journal WHERE run_id = run.id
+                    AND kind IN ('failure', 'attempt_failed', 'unparsed', 'request')
+              ))
+            ORDER BY created_at DESC LIMIT %(limit)s"""
+
+
+async def recent_failures(client: Client, since: datetime, *, leaving_out: str = "") -> list[FailureRecord]:
     """Those of the newest runs, the newest first."""
     found = []
-    for row in await database.all("runs_with_failures", since=since, limit=MOST_RUNS, **{"except": leaving_out}):
+    for run_id in await _Failures(client.database).runs_with_failures(since, leaving_out, MOST_RUNS):
         with suppress(RefusedError):  # Its journal is broken.
-            found += failures(await read_recording(database, key, row["id"]))
+            found += failures(await client.recording(run_id))
     return found
 
 

@@ -1,19 +1,17 @@
 """Incidents as they are stored and shown: errors that keep coming, or an alert from outside."""
 
-import json
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from psycopg.rows import DictRow
 from pydantic import BaseModel, Field
 
 from nightclerk.core.errors import NotFoundError, UsageError, shorten
-from nightclerk.core.journal.entries import to_json
 from nightclerk.core.labels import could_be_an_id, new_id
 from nightclerk.core.masking import mask
 from nightclerk.monitoring.causes import Finding
-from nightclerk.storage.actions import record_action
+from nightclerk.storage.actions import Actions, record_action
 from nightclerk.storage.database import Database
+from nightclerk.storage.queries import AS_SEALED_JSON, Sealed, SealedJson, Store, row, rows, statement
 
 # With no error for this long an incident is over, and its remedy is taken to have worked.
 QUIET = timedelta(hours=1)
@@ -55,20 +53,16 @@ class Report(BaseModel):
 class Incident(BaseModel):
     id: str
     cause: Literal["errors", "alert"]
-    title: str
+    title: Sealed
     tool: str | None = None
     runs: int = 0
     since: datetime
     last_at: datetime
-    report: Report
+    report: Annotated[Report, AS_SEALED_JSON]
     playbook_run: str | None = None
     resolved_at: datetime | None = None
     resolved_by: str | None = None
-    remedy: str | None = None
-
-    @classmethod
-    def of(cls, row: DictRow) -> "Incident":
-        return cls(**{**row, "report": json.loads(row["report"])})
+    remedy: Sealed | None = None
 
     @property
     def summary(self) -> str:
@@ -79,40 +73,108 @@ class Incident(BaseModel):
         return str(mask("\n".join(filter(None, (opening, *map(str, report.shared), worked)))))
 
 
+class OpenIncident(Incident):
+    key: str
+    announced: bool
+
+
+class Incidents(Store):
+    @statement
+    def open_incident(
+        self,
+        id: str,
+        key: str,
+        report: SealedJson,
+        *,
+        cause: str,
+        title: Sealed,
+        tool: str | None,
+        runs: int,
+        since: datetime,
+        last_at: datetime,
+    ) -> str:
+        return """INSERT INTO nightclerk_incidents (id, key, since, cause, title, tool, last_at, runs, report)
+            VALUES (%(id)s, %(key)s, %(since)s, %(cause)s, %(title)s, %(tool)s, %(last_at)s, %(runs)s, %(report)s)
+            ON CONFLICT DO NOTHING"""
+
+    @statement
+    def update_incident(self, id: str, last_at: datetime, runs: int, report: SealedJson) -> str:
+        return """UPDATE nightclerk_incidents SET last_at = %(last_at)s, runs = %(runs)s, report = %(report)s
+            WHERE id = %(id)s"""
+
+    @row(Incident)
+    def incident(self, id: str) -> str:
+        return "SELECT * FROM nightclerk_incidents WHERE id = %(id)s"
+
+    @rows(OpenIncident)
+    def open_incidents(self) -> str:
+        return "SELECT * FROM nightclerk_incidents WHERE resolved_at IS NULL ORDER BY opened_at DESC"
+
+    @rows(Incident)
+    def incidents(self, after: str | None, limit: int) -> str:
+        return """SELECT * FROM nightclerk_incidents
+            WHERE opened_at < coalesce((SELECT opened_at FROM nightclerk_incidents WHERE id = %(after)s), 'infinity')
+            ORDER BY opened_at DESC LIMIT %(limit)s"""
+
+    @rows(Incident)
+    def incidents_of_key(self, key: str) -> str:
+        return "SELECT * FROM nightclerk_incidents WHERE key = %(key)s ORDER BY since DESC LIMIT 20"
+
+    @statement
+    def mark_announced(self, id: str, run_id: str | None) -> str:
+        return "UPDATE nightclerk_incidents SET announced = true, playbook_run = %(run_id)s WHERE id = %(id)s"
+
+    @statement
+    def resolve_incident(self, id: str, by: str, remedy: Sealed | None) -> str:
+        return """UPDATE nightclerk_incidents
+            SET resolved_by = CASE WHEN resolved_at IS NULL THEN %(by)s ELSE resolved_by END,
+                resolved_at = coalesce(resolved_at, clock_timestamp()), remedy = coalesce(%(remedy)s, remedy)
+            WHERE id = %(id)s"""
+
+    @rows(str)
+    def reviews_of_resolved_incidents(self) -> str:
+        return """SELECT review.id FROM nightclerk_reviews AS review JOIN nightclerk_incidents AS it
+                ON it.id = review.incident
+            WHERE review.decision IS NULL AND it.resolved_at IS NOT NULL"""
+
+    @rows(tuple[str, str])
+    def orphaned_holds(self) -> str:
+        """Of playbooks that will not get to their release."""
+        return """SELECT hold.tool, owner FROM nightclerk_holds AS hold JOIN nightclerk_runs AS run ON run.id = owner
+            WHERE run.status IN ('cancelled', 'rolled_back') OR (run.status = 'failed' AND NOT EXISTS (
+                SELECT FROM nightclerk_incidents WHERE playbook_run = run.id AND resolved_at IS NULL
+            ))"""
+
+
 async def get_incident(database: Database, incident_id: str) -> Incident:
-    row = await database.one("incident", id=incident_id) if could_be_an_id(incident_id) else None
-    if row is None:
+    if not (could_be_an_id(incident_id) and (found := await Incidents(database).incident(incident_id))):
         raise NotFoundError(f"There is no incident {shorten(incident_id, 60)!r}.")
-    return Incident.of(row)
+    return found
 
 
 async def list_incidents(database: Database, after: str | None, limit: int) -> list[Incident]:
     """The newest first."""
     after = (await get_incident(database, after)).id if after else None
-    return [Incident.of(row) for row in await database.all("incidents", after=after, limit=limit)]
+    return await Incidents(database).incidents(after, limit)
 
 
 async def open_incident(database: Database, key: str, report: Report, **fields: Any) -> None:
     """Unless one with this key is open, or this very one has been."""
     report.earlier = await _remedies(database, key, fields["since"])
-    await database.all("open_incident", id=new_id("i"), key=key, report=stored(report), **fields)
+    await Incidents(database).open_incident(new_id("i"), key, report.model_dump(), **fields)
 
 
 async def resolve(database: Database, incident: Incident, by: str, remedy: str | None = None) -> None:
     """One that is already resolved only takes the remedy."""
     if remedy and not (len(remedy) <= 2000 and remedy.replace("\n", "").replace("\r", "").isprintable()):
         raise UsageError("A remedy is printable text of up to 2,000 characters.")
-    await database.all("resolve_incident", id=incident.id, by=by, remedy=(remedy or "").strip() or None)
+    await Incidents(database).resolve_incident(incident.id, by, (remedy or "").strip() or None)
     await record_action(database, "resolve", incident.id, by)
-
-
-def stored(report: Report) -> str:
-    return to_json(report.model_dump())
 
 
 async def _remedies(database: Database, key: str, began: datetime) -> list[Remedy]:
     found = []
-    for earlier in map(Incident.of, await database.all("incidents_of_key", key=key)):
+    for earlier in await Incidents(database).incidents_of_key(key):
         if earlier.resolved_at and (remedy := earlier.remedy or await _what_was_done(database, earlier)):
             worked = began - earlier.last_at >= QUIET
             found.append(Remedy(incident=earlier.id, at=earlier.resolved_at, remedy=remedy, worked=worked))
@@ -124,6 +186,6 @@ async def _what_was_done(database: Database, incident: Incident) -> str:
     """Where nobody wrote it down."""
     assert incident.resolved_at is not None
     until = incident.resolved_at + timedelta(minutes=1)  # A playbook releases its tool just after.
-    rows = await database.all("actions_on", subject=incident.tool, since=incident.since, until=until)
-    done = [f"{words} {incident.tool}" for action, words in _ACTIONS.items() if {"action": action} in rows]
+    taken = await Actions(database).actions_on(incident.tool, incident.since, until)
+    done = [f"{words} {incident.tool}" for action, words in _ACTIONS.items() if action in taken]
     return ", ".join([*([f"ran the playbook ({incident.playbook_run})"] if incident.playbook_run else []), *done])

@@ -12,6 +12,7 @@ from nightclerk.core.statuses import RUNNABLE, STATUSES
 from nightclerk.execution.run.context import RunContext
 from nightclerk.runtime.runs import SHADOW
 from nightclerk.runtime.runtime import Runtime
+from nightclerk.storage.queries import Store, rows
 
 _RESTS = [status for status in STATUSES if status not in RUNNABLE]
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
@@ -24,6 +25,25 @@ _GAUGES = {
     "tool_held": ("tool", "1 while a tool is on hold."),
     "deliveries_failing": ("target", "Webhooks and notices that are being retried."),
 }
+
+
+class _Gauges(Store):
+    @rows(tuple[str, str, float])
+    def gauges(self) -> str:
+        return """SELECT 'reviews_open' AS name, role AS label, count(*)::float AS value
+            FROM nightclerk_reviews AS review WHERE decision IS NULL AND incident IS NULL AND review.role <> 'user'
+              AND NOT EXISTS (SELECT FROM nightclerk_runs WHERE id = review.run_id AND tags @> '{shadow}') GROUP BY role
+            UNION ALL SELECT 'review_oldest_seconds', role, extract(epoch FROM now() - min(opened_at))::float
+            FROM nightclerk_reviews AS review WHERE decision IS NULL AND incident IS NULL AND review.role <> 'user'
+              AND NOT EXISTS (SELECT FROM nightclerk_runs WHERE id = review.run_id AND tags && '{shadow,audit}')
+              GROUP BY role
+            UNION ALL SELECT 'runs_unfinished', status, count(*) FROM nightclerk_runs
+            WHERE status IN ('queued', 'running', 'waiting', 'paused') GROUP BY status UNION ALL
+            SELECT 'incidents_open', cause, count(*) FROM nightclerk_incidents WHERE resolved_at IS NULL GROUP BY cause
+            UNION ALL SELECT 'breaker_open', tool, 1 FROM nightclerk_breakers WHERE open_until > now() UNION ALL
+            SELECT DISTINCT 'tool_held', tool, 1 FROM nightclerk_holds UNION ALL
+            SELECT 'deliveries_failing', target, count(*) FROM nightclerk_outbox
+            WHERE problem IS NOT NULL AND due_at IS NOT NULL GROUP BY target"""
 
 
 class Metrics(Collector):
@@ -66,8 +86,8 @@ class Metrics(Collector):
         gauges = {
             name: GaugeMetricFamily(f"nightclerk_{name}", why, labels=[by]) for name, (by, why) in _GAUGES.items()
         }
-        for row in await self._runtime.committer.database.all("gauges"):
-            gauges[row["name"]].add_metric([row["label"]], row["value"])
+        for name, label, value in await _Gauges(self._runtime.client.database).gauges():
+            gauges[name].add_metric([label], value)
         self._gauges = list(gauges.values())
 
     def exposition(self) -> bytes:

@@ -27,7 +27,7 @@ async def watching(runner: Runner, console: str) -> AsyncIterator[None]:
             repeat(follower.catch_up, 0.5),
             repeat(detection.look, 1),
             repeat(partial(announce_reviews, database, settings, console), 1),
-            repeat(partial(database.all, "prune_outbox"), 6 * 3600),
+            repeat(outbox.Outbox(database).prune_outbox, 6 * 3600),
             # Each address on its own, so that one which hangs delays no other.
             *(repeat(partial(outbox.send_due, database, *each), 0.5) for each in senders.items()),
         ]

@@ -7,17 +7,16 @@ from collections.abc import Awaitable, Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
-import orjson
-from psycopg.rows import DictRow
 
 from nightclerk.core.errors import UsageError, needing, unknown
 from nightclerk.core.journal.entries import to_json
 from nightclerk.core.settings import Settings, expanded
-from nightclerk.storage.database import Database, Session
+from nightclerk.storage.database import Database
+from nightclerk.storage.queries import Executor, Sealed, SealedList, Store, rows, statement
 
 log = logging.getLogger("nightclerk.outbox")
 
@@ -26,19 +25,69 @@ _WAITS = (1, 5, 30, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 24 * 3600)
 _TIMEOUT = 10
 _AT_ONCE = 8
 
-Message = dict[str, str]
 # Takes a message's id and body, and returns what went wrong.
 Sender = Callable[[str, str], Awaitable[str | None]]
 
 
+class Message(NamedTuple):
+    id: str
+    target: str
+    body: str
+    about: str
+
+
+class _Due(NamedTuple):
+    id: str
+    body: Sealed
+    attempts: int
+
+
+class FailingTarget(NamedTuple):
+    target: str
+    retrying: int
+    given_up: int
+    problem: str
+
+
+class Outbox(Store):
+    @statement
+    def post_out(self, ids: list[str], targets: list[str], bodies: SealedList, about: list[str]) -> str:
+        return """INSERT INTO nightclerk_outbox (id, target, body, about)
+            SELECT * FROM unnest(%(ids)s::text[], %(targets)s::text[], %(bodies)s::text[], %(about)s::text[])
+            ON CONFLICT DO NOTHING"""
+
+    @rows(_Due)
+    def take_from_outbox(self, target: str, limit: int) -> str:
+        """Putting it off is the claim: if this server dies, it comes due again."""
+        return """UPDATE nightclerk_outbox SET due_at = now() + interval '2 minutes', attempts = attempts + 1
+            WHERE id IN (
+                SELECT id FROM nightclerk_outbox WHERE target = %(target)s AND due_at <= now()
+                ORDER BY due_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED
+            )
+            RETURNING id, body, attempts"""
+
+    @statement
+    def settle_in_outbox(self, id: str, seconds: int | None, problem: str | None) -> str:
+        return """UPDATE nightclerk_outbox SET due_at = now() + make_interval(secs => %(seconds)s),
+                problem = %(problem)s WHERE id = %(id)s"""
+
+    @rows(FailingTarget)
+    def failing_deliveries(self) -> str:
+        return """SELECT target, count(*) FILTER (WHERE due_at IS NOT NULL) AS retrying,
+                count(*) FILTER (WHERE due_at IS NULL) AS given_up,
+                   (array_agg(problem ORDER BY created_at DESC))[1] AS problem
+            FROM nightclerk_outbox WHERE problem IS NOT NULL AND created_at > now() - interval '7 days'
+            GROUP BY target"""
+
+    @statement
+    def prune_outbox(self) -> str:
+        return "DELETE FROM nightclerk_outbox WHERE created_at < now() - interval '30 days'"
+
+
 def message(target: str, occasion: str, body: dict[str, Any]) -> Message:
     """One occasion always gives one id, so posting it twice sends it once. Its first word is what it is about."""
-    return {
-        "id": f"msg_{sha256(f'{target} {occasion}'.encode()).hexdigest()[:26]}",
-        "target": target,
-        "body": to_json(body),
-        "about": occasion.partition(" ")[0],
-    }
+    digest = sha256(f"{target} {occasion}".encode()).hexdigest()[:26]
+    return Message(f"msg_{digest}", target, to_json(body), occasion.partition(" ")[0])
 
 
 def notices(settings: Settings, role: str, occasion: str, title: str, text: str) -> list[Message]:
@@ -46,9 +95,9 @@ def notices(settings: Settings, role: str, occasion: str, title: str, text: str)
     return [message(f"role {role} {place}", occasion, {"title": title, "body": text}) for place in places]
 
 
-async def post(database: Database | Session, messages: Iterable[Message]) -> None:
-    if rows := [{**each, "body": database.cipher.seal(each["body"])} for each in messages]:
-        await database.all("post_out", rows=orjson.dumps(rows).decode())
+async def post(executor: Executor, messages: Iterable[Message]) -> None:
+    if columns := [list(column) for column in zip(*messages, strict=True)]:
+        await Outbox(executor).post_out(*columns)
 
 
 def senders(settings: Settings, client: httpx.AsyncClient) -> dict[str, Sender]:
@@ -67,15 +116,15 @@ def senders(settings: Settings, client: httpx.AsyncClient) -> dict[str, Sender]:
 
 
 async def send_due(database: Database, target: str, send: Sender) -> None:
-    async def one(row: DictRow) -> None:
-        problem = await send(row["id"], row["body"])
-        wait = _WAITS[row["attempts"] - 1] if problem and row["attempts"] <= len(_WAITS) else None
-        await database.all("settle_in_outbox", id=row["id"], seconds=wait, problem=problem)
+    async def deliver(due: _Due) -> None:
+        problem = await send(due.id, due.body)
+        wait = _WAITS[due.attempts - 1] if problem and due.attempts <= len(_WAITS) else None
+        await Outbox(database).settle_in_outbox(due.id, wait, problem)
         if problem:
             log.warning("%s: %s %s", target, problem, f"Again in {wait} s." if wait else "Given up.")
 
-    while rows := await database.all("take_from_outbox", target=target, limit=_AT_ONCE):
-        await asyncio.gather(*map(one, rows))
+    while taken := await Outbox(database).take_from_outbox(target, _AT_ONCE):
+        await asyncio.gather(*map(deliver, taken))
 
 
 def _webhook(name: str, url: str, secret: str, client: httpx.AsyncClient) -> Sender:

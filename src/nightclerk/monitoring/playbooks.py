@@ -4,7 +4,8 @@ import logging
 from typing import Any, Literal
 
 from nightclerk.core.errors import UsageError
-from nightclerk.runtime.runner import KeyInUseError, Runner, RunOptions
+from nightclerk.runtime.creation import KeyInUseError, RunOptions
+from nightclerk.runtime.runner import Runner
 from nightclerk.runtime.runs import PLAYBOOK
 
 log = logging.getLogger("nightclerk.playbooks")

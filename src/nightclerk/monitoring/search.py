@@ -6,15 +6,16 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
-from typing import Any
 
 from nightclerk.core.errors import ERROR_KINDS, UsageError, shorten
 from nightclerk.core.journal import entries as e
 from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.statuses import RUNNABLE, STATUSES, check_status
 from nightclerk.execution.recording import Recording
-from nightclerk.runtime.runs import Run, with_reviews
+from nightclerk.runtime.runs import Run
 from nightclerk.runtime.runtime import Runtime
+from nightclerk.storage.queries import SoughtLabel, Store, rows
+from nightclerk.storage.stores.runs import RUN_COLUMNS, RunRow
 
 _NAMES_SOMETHING = re.compile(r"(^|_)(id|key|number|ticket|reference)$|[a-z]Id$")
 
@@ -37,6 +38,56 @@ def terms_of(recording: Recording, key: JournalKey) -> set[str]:
 def _reference(key: JournalKey, value: str | int) -> str:
     """Keyed, since it may name a person."""
     return "ref " + key.sign("reference", str(value).strip().lstrip("#").casefold()).hex()[:24]
+
+
+class _Searches(Store):
+    @rows(RunRow, prepare=False)
+    def search_runs(
+        self,
+        before: datetime,
+        before_id: str,
+        terms: list[str],
+        graph: str | None,
+        status: str | None,
+        tag: SoughtLabel | None,
+        hidden: list[str],
+        limit: int,
+        key_digest: bytes | None,
+    ) -> str:
+        return f"""SELECT {RUN_COLUMNS} FROM nightclerk_runs AS run
+            WHERE tenant = %(tenant)s AND created_at <= %(before)s AND (created_at, id) < (%(before)s, %(before_id)s)
+              AND (%(graph)s::text IS NULL OR graph = %(graph)s) AND (%(status)s::text IS NULL OR status = %(status)s)
+              AND (%(key_digest)s::bytea IS NULL OR key_digest = %(key_digest)s)
+              AND (%(tag)s::text[] IS NULL OR tags && %(tag)s::text[])
+              AND NOT coalesce(tags && %(hidden)s::text[], false)
+              AND (%(terms)s::text[] = '{{}}' OR %(terms)s::text[] <@
+              ARRAY(SELECT term FROM nightclerk_terms WHERE run_id = run.id))
+            ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
+
+    @rows(RunRow, prepare=False)
+    def search_terms(
+        self,
+        before: datetime,
+        before_id: str,
+        terms: list[str],
+        graph: str | None,
+        status: str | None,
+        tag: SoughtLabel | None,
+        hidden: list[str],
+        limit: int,
+    ) -> str:
+        """Walks the first term's runs, newest first, until it has a page. OFFSET 0 keeps the planner to that
+        order."""
+        return f"""SELECT run.* FROM nightclerk_terms AS first CROSS JOIN LATERAL (
+                SELECT {RUN_COLUMNS} FROM nightclerk_runs WHERE id = first.run_id AND tenant = %(tenant)s OFFSET 0
+            ) AS run WHERE first.term = (%(terms)s::text[])[1]
+                AND (first.created_at, first.run_id) < (%(before)s, %(before_id)s)
+              AND (%(status)s::text IS NULL OR (first.status = %(status)s AND run.status = %(status)s))
+              AND (%(graph)s::text IS NULL OR run.graph = %(graph)s)
+              AND (%(tag)s::text[] IS NULL OR run.tags && %(tag)s::text[]) AND NOT run.tags && %(hidden)s::text[]
+              AND (cardinality(%(terms)s::text[]) = 1
+                   OR %(terms)s::text[] <@ ARRAY(SELECT term FROM nightclerk_terms WHERE run_id = first.run_id))
+            ORDER BY first.created_at DESC, first.run_id DESC LIMIT %(limit)s"""
 
 
 @dataclass(frozen=True)
@@ -77,26 +128,34 @@ class Search:
             raise UsageError("A search must be printable text.")
         terms = [_reference(runtime.key, self.ref)] if self.ref else []
         terms += [f"{name} {value}" for name in ("error", "client", "tool") if (value := getattr(self, name))]
+        searches = _Searches(runtime.client.database)
+        wanted = (
+            *_position(after),
+            terms,
+            self.graph or None,
+            self.status or None,
+            self.tag or None,
+            list(hidden),
+            limit + 1,
+        )
         # A term's row holds the status that its run last rested in, and says nothing of a run that is moving.
-        query = "search_terms" if terms and self.status not in RUNNABLE and not self.key else "search_runs"
-        database = runtime.committer.database
-        filters = {name: getattr(self, name) or None for name in ("graph", "status")}
-        filters["key_digest"] = runtime.key.run_key(self.key or None)
-        filters |= {"tag": database.cipher.label_forms(self.tag or None), "hidden": list(hidden)}
-        rows = await database.all(query, **filters, **_position(after), terms=terms, limit=limit + 1)
-        runs = await with_reviews(database, rows[:limit])
-        if len(rows) <= limit:
+        if terms and self.status not in RUNNABLE and not self.key:
+            found = await searches.search_terms(*wanted)
+        else:
+            found = await searches.search_runs(*wanted, runtime.key.run_key(self.key or None))
+        runs = await runtime.client.with_reviews(found[:limit])
+        if len(found) <= limit:
             return runs, None
         return runs, urlsafe_b64encode(json.dumps([runs[-1].created_at.isoformat(), runs[-1].id]).encode()).decode()
 
 
-def _position(after: str | None) -> dict[str, Any]:
+def _position(after: str | None) -> tuple[datetime, str]:
     if not after:
-        return {"before": datetime.max.replace(tzinfo=UTC), "before_id": ""}
+        return datetime.max.replace(tzinfo=UTC), ""
     try:
         moment, run_id = json.loads(urlsafe_b64decode(after))
         if re.fullmatch(r"\w+", run_id, re.ASCII):
-            return {"before": datetime.fromisoformat(moment).astimezone(UTC), "before_id": run_id}
+            return datetime.fromisoformat(moment).astimezone(UTC), run_id
     except (ValueError, TypeError, OverflowError, RecursionError):
         pass
     raise UsageError(f"{shorten(after, 40)!r} is not the `next` of an earlier page.")

@@ -1,19 +1,19 @@
 """`clerk.people`: a user's memory from outside a run, and forgetting them."""
 
-import json
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from pydantic import BaseModel
 
 from nightclerk.core.errors import RefusedError
 from nightclerk.core.journal.callers import current_caller
-from nightclerk.core.journal.entries import to_json
 from nightclerk.core.labels import new_id
 from nightclerk.core.scope import Scope, on_behalf_of
 from nightclerk.core.statuses import ENDED
+from nightclerk.knowledge.store import KnowledgeStore
+from nightclerk.monitoring.derived import Derived
 from nightclerk.people.fact_store import VouchedStore
 from nightclerk.people.personal import personal_of
+from nightclerk.people.store import PeopleStore
 from nightclerk.people.weights import Preference
 from nightclerk.runtime.runner import Runner
 from nightclerk.storage.actions import record_action
@@ -40,9 +40,9 @@ class UnfinishedError(RefusedError):
 class People:
     """All but `forget` are about the user of the enclosing `on_behalf_of`."""
 
-    def __init__(self, runner: Runner, cancel: Callable[..., Awaitable[object]]) -> None:
+    def __init__(self, runner: Runner) -> None:
         self.store = VouchedStore(personal_of(runner.runtime.resources))
-        self._runtime, self._database, self._cancel = runner.runtime, runner.database, cancel
+        self._runtime, self._database, self._cancel = runner.runtime, runner.database, runner.cancel
 
     async def preferences(self) -> dict[str, dict[str, Preference]]:
         """By subject and option."""
@@ -71,18 +71,18 @@ class People:
 
     async def _erase(self, person: str, by: str | None) -> Forgotten:
         async with self._database.transaction() as session:
-            await session.all("lock_person", person=person)
-            await session.all("lock_knowledge")
-            await session.all("lock_following")
-            rows = await session.all("runs_of_person", person=person)
-            if unfinished := {row["id"]: row["tenant"] for row in rows if row["status"] not in ENDED}:
+            store = PeopleStore(session)
+            await store.lock_person(person)
+            await KnowledgeStore(session).lock_knowledge()
+            await Derived(session).lock_following()
+            found = await store.runs_of_person(person)
+            if unfinished := {run_id: tenant for run_id, tenant, status in found if status not in ENDED}:
                 raise UnfinishedError(unfinished)
-            runs = [row["id"] for row in rows]
-            for incident in await session.all("incidents_of_runs", runs=runs):
-                report = {**json.loads(incident["report"]), "message": "", "shared": []}
-                await session.all("replace_report", id=incident["id"], report=to_json(report))
-            await session.all("erase_runs", runs=runs)
-            memories = await session.all("erase_personal", person=person)
-            knowledge = await session.all("erase_knowledge", person=person, by=by or current_caller().who)
+            runs = [run_id for run_id, _, _ in found]
+            for incident in await store.incidents_of_runs(runs):
+                await store.replace_report(incident.id, {**incident.report, "message": "", "shared": []})
+            await store.erase_runs(runs)
+            memories = await store.erase_personal(person)
+            knowledge = await KnowledgeStore(session).erase_knowledge(person, by or current_caller().who)
             await record_action(session, "forget", person, by)
-        return Forgotten(runs=len(runs), memories=len(memories), knowledge=len(knowledge))
+        return Forgotten(runs=len(runs), memories=memories, knowledge=knowledge)

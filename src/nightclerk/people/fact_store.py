@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from langgraph.store.base import BaseStore, GetOp, Item, Op, PutOp, Result, SearchOp
@@ -23,6 +23,9 @@ class FactStore(BaseStore):
     @abstractmethod
     async def _keep(self, namespace: tuple[str, ...], key: str, value: dict[str, Any] | None) -> None: ...
 
+    def _mask(self, value: Any) -> Any:
+        return mask(value)
+
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         return asyncio.run(self.abatch(ops))
 
@@ -31,7 +34,7 @@ class FactStore(BaseStore):
         for op in ops:
             if isinstance(op, PutOp):
                 await self._keep(op.namespace, op.key, None if op.value is None else plain(dict(op.value)))
-            results.append(None if isinstance(op, PutOp) else _answer(op, await self._facts()))
+            results.append(None if isinstance(op, PutOp) else _answer(op, await self._facts(), self._mask))
         return results
 
 
@@ -41,6 +44,9 @@ class VouchedStore(FactStore):
     def __init__(self, personal: Personal) -> None:
         self._personal = personal
 
+    def _mask(self, value: Any) -> Any:
+        return self._personal.mask(value)
+
     async def _facts(self) -> list[Fact]:
         return await self._personal.facts()
 
@@ -48,7 +54,7 @@ class VouchedStore(FactStore):
         await self._personal.keep(namespace, key, value, clock.now())
 
 
-def _answer(op: Op, facts: list[Fact]) -> Result:
+def _answer(op: Op, facts: list[Fact], masked: Callable[[Any], Any]) -> Result:
     """LangGraph's own store does the matching. A query ranks by shared words, and then the newest is first."""
     store, times = InMemoryStore(), {(fact.namespace, fact.key): fact.at for fact in facts}
     store.batch([PutOp(fact.namespace, fact.key, fact.value) for fact in facts])
@@ -58,11 +64,11 @@ def _answer(op: Op, facts: list[Fact]) -> Result:
         return item
 
     if isinstance(op, GetOp):
-        found = store.get(tuple(mask(op.namespace)), mask(op.key))
+        found = store.get(tuple(masked(op.namespace)), masked(op.key))
         return found and dated(found)
     if not isinstance(op, SearchOp):
         return store.batch([op])[0]
-    items = [*map(dated, store.search(tuple(mask(op.namespace_prefix)), filter=op.filter, limit=MOST_ITEMS))]
+    items = [*map(dated, store.search(tuple(masked(op.namespace_prefix)), filter=op.filter, limit=MOST_ITEMS))]
     for item in items if (asked := set(terms(op.query or ""))) else ():
         item.score = len(asked.intersection(terms(f"{item.key} {to_json(item.value)}"))) / len(asked)
     return sorted(items, key=lambda item: (item.score or 0, item.updated_at), reverse=True)[op.offset :][: op.limit]

@@ -1,6 +1,5 @@
 """One user's facts and preferences. The user is the one in scope, so no argument can name another."""
 
-import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,12 +10,14 @@ from nightclerk.core import clock
 from nightclerk.core.errors import UsageError
 from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.journal.entries import to_json
-from nightclerk.core.masking import mask
+from nightclerk.core.masking import mask_by
 from nightclerk.core.scope import current_scope
 from nightclerk.core.settings import Settings
 from nightclerk.execution.run.resources import Resources
+from nightclerk.people.store import PeopleStore
 from nightclerk.people.weights import Preference
 from nightclerk.storage.database import Database, Session
+from nightclerk.storage.queries import Executor
 
 MOST_ITEMS = 1000
 LARGEST_ITEM = 10_000
@@ -39,16 +40,20 @@ class Personal:
     key: JournalKey
     settings: Settings
 
+    def mask(self, value: Any) -> Any:
+        """By this project's rules, since the process may have several open."""
+        return mask_by(self.settings.privacy, value)
+
     async def facts(self) -> list[Fact]:
         """The newest first."""
         return [Fact(**item, at=at) for item, at in await self._items(self.database) if item.get("value") is not None]
 
     async def keep(self, namespace: tuple[str, ...], key: str, value: dict[str, Any] | None, at: datetime) -> None:
         """Unless they have said something else since. None removes it, and keeps an older statement from returning."""
-        place = mask({"namespace": namespace, "key": key})
+        place = self.mask({"namespace": namespace, "key": key})
         async with self.database.transaction() as session:
-            await session.all("lock_person", person=self._person)
-            await self._put(session, place, {"value": mask(value)}, at)
+            await PeopleStore(session).lock_person(self._person)
+            await self._put(session, place, {"value": self.mask(value)}, at)
 
     async def preferences(self) -> dict[str, dict[str, Preference]]:
         """By subject and option, as they stand now."""
@@ -56,9 +61,9 @@ class Personal:
 
     async def note_use(self, subject: str, option: str, used: bool, occasion: str) -> Preference:
         """One `occasion` counts once."""
-        subject, option = mask([subject, option])
+        subject, option = self.mask([subject, option])
         async with self.database.transaction() as session:
-            await session.all("lock_person", person=self._person)
+            await PeopleStore(session).lock_person(self._person)
             before = (await self._preferences(session)).get(subject, {}).get(option, Preference())
             after = before._moved(used, occasion)
             kept = {"preference": {**after.model_dump(), "occasions": after.occasions}}
@@ -71,12 +76,12 @@ class Personal:
             raise UsageError("Personal memory needs a user. Start the run with --user, or inside on_behalf_of(user).")
         return self.key.person(user)
 
-    async def _items(self, database: Database | Session) -> list[tuple[dict[str, Any], datetime]]:
-        return [(json.loads(row["item"]), row["at"]) for row in await database.all("personal", person=self._person)]
+    async def _items(self, executor: Executor) -> list[tuple[dict[str, Any], datetime]]:
+        return [(each.item, each.at) for each in await PeopleStore(executor).personal(self._person)]
 
-    async def _preferences(self, database: Database | Session) -> dict[str, dict[str, Preference]]:
+    async def _preferences(self, executor: Executor) -> dict[str, dict[str, Preference]]:
         found: dict[str, dict[str, Preference]] = {}
-        for item, at in await self._items(database):
+        for item, at in await self._items(executor):
             if "preference" in item:
                 halvings = (clock.now() - at).total_seconds() / 86_400 / self.settings.preference_half_life_days
                 found.setdefault(item["subject"], {})[item["option"]] = Preference(**item["preference"])._faded(
@@ -89,9 +94,9 @@ class Personal:
         name, item = self.key.sign(f"item {person}", to_json(place)).hex()[:32], to_json(place | content)
         if len(item) > LARGEST_ITEM:
             raise UsageError(f"A fact or preference takes at most {LARGEST_ITEM:,} characters.")
-        if (await session.all("personal_count", person=person, name=name))[0]["others"] >= MOST_ITEMS:
+        if await PeopleStore(session).personal_count(person, name) >= MOST_ITEMS:
             raise UsageError(f"A user has at most {MOST_ITEMS:,} facts and preferences.")
-        await session.all("put_personal", person=person, name=name, item=item, at=at)
+        await PeopleStore(session).put_personal(person, name, item, at)
 
 
 def personal_of(resources: Resources) -> Personal:

@@ -20,7 +20,6 @@ from nightclerk.execution.loop.endings import Ending
 from nightclerk.execution.loop.run_loop import RunLoop
 from nightclerk.execution.loop.state_changes import stage_migration, stage_update
 from nightclerk.execution.run.context import RunContext
-from nightclerk.runtime import decisions
 from nightclerk.runtime.interceptors.rerun import Inheritance, lineage
 from nightclerk.runtime.interceptors.shadow import Onlooker, Shadow
 from nightclerk.runtime.runs import Outage
@@ -28,6 +27,8 @@ from nightclerk.runtime.runtime import AcquiredRun, Runtime
 from nightclerk.storage.coordinator import DatabaseCoordinator
 from nightclerk.storage.journals import DurableJournal
 from nightclerk.storage.saver import current_lease
+from nightclerk.storage.stores.claims import Claims
+from nightclerk.storage.stores.turns import Turns
 from nightclerk.storage.values import ANY, plain
 
 _LEFT_FOR_OTHERS = timedelta(seconds=1)
@@ -88,7 +89,7 @@ class Activation:
         # A change of state must be stored in this activation. The expired review then wakes the run at once.
         if not self._acquired.update:
             with suppress(RefusedError):  # A person was just in time.
-                await decisions.record(self._database, self._runtime.key, self._run_id, decided)
+                await self._runtime.client.record(self._run_id, decided)
                 return True
         return False
 
@@ -141,13 +142,13 @@ class Activation:
         if started.shadow:
             self._context.interceptor = Shadow()
         elif started.rerun:
-            earlier = await lineage(self._database, runtime.key, started.rerun.of)
+            earlier = await lineage(runtime.client, started.rerun.of)
             self._context.interceptor = Inheritance(earlier, started.rerun, runtime.code.tools)
 
     async def _settle_claims(self, *, ending: bool) -> None:
         """Free the business keys that a dead process took and never used; at the end, leave none pending."""
-        for row in await self._database.all("pending_claims", run_id=self._run_id):
-            history = self._journal.history(row["call"])
+        for call in await Claims(self._database).pending_claims(self._run_id):
+            history = self._journal.history(call)
             if not history.unresolved and not history.result:
                 self._context.coordinator.settle(history.call, None)
             elif ending:
@@ -160,7 +161,7 @@ class Activation:
         if status == "waiting" and outage:
             self.summary["outage"] = plain(Outage._of(outage))
         if self._acquired.started.conversation and status in (*ENDED, "failed"):
-            self._lease.staged.statements.append(("wake_next_turn", {"id": self._run_id}))
+            self._lease.stage(Turns(self._database).wake_next_turn(self._run_id))
         wake_at = self._context.control.wake_at if status == "waiting" else ending.not_before
         await self._lease.release(status, to_json(self.summary), wake_at)
 

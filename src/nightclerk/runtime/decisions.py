@@ -1,15 +1,12 @@
-"""Recording a person's decision. Of two at once, one wins and the other is told so."""
+"""Checking a person's decision against the project's tools, before it is recorded."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from nightclerk.core import clock
-from nightclerk.core.errors import NotFoundError, RefusedError, ToolError, UsageError, shorten
+from nightclerk.core.errors import RefusedError, ToolError, UsageError
 from nightclerk.core.journal.callers import current_caller
-from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.journal.entries import Decided, ReviewOpened, Started
-from nightclerk.core.labels import could_be_an_id
 from nightclerk.core.limits import LARGEST_INPUT_BYTES
 from nightclerk.core.settings import Settings
 from nightclerk.execution.flow.reviews import answer_in, checked_decision
@@ -21,36 +18,9 @@ from nightclerk.execution.pipeline.rollback import Tools
 from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import Task
 from nightclerk.execution.tools.definition import Definition
-from nightclerk.storage.database import Database
 from nightclerk.storage.values import plain
 
-UNFINISHED = ["queued", "running", "waiting", "paused", "failed"]
 _LONGEST_NOTE = 10_000
-
-
-@dataclass(frozen=True)
-class StoredReview:
-    run_id: str
-    review: ReviewOpened
-    decision: str | None
-    decided_by: str | None
-
-
-async def find_review(database: Database, review_id: str) -> StoredReview:
-    row = await database.one("review", id=review_id) if could_be_an_id(review_id) else None
-    if row is None:
-        raise NotFoundError(f"There is no review {shorten(review_id, 60)!r}. To list them: nightclerk reviews")
-    review = ReviewOpened.model_validate({**json.loads(row["payload"]), "at": row["opened_at"]})
-    return StoredReview(row["run_id"], review, row["decision"], row["decided_by"])
-
-
-async def find_open_review(database: Database, review_id: str) -> tuple[str, ReviewOpened]:
-    found = await find_review(database, review_id)
-    if found.decision == "withdrawn":
-        raise RefusedError(f"Review {review_id} was withdrawn: run {found.run_id} no longer waits for it.")
-    if found.decision:
-        raise RefusedError(f"Review {review_id} was already decided: {found.decision}, by {found.decided_by}.")
-    return found.run_id, found.review
 
 
 async def vet(
@@ -87,22 +57,6 @@ async def vet(
 
 def is_the_starter(started: Started, name: str) -> bool:
     return started.starter == name.strip().casefold()
-
-
-async def record(database: Database, key: JournalKey, run_id: str, decided: Decided) -> None:
-    """Close the review, leave the decision for the run's next activation, and make the run runnable."""
-    signal = key.signal(run_id, decided)
-
-    async def once() -> bool:
-        async with database.transaction() as session:
-            await session.all("lock_run", id=run_id)
-            won = await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by)
-            if won:
-                await session.all("post", id=run_id, signal=signal, wakes=["waiting", "failed"], statuses=UNFINISHED)
-        return bool(won)
-
-    if not await database.patiently(once):
-        await find_open_review(database, decided.review)  # Raises, naming who was first.
 
 
 async def _check_edit(tool: Definition, arguments: dict[str, Any], settings: Settings) -> None:

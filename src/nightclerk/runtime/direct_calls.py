@@ -8,7 +8,6 @@ from nightclerk.core.journal.entries import Result
 from nightclerk.execution.tools.definition import Definition
 from nightclerk.execution.tools.signature import Arguments
 from nightclerk.runtime.runtime import Runtime
-from nightclerk.runtime.selection import read_recording
 
 
 class DirectCalls:
@@ -29,7 +28,7 @@ class DirectCalls:
         if runtime.code.tools.setdefault(tool.name, tool) is not tool:
             raise UsageError(f"The open project has another tool named {tool.name}. Import that one, or rename this.")
         run_id = await self._run(tool.name, given)
-        recording = await read_recording(runtime.committer.database, runtime.key, run_id)
+        recording = await runtime.client.recording(run_id)
         own = next((call.history for call in recording.calls.values() if not call.parent and not call.is_undo), None)
         if own and own.result:
             return own.result

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
@@ -13,20 +13,19 @@ from nightclerk.core.errors import RefusedError, UsageError, unknown
 from nightclerk.core.journal.callers import current_caller
 from nightclerk.core.journal.entries import Decided, Entry, Observed, Result, ReviewOpened
 from nightclerk.core.labels import new_id
-from nightclerk.core.scope import Scope, within
+from nightclerk.core.scope import Scope
 from nightclerk.core.statuses import ENDED
 from nightclerk.execution.recording import Recording
-from nightclerk.models.chooser import OPTIONS
-from nightclerk.runtime import decisions
-from nightclerk.runtime.runner import Runner, RunOptions
+from nightclerk.runtime.creation import RunOptions
 from nightclerk.runtime.runs import AUDIT, SHADOW, SUSPECT, Run
 from nightclerk.runtime.runtime import Runtime
-from nightclerk.runtime.selection import read_recording
 from nightclerk.storage.database import Session
-from nightclerk.storage.journals import read_journal, review_row
+from nightclerk.storage.journals import read_journal
+from nightclerk.storage.stores.entries import Entries
+from nightclerk.storage.stores.reviews import Reviews
+from nightclerk.storage.stores.runs import Leases, Runs
 
 _LONGEST_REASON = 10_000
-_COLUMNS = ("run_id", "seq", "at", "kind", "tool", "payload", "digest", "mac")
 
 
 class Write(BaseModel):
@@ -47,35 +46,39 @@ class Correction(BaseModel):
     never: list[str] = Field(default_factory=list, description="Tools that it should not have written with.")
 
 
-async def flag(runner: Runner, run: Run, reason: str, by: str | None) -> None:
-    runtime = runner.runtime
+class FollowUp(NamedTuple):
+    """The run of an `on_flag` process. It has no user, since its input is not their words."""
+
+    graph: str
+    input: Any
+    options: RunOptions
+    scope: Scope
+
+
+async def flag(runtime: Runtime, run: Run, reason: str, by: str | None) -> FollowUp | None:
     if run.status not in (*ENDED, "failed"):
         raise RefusedError(f"Run {run.id} is {run.status}. Only a finished run can be flagged.")
     if not isinstance(reason, str) or not 0 < len(reason.strip()) <= _LONGEST_REASON:
         raise UsageError(f"A flag needs a reason of 1 to {_LONGEST_REASON} characters.")
     review = _was_it_right(f"Flagged by {by or 'a caller'}: {reason}", caller=current_caller(), concerns=["flag"])
     settings = runtime.project.settings.processes.get(run.graph)
-    hook = runtime.code.process(settings.on_flag) if settings and settings.on_flag else None
-    if hook:
-        started = (await read_recording(runner.database, runtime.key, run.id)).started
+    follow_up = None
+    if settings and settings.on_flag:
+        hook, started = runtime.code.process(settings.on_flag), (await runtime.client.recording(run.id)).started
         told = {"run": run.id, "process": run.graph, "reason": reason, "input": started.input, "output": run.output}
-        told = hook.input.check(hook.input.known(told))
+        options = RunOptions(f"flag {review.id}", tags=[f"flag:{run.id}"], shadow=SHADOW in run.tags)
+        follow_up = FollowUp(hook.name, hook.input.check(hook.input.known(told)), options, Scope(started.tenant))
 
     async def open_it(session: Session, before: Recording) -> None:
         for earlier, decided in before.flags.values():
             if decided is None:
                 state = "being audited" if AUDIT in earlier.concerns else "already flagged"
                 raise RefusedError(f"Run {run.id} is {state}. Decide its review, {earlier.id}.")
-        await session.all("open_review", **review_row(review, run.id, len(before.entries), before.started))
-        await session.all("retag", id=run.id, tag=SUSPECT, added=[SUSPECT])
+        await Reviews(session).index(review, run.id, len(before.entries), before.started)
+        await Runs(session).retag(run.id, SUSPECT, [SUSPECT])
 
     await _append(runtime, run.id, review, open_it)
-    if hook:
-        options = RunOptions(f"flag {review.id}", tags=[f"flag:{run.id}"], shadow=SHADOW in run.tags)
-        with within(Scope(started.tenant)):  # With no user, since its input is not their words.
-            created = await runner.create(hook.name, told, options, hold=True)
-        await runner.database.all("inherit_people", id=created.run_id, others=[run.id])
-        await runner.carry_on(created.run_id, created.acquired)
+    return follow_up
 
 
 async def audit(runtime: Runtime, run_id: str) -> None:
@@ -85,8 +88,8 @@ async def audit(runtime: Runtime, run_id: str) -> None:
     async def open_it(session: Session, before: Recording) -> None:
         if before.flags:
             raise RefusedError(f"Run {run_id} has been before a reviewer.")
-        await session.all("open_review", **review_row(review, run_id, len(before.entries), before.started))
-        await session.all("retag", id=run_id, tag=AUDIT, added=[AUDIT])
+        await Reviews(session).index(review, run_id, len(before.entries), before.started)
+        await Runs(session).retag(run_id, AUDIT, [AUDIT])
 
     with suppress(RefusedError):
         await _append(runtime, run_id, review, open_it)
@@ -110,13 +113,11 @@ async def settle_flag(runtime: Runtime, run_id: str, decided: Decided) -> None:
     async def close_it(session: Session, before: Recording) -> None:
         if corrected:
             _check(Correction.model_validate(decided.value), before, runtime)
-        if not await session.all("close_review", id=decided.review, decision=decided.decision, by=decided.by):
-            await decisions.find_open_review(
-                runtime.committer.database, decided.review
-            )  # Raises, naming who was first.
+        if not await Reviews(session).close_review(decided.review, decided.decision, decided.by):
+            await runtime.client.open_review(decided.review)  # Raises, naming who was first.
         for tag in (SUSPECT, AUDIT):
-            await session.all("retag", id=run_id, tag=tag, added=[])
-        await session.all("retag", id=run_id, tag="corrected", added=["corrected"] * corrected)
+            await Runs(session).retag(run_id, tag, [])
+        await Runs(session).retag(run_id, "corrected", ["corrected"] * corrected)
 
     await _append(runtime, run_id, decided, close_it)
 
@@ -158,7 +159,7 @@ def _check(correction: Correction, recording: Recording, runtime: Runtime) -> No
     for name in (*correction.never, *(effect.tool for effect in correction.effects)):
         runtime.code.tool(name)
     for call, label in corrected_labels(correction, recording).items():
-        options = OPTIONS.get((recording.calls[call].args or {})["options"])
+        options = runtime.chooser_options.get((recording.calls[call].args or {})["options"])
         if options and label not in options:
             raise UsageError(unknown("label", label, options))
 
@@ -170,13 +171,12 @@ async def _append(
     database = runtime.committer.database
     for _ in range(100):
         async with database.transaction() as session:
-            [run] = await session.all("lock_run", id=run_id)
-            if run["status"] != "running":
+            status, _ = await Leases(session).lock_run(run_id)
+            if status != "running":
                 journal = (await read_journal(session, runtime.key, run_id)).trusted()
                 if also:
                     await also(session, Recording(run_id, journal.entries))
-                row = dict(zip(_COLUMNS, journal.chain.append(entry), strict=True))
-                await session.all("append_entry", **row, seal=journal.chain.seal)
+                await Entries(session).append_entry(*journal.chain.append(entry), seal=journal.chain.seal)
                 return
         await asyncio.sleep(0.1)
     raise RefusedError(f"Run {run_id} is running. Try again once it has ended or is waiting.")

@@ -1,230 +1,184 @@
-"""Creates runs and takes their leases. The lease alone grants a run."""
+"""What needs the project's code: starting runs, steering them, and advancing them under a lease."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
-from datetime import datetime
-from pathlib import Path
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 from nightclerk.core import tracing
-from nightclerk.core.errors import LeaseLostError, RefusedError, StorageError, UsageError
-from nightclerk.core.journal.callers import current_caller, current_traceparent
-from nightclerk.core.journal.chain import Chain, JournalKey
-from nightclerk.core.journal.entries import Rerun, RunError, Started, to_json
-from nightclerk.core.labels import is_label, new_id
-from nightclerk.core.scope import current_scope
-from nightclerk.core.statuses import RUNNABLE
-from nightclerk.execution.flow.wait import Duration, moment_after
-from nightclerk.execution.loop.code import SINGLE_CALL
+from nightclerk.core.errors import ForbiddenError, LeaseLostError, RefusedError, StorageError
+from nightclerk.core.journal.callers import current_caller
+from nightclerk.core.journal.entries import Requested, RunError, Verdict, to_json
+from nightclerk.core.scope import within
+from nightclerk.core.statuses import ENDED, RUNNABLE
+from nightclerk.execution.loop.code import SINGLE_CALL, Code
+from nightclerk.execution.loop.state_changes import vet_update
 from nightclerk.execution.pipeline import outside
 from nightclerk.execution.run.lost_context import run_under_way
 from nightclerk.execution.run.resources import Resources
 from nightclerk.execution.tools.renames import LimitedTools
+from nightclerk.runtime import decisions, flags
 from nightclerk.runtime.activation import Activation
+from nightclerk.runtime.client import Client
+from nightclerk.runtime.creation import Created, RunOptions, store_run
 from nightclerk.runtime.direct_calls import DirectCalls
+from nightclerk.runtime.progress import progress
 from nightclerk.runtime.projects import builds
-from nightclerk.runtime.projects.experiments import assign
-from nightclerk.runtime.projects.loading import load_code
 from nightclerk.runtime.projects.project import Project
-from nightclerk.runtime.runs import SHADOW
+from nightclerk.runtime.runs import Run
 from nightclerk.runtime.runtime import AcquiredRun, Runtime
-from nightclerk.storage.cipher import VARIABLE
 from nightclerk.storage.commits import Committer
-from nightclerk.storage.database import Database, database_url
-from nightclerk.storage.journals import check_key, read_journal
 from nightclerk.storage.saver import Saver
-from nightclerk.storage.values import ANY, fingerprint, plain
-
-LONGEST_KEY = 500
-
-
-class KeyInUseError(UsageError):
-    def __init__(self, key: str | None, run_id: str) -> None:
-        super().__init__(f"The key {key!r} already belongs to run {run_id}, which had other input.")
-        self.run_id = run_id
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """What a run is started with, besides its input."""
-
-    key: str | None = None
-    priority: int = 0
-    deadline: Duration | datetime | None = None
-    tags: Sequence[str] = ()
-    shadow: bool = False
-    rerun: Rerun | None = None
-    conversation: str | None = None
-    staff: bool = False
-
-    def __post_init__(self) -> None:
-        for label in [*self.tags, *([] if self.key is None else [self.key])]:
-            if not is_label(label, LONGEST_KEY):
-                raise UsageError(f"A key or tag must be printable text of 1 to {LONGEST_KEY} characters.")
-        if SHADOW in self.tags:
-            raise UsageError(f"The tag {SHADOW} is kept for shadow runs. To start one: run --shadow")
-        if isinstance(self.tags, str) or len(self.tags) > 50:
-            raise UsageError("tags must be a list of at most 50.")
-        if self.priority not in range(-1000, 1001):
-            raise UsageError(f"A priority must be a whole number from -1000 to 1000, not {self.priority!r}.")
-        if isinstance(self.deadline, datetime) and self.deadline.tzinfo is None:
-            raise UsageError("A deadline needs a time zone.")
-
-
-@dataclass(frozen=True)
-class Created:
-    run_id: str
-    created_at: datetime | None  # None if the key had been used before.
-    acquired: AcquiredRun | None = None
-    key: str | None = None
-    tags: Sequence[str] = ()
+from nightclerk.storage.stores.runs import Leases, Runs
+from nightclerk.storage.stores.turns import Turns
+from nightclerk.storage.values import plain
 
 
 class Runner:
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime = runtime
-        self.database = runtime.committer.database
+        self.runtime, self.client, self.database = runtime, runtime.client, runtime.client.database
         self.under_way: set[Activation] = set()
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, path: str | Path | None) -> AsyncIterator["Runner"]:
-        project = Project.find(path)
-        tracing.switch_on()
-        code = load_code(project)
-        url = await asyncio.to_thread(database_url, project.root)
-        async with Database.open(url, project.settings.lease_seconds) as database:
-            key = JournalKey.of_project(project.root)
-            await check_key(key, database)
-            async with Committer(database).running() as committer:
-                saver = Saver(committer)
-                processes, built_in = (
-                    {name: replace(each, graph=each.graph.copy({"checkpointer": saver})) for name, each in part.items()}
-                    for part in (code.processes, code.built_in)
-                )
-                build = await builds.register(database, project.root, code.files)
-                code = replace(code, processes=processes, built_in=built_in)
-                resources = Resources(project.root, project.settings, database, key)
-                limited = LimitedTools(database, code.tools, project.settings)
-                runner = cls(Runtime(project, code, key, committer, saver, build, resources, limited))
-                async with resources.cleanup:
-                    with outside.opened(DirectCalls(runner.runtime, url, runner._call)):
-                        yield runner
+    async def open(
+        cls, project: Project, code: Code, chooser_options: Mapping[str, Collection[str]]
+    ) -> AsyncIterator["Runner"]:
+        async with Client.open(project) as client, Committer(database := client.database).running() as committer:
+            saver = Saver(committer)
+            processes, built_in = (
+                {name: replace(each, graph=each.graph.copy({"checkpointer": saver})) for name, each in part.items()}
+                for part in (code.processes, code.built_in)
+            )
+            build = await builds.register(database, project.root, code.files)
+            code = replace(code, processes=processes, built_in=built_in)
+            resources = Resources(project.root, project.settings, database, client.key)
+            limited = LimitedTools(database, code.tools, project.settings)
+            runner = cls(Runtime(project, code, client, committer, saver, build, resources, limited, chooser_options))
+            async with resources.cleanup:
+                with outside.opened(DirectCalls(runner.runtime, database.url, runner._call)):
+                    yield runner
 
-    async def _call(self, tool: str, arguments: dict[str, Any]) -> str:
-        created = await self.create(SINGLE_CALL, {"tool": tool, "args": arguments}, RunOptions(), hold=True)
-        await self.carry_on(created.run_id, created.acquired)
-        return created.run_id
+    async def run(self, graph: str, given: Any, options: RunOptions, *, detach: bool = False) -> Run:
+        """Return it once it has ended or is waiting. With `detach`, it is queued for any worker instead."""
+        created = await self.create(graph, given, options, hold=not detach)
+        activation = None if detach else await self.carry_on(created.run_id, created.acquired)
+        # This process may know all there is to know of it, which saves reading it back.
+        known = {
+            "id": created.run_id,
+            "graph": graph,
+            "key": created.key,
+            "tags": list(created.tags),
+            "created_at": created.created_at,
+        }
+        if detach and created.created_at:
+            return Run.model_validate({**known, "status": "queued", "updated_at": created.created_at})
+        if activation and created.acquired and (lease := created.acquired.lease).status == "completed":
+            return Run.model_validate(
+                {**known, "status": "completed", "updated_at": lease.updated_at, **activation.summary}
+            )
+        return await self.client.get(created.run_id)
 
-    async def create(self, graph: str, given: Any, options: RunOptions, *, hold: bool, beside: Any = None) -> Created:
-        """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease.
-
-        What is `beside` the input is not stored, but must match too when the key is used again.
-        """
+    async def create(self, graph: str, given: Any, options: RunOptions, *, hold: bool) -> Created:
+        """Store a run, or find the one that has this key. With `hold`, a new run comes with its lease."""
         with tracing.span(f"run {graph}", process=graph) as span:
-            created = await self._store(graph, given, options, hold, beside)
+            created = await store_run(self.runtime, graph, given, options, hold=hold)
             if span:
                 span.set_attribute("nightclerk.run", created.run_id)
             return created
 
-    async def _store(self, graph: str, given: Any, options: RunOptions, hold: bool, beside: Any) -> Created:
-        runtime, key, deadline, tags = self.runtime, options.key, options.deadline, list(options.tags)
-        checked = runtime.code.process(graph).input.check(given)
-        deadline = deadline if deadline is None or isinstance(deadline, datetime) else moment_after(deadline)
-        variant, accepted = None, checked
-        if options.shadow:  # It must not use up the key of the real run that follows it.
-            key, tags = key and f"{SHADOW} {key}", [*tags, SHADOW]
-        elif not (options.rerun or options.conversation) and (
-            side := assign(runtime.project.settings, graph, checked, key)
-        ):
-            variant, tags = side.variant, [*tags, side.tag]
-            accepted = runtime.code.process(variant).input.check(given) if variant else checked
-        shown, exact = ANY.dump(accepted)
-        trace, scope = current_traceparent(), current_scope()
-        started = Started(
-            graph=graph,
-            input=shown,
-            exact=exact,
-            key=key,
-            version=runtime.code.process(variant or graph).versions.current,
-            deadline=deadline,
-            variant=variant,
-            shadow=options.shadow,
-            rerun=options.rerun,
-            code=runtime.build,
-            caller=current_caller(trace),
-            trace=trace,
-            tenant=scope.tenant,
-            user=scope.user,
-            conversation=options.conversation,
-            staff=options.staff,
-        )
-        chain = Chain(runtime.key, new_id("r"))
-        run_id, _, at, kind, _, payload, digest, mac = chain.append(started)
-        input_digest = (
-            runtime.key.sign("input", fingerprint([checked, beside or options.conversation, scope.user]))
-            if key
-            else b""
-        )
-        created = await self.database.one(
-            "create_run",
-            id=run_id,
-            graph=graph,
-            tenant=scope.tenant,
-            cipher=self.database.cipher.current,
-            conversation=options.conversation,
-            people=self._people(started) or None,
-            key=key,
-            key_digest=runtime.key.run_key(key),
-            input_digest=input_digest,
-            status="running" if hold else "queued",
-            seconds=self.database.lease_seconds if hold else None,
-            priority=int(options.priority),
-            tags=self.database.cipher.seal_labels(tags) or None,
-            seal=chain.seal,
-            at=at,
-            kind=kind,
-            payload=payload,
-            digest=digest,
-            mac=mac,
-        )
-        if created:
-            acquired = AcquiredRun(runtime.committer.hold(run_id, 0), chain, [started], new=True) if hold else None
-            return Created(run_id, created["created_at"], acquired, key, tags)
-        first = await self.database.one("run_by_key", id=run_id, key_digest=runtime.key.run_key(key), graph=graph)
-        if first is None:
-            raise StorageError(
-                f"The database's encryption key has changed. Restart this process with the new {VARIABLE}."
+    async def decide(
+        self, review_id: str, decision: Verdict, *, by: str, value: Any = None, note: str | None = None
+    ) -> Run:
+        runtime, found = self.runtime, await self.client.open_review(review_id)
+        run_id, review = found.run_id, found.review
+        started = (await self.client.started([run_id]))[run_id]
+        with within(started.scope):  # An edit's guards see what the run's own would.
+            decided = await decisions.vet(
+                review, decision, value, by, note, runtime.code.tools, runtime.project.settings
             )
-        if first["input_digest"] != input_digest:
-            raise KeyInUseError(key, first["id"])
-        return Created(first["id"], None)
+        if review.not_starter and decisions.is_the_starter(started, by):
+            raise ForbiddenError(f"{by} started run {run_id}, so someone else must decide review {review.id}.")
+        if review.is_flag:
+            await flags.settle_flag(runtime, run_id, decided)
+        else:
+            await self.client.record(run_id, decided)
+            await self.carry_on(run_id)
+        return await self.client.get(run_id)
 
-    def _people(self, started: Started) -> list[str]:
-        settings = self.runtime.project.settings.processes.get(started.graph)
-        about = settings and settings.about and isinstance(started.input, dict) and started.input.get(settings.about)
-        return [self.runtime.key.person(str(name)) for name in {started.user, about and str(about)} if name]
+    async def flag(self, run_id: str, reason: str, *, by: str | None) -> Run:
+        if follow_up := await flags.flag(self.runtime, await self.client.get(run_id), reason, by):
+            with within(follow_up.scope):
+                created = await self.create(follow_up.graph, follow_up.input, follow_up.options, hold=True)
+            await Runs(self.database).inherit_people(created.run_id, [run_id])
+            await self.carry_on(created.run_id, created.acquired)
+        return await self.client.get(run_id)
+
+    async def record_outcome(self, run_id: str, name: str, value: float, *, by: str | None) -> None:
+        await flags.observe(self.runtime, (await self.client.get(run_id)).id, name, value, by)
+
+    async def pause(self, run_id: str, *, by: str | None) -> Run:
+        run = await self._request(run_id, Requested(action="pause", by=by, caller=current_caller()), ["waiting"])
+        if run.status in ENDED or run.status == "failed":
+            raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be paused.")
+        return run
+
+    async def resume(self, run_id: str, *, update: dict[str, Any] | None = None, by: str | None) -> Run:
+        run = await self.client.get(run_id)
+        is_stopped = run.status in ("failed", "paused")
+        if run.status == "failed" and (later := await Turns(self.database).later_turn(run_id)):
+            raise RefusedError(f"The conversation of run {run_id} has gone on without it, in run {later}.")
+        if update:
+            recording = await self.client.recording(run_id)
+            process = self.runtime.code.process(recording.started.process)
+            update = process.state.check_update(update)
+            if not is_stopped:
+                raise RefusedError(f"Run {run_id} is {run.status}. Only a failed or paused run's state can be changed.")
+            await vet_update(process, run_id, recording.entries, update, self.runtime.saver, self.database)
+        if acquired := await self.acquire(run_id, ["failed", "paused"]) if is_stopped else None:
+            acquired.request, acquired.update = Requested(action="resume", by=by, caller=current_caller()), update
+        elif update:
+            raise RefusedError(f"Someone else has just resumed run {run_id}, so its state was not changed.")
+        elif run.outage:
+            acquired = await self.acquire(run_id, ["waiting"])
+        await self.carry_on(run_id, acquired, wait_for_others=False)
+        return await self.client.get(run_id)
+
+    async def cancel(self, run_id: str, *, undo: bool = False, by: str | None) -> Run:
+        if undo and (rerun := await self.client.successor(await self.client.get(run_id))):
+            raise RefusedError(f"Run {rerun} is a rerun of {run_id} and relies on its writes, so they are not undone.")
+        idle = ["waiting", "paused", "failed", *(["cancelled"] if undo else [])]
+        run = await self._request(run_id, Requested(action="cancel", undo=undo, by=by, caller=current_caller()), idle)
+        if run.status in ("completed", "rolled_back"):
+            raise RefusedError(f"Run {run_id} has already ended as {run.status}, so it cannot be cancelled.")
+        return run
+
+    async def _request(self, run_id: str, request: Requested, idle: list[str]) -> Run:
+        if await self.client.signal(run_id, request, idle):
+            await self.carry_on(run_id)
+        return await self.client.get(run_id)
+
+    async def _call(self, tool: str, arguments: dict[str, Any]) -> str:
+        return (await self.run(SINGLE_CALL, {"tool": tool, "args": arguments}, RunOptions())).id
 
     async def acquire(self, run_id: str, statuses: list[str]) -> AcquiredRun | None:
         """None if the run has another status, or a live lease."""
         runtime = self.runtime
-        row = await self.database.one("acquire", id=run_id, statuses=statuses, seconds=self.database.lease_seconds)
-        if row is None:
+        leased = await Leases(self.database).acquire(run_id, statuses, self.database.lease_seconds)
+        if leased is None:
             return None
-        lease = runtime.committer.hold(run_id, row["epoch"], row["inbox_read"])
+        lease = runtime.committer.hold(run_id, leased.epoch, leased.inbox_read)
         try:
-            journal = (await read_journal(self.database, runtime.key, run_id)).trusted()
+            journal = (await self.client.journal(run_id)).trusted()
         except RefusedError as error:
-            lease.inbox_read += len(row["inbox"])
+            lease.inbox_read += len(leased.inbox)
             await lease.release("failed", to_json({"error": plain(RunError(kind="tampered", message=str(error)))}))
             raise
         except BaseException:
             runtime.committer.drop(lease)
             raise
         new = len(journal.entries) == 1
-        stored = row["inbox"], row["summary"], row["crashes"], row["restored_at"]
+        stored = leased.inbox, leased.summary, leased.crashes, leased.restored_at
         return AcquiredRun(lease, journal.chain, journal.entries, new, *stored)
 
     async def advance(self, acquired: AcquiredRun) -> Activation:
@@ -246,22 +200,21 @@ class Runner:
         Without `wait_for_others`, return as soon as another process shows that it is alive and has the run.
         """
         first_expiry = None
-        while True:
-            if acquired := acquired or await self.acquire(run_id, RUNNABLE):
-                try:
-                    activation = await self.advance(acquired)
-                    if acquired.lease.status != "queued":
-                        return activation
-                except LeaseLostError:
-                    pass
-                except StorageError as error:
-                    raise StorageError(f"{error} Then: nightclerk resume {run_id}") from error
-                acquired = None
-                continue
-            state = await self.database.one("lease_state", id=run_id)
-            if state is None or state["status"] not in RUNNABLE:
-                return None
-            first_expiry = first_expiry or state["lease_until"]
-            if state["live"] and state["lease_until"] != first_expiry and not wait_for_others:
-                return None
-            await asyncio.sleep(0.1)
+        async with aclosing(progress(self.database, run_id)) as states:
+            while True:
+                while acquired := acquired or await self.acquire(run_id, RUNNABLE):
+                    try:
+                        activation = await self.advance(acquired)
+                        if acquired.lease.status != "queued":
+                            return activation
+                    except LeaseLostError:
+                        pass
+                    except StorageError as error:
+                        raise StorageError(f"{error} Then: nightclerk resume {run_id}") from error
+                    acquired = None
+                state = await anext(states, None)
+                if state is None or state.status not in RUNNABLE:
+                    return None
+                first_expiry = first_expiry or state.lease_until
+                if state.left and state.lease_until != first_expiry and not wait_for_others:
+                    return None

@@ -1,6 +1,6 @@
 """What an activation is given to work with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -11,6 +11,7 @@ from nightclerk.execution.loop.code import Code
 from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.resources import Resources
 from nightclerk.execution.tools.renames import LimitedTools
+from nightclerk.runtime.client import Client
 from nightclerk.runtime.projects.project import Project
 from nightclerk.storage.commits import Committer, Lease
 from nightclerk.storage.saver import Saver
@@ -22,16 +23,22 @@ class Runtime:
 
     project: Project
     code: Code
-    key: JournalKey
+    client: Client
     committer: Committer
     saver: Saver
     build: str
     resources: Resources
     limited: LimitedTools
+    # The labels that each Chooser offers, by the digest that its calls are journalled with.
+    chooser_options: Mapping[str, Collection[str]]
     other_code: bool = False
     watchers: list[Callable[[RunContext, Entry], None]] = field(default_factory=list)
     # Each is given a run's id and the text that its model has written so far.
     listeners: list[Callable[[str, str], None]] = field(default_factory=list)
+
+    @property
+    def key(self) -> JournalKey:
+        return self.client.key
 
     def tell(self, run_id: str, text: str) -> None:
         for listener in self.listeners:

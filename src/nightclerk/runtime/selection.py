@@ -4,21 +4,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.journal.entries import Failure
 from nightclerk.execution.recording import Recording
-from nightclerk.runtime.runs import get_run
-from nightclerk.storage.database import Database
-from nightclerk.storage.journals import read_journal
-
-
-async def read_recording(database: Database, key: JournalKey, run_id: str) -> Recording:
-    while True:
-        run = await get_run(database, run_id)
-        recording = Recording(run_id, (await read_journal(database, key, run_id)).trusted().entries, run.output)
-        recording.tags = run.tags
-        if recording.ending.at <= run.updated_at or (await get_run(database, run_id)).updated_at == run.updated_at:
-            return recording  # It did not move on between the two reads.
+from nightclerk.runtime.client import Client
+from nightclerk.storage.stores.runs import Runs
 
 
 @dataclass(frozen=True)
@@ -34,17 +23,16 @@ class Selection:
     error: str | None = None
     active_since: datetime | None = None
 
-    async def run_ids(self, database: Database, among: list[str] | None = None) -> list[str]:
+    async def run_ids(self, client: Client, among: list[str] | None = None) -> list[str]:
         """All but `error` are applied here, since that one is known only from the journal."""
         for run_id in among or ():
-            await get_run(database, run_id)
-        filters = {name: getattr(self, name) for name in ("graph", "status", "tool", "active_since")}
-        filters["tag"] = database.cipher.label_forms(self.tag)
-        after = {"after": self.since or datetime.fromtimestamp(0, UTC), "after_id": ""}
-        until, ids = self.until or datetime.max.replace(tzinfo=UTC), []
-        while rows := await database.all("selected_runs", until=until, among=among or None, **after, **filters):
-            ids += [row["id"] for row in rows]
-            after = {"after": rows[-1]["created_at"], "after_id": rows[-1]["id"]}
+            await client.get(run_id)
+        after, ids = ("", self.since or datetime.fromtimestamp(0, UTC)), []
+        until = self.until or datetime.max.replace(tzinfo=UTC)
+        filters = until, among or None, self.active_since, self.graph, self.status, self.tag, self.tool
+        while page := await Runs(client.database).selected_runs(after[0], after[1], *filters):
+            ids += [run_id for run_id, _ in page]
+            after = page[-1]
         return ids
 
     def admits(self, recording: Recording) -> bool:
@@ -53,7 +41,7 @@ class Selection:
         kinds = {outcome.error for call in calls for outcome in call.outcomes if isinstance(outcome, Failure)}
         return self.error in (None, ended_with, *kinds)
 
-    async def recordings(self, database: Database, key: JournalKey) -> AsyncIterator[Recording]:
-        for run_id in await self.run_ids(database):
-            if self.admits(recording := await read_recording(database, key, run_id)):
+    async def recordings(self, client: Client) -> AsyncIterator[Recording]:
+        for run_id in await self.run_ids(client):
+            if self.admits(recording := await client.recording(run_id)):
                 yield recording

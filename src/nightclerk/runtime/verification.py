@@ -3,10 +3,9 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
-from nightclerk.core.journal.chain import JournalKey
-from nightclerk.runtime.runs import get_run
-from nightclerk.storage.database import Database
-from nightclerk.storage.journals import check_key, read_journal
+from nightclerk.runtime.client import Client
+from nightclerk.storage.stores.entries import Entries
+from nightclerk.storage.stores.runs import Runs
 
 
 @dataclass
@@ -17,27 +16,26 @@ class Audit:
     problems: dict[str, str] = field(default_factory=dict)
 
 
-async def audit(database: Database, key: JournalKey, only: str | None) -> Audit:
-    await check_key(key, database)
+async def audit(client: Client, only: str | None) -> Audit:
     report = Audit()
-    async for run_id in _run_ids(database, only):
-        journal = await read_journal(database, key, run_id)
+    async for run_id in _run_ids(client, only):
+        journal = await client.journal(run_id)
         report.runs += 1
         report.entries += journal.chain.length
         report.erased += journal.erased
         if journal.problem:
             report.problems[run_id] = journal.problem
-    for row in () if only else await database.all("orphaned_journals"):
-        report.problems[row["run_id"]] = "the run was deleted, and its journal left behind"
+    for run_id in () if only else await Entries(client.database).orphaned_journals():
+        report.problems[run_id] = "the run was deleted, and its journal left behind"
     return report
 
 
-async def _run_ids(database: Database, only: str | None) -> AsyncIterator[str]:
+async def _run_ids(client: Client, only: str | None) -> AsyncIterator[str]:
     if only:
-        yield (await get_run(database, only)).id
+        yield (await client.get(only)).id
         return
     after = ""
-    while rows := await database.all("run_ids", after=after):
-        for row in rows:
-            yield row["id"]
-        after = rows[-1]["id"]
+    while page := await Runs(client.database).run_ids(after):
+        for run_id in page:
+            yield run_id
+        after = page[-1]

@@ -1,13 +1,10 @@
 """What the API and the console work with."""
 
 import asyncio
-import time
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 
-from psycopg.rows import DictRow
-
-from nightclerk.clerk import Clerk
 from nightclerk.core.errors import ForbiddenError, NotFoundError, unknown
 from nightclerk.core.journal.entries import Verdict
 from nightclerk.core.labels import could_be_an_id
@@ -15,19 +12,20 @@ from nightclerk.core.scope import DEFAULT_TENANT
 from nightclerk.core.settings import MONITOR, USER
 from nightclerk.core.statuses import RUNNABLE
 from nightclerk.evals.exports import export
-from nightclerk.execution.recording import Recording
 from nightclerk.monitoring.metrics import Metrics
 from nightclerk.monitoring.search import Search
-from nightclerk.runtime import decisions
+from nightclerk.runtime.progress import progress
 from nightclerk.runtime.projects import builds
 from nightclerk.runtime.runner import Runner
 from nightclerk.runtime.runs import PLAYBOOK, Run
 from nightclerk.runtime.runtime import AcquiredRun, Runtime
-from nightclerk.runtime.selection import read_recording
 from nightclerk.runtime.workers.worker import Worker
 from nightclerk.server.rates import Rates
-from nightclerk.server.users import Bearer, Users
+from nightclerk.server.users import Users
 from nightclerk.storage.actions import record_action
+from nightclerk.storage.stores.reviews import Badges, ListedReview, Reviews
+from nightclerk.storage.stores.runs import Runs
+from nightclerk.storage.stores.users import Bearer
 
 
 class Handover(Runner):
@@ -42,12 +40,11 @@ class Handover(Runner):
             self._worker.take(acquired)
         if self._stopping.is_set():  # Whoever waits in a loop must not spin.
             await asyncio.sleep(0.1)
-        began = time.monotonic()
-        while (waited := time.monotonic() - began) < self._seconds and not self._stopping.is_set():
-            await asyncio.sleep(min(0.02 + waited / 10, 0.5))
-            state = await self.database.one("lease_state", id=run_id)
-            if state is None or state["status"] not in RUNNABLE:
-                return
+        if self._seconds:
+            async with aclosing(progress(self.database, run_id, seconds=self._seconds)) as states:
+                async for state in states:
+                    if state.status not in RUNNABLE or self._stopping.is_set():
+                        return
 
 
 @dataclass
@@ -60,17 +57,19 @@ class Backend:
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
-        self.database = self.runtime.committer.database
+        self.client, self.database = self.runtime.client, self.runtime.client.database
         self.settings = self.runtime.project.settings
         self.users = Users(self.database, self.runtime.key)
         self.metrics = Metrics(self.runtime)
         self.rates = Rates(self.settings.server.requests_per_minute)
 
-    def runner(self, wait: float) -> Runner:
+    def runner(self, wait: float = 10) -> Runner:
         return Handover(self.runtime, self.worker, wait, self.stopping)
 
-    def clerk(self, wait: float = 10) -> Clerk:
-        return Clerk(self.runner(wait))
+    def stop(self) -> None:
+        """Whoever waits for a run is answered now."""
+        self.stopping.set()
+        self.database.notices.tell_all()
 
     def tool(self, name: str) -> str:
         if name not in self.runtime.code.tools:
@@ -92,7 +91,7 @@ class Backend:
 
     async def check_sight(self, bearer: Bearer, run_or_review: str) -> None:
         hidden = self._hidden_tags(bearer) and could_be_an_id(run_or_review)
-        if hidden and await self.database.one("is_of_a_playbook", id=run_or_review):
+        if hidden and await Runs(self.database).is_of_a_playbook(run_or_review):
             raise ForbiddenError(f"A playbook is about the whole installation, so it needs the role {MONITOR}.")
 
     def _hidden_tags(self, bearer: Bearer) -> list[str]:
@@ -104,30 +103,32 @@ class Backend:
     ) -> tuple[list[Run], str | None]:
         return await wanted.page(self.runtime, after, limit, self._hidden_tags(bearer))
 
-    def able(self, bearer: Bearer) -> dict[str, Any]:
-        """Narrows a query to the reviews that they can decide."""
+    def _able(self, bearer: Bearer) -> tuple[list[str] | None, str | None]:
+        """The roles and the name that narrow a query to the reviews that they can decide."""
         roles = None if self.settings.allows(bearer.roles, "admin") else list(self.settings.roles_within(bearer.roles))
-        return {"roles": roles, "name": bearer.name.casefold(), "hidden": self._hidden_tags(bearer)}
+        return roles, bearer.name.casefold()
 
-    async def inbox(self, bearer: Bearer, after: str | None, limit: int, *, everyones: bool = False) -> list[DictRow]:
+    async def inbox(
+        self, bearer: Bearer, after: str | None, limit: int, *, everyones: bool = False
+    ) -> list[ListedReview]:
         if after:
-            await decisions.find_review(self.database, after)
-        whose = self.able(bearer) | ({"roles": None, "name": None} if everyones else {})
-        return await self.database.all("inbox", **whose, after=after or None, limit=limit)
+            await self.client.review(after)
+        whose = (None, None) if everyones else self._able(bearer)
+        return await Reviews(self.database).inbox(*whose, self._hidden_tags(bearer), after or None, limit)
+
+    async def badges(self, bearer: Bearer) -> Badges:
+        return await Reviews(self.database).badges(*self._able(bearer), self._hidden_tags(bearer))
 
     async def decide(
         self, bearer: Bearer, review_id: str, decision: Verdict, value: Any, note: str | None, wait: float = 10
     ) -> Run:
-        role = (await decisions.find_review(self.database, review_id)).review.role
+        role = (await self.client.review(review_id)).review.role
         if not self.may_decide(bearer, role):
             who = "its user, in their conversation" if role == USER else f"the role {role}"
             raise ForbiddenError(f"Review {review_id} needs {who}.")
-        return await self.clerk(wait).decide(review_id, decision, by=bearer.name, value=value, note=note)
-
-    async def recording(self, run_id: str) -> Recording:
-        return await read_recording(self.database, self.runtime.key, run_id)
+        return await self.runner(wait).decide(review_id, decision, by=bearer.name, value=value, note=note)
 
     async def export(self, run_id: str) -> str:
-        recording = await self.recording(run_id)
+        recording = await self.client.recording(run_id)
         await record_action(self.database, "export", run_id)
         return export(recording, self.settings, await builds.stored_build(self.database, recording.started.code))

@@ -25,7 +25,7 @@ from nightclerk.execution.loop.inputs import check_storable
 from nightclerk.server.backend import Backend
 from nightclerk.server.personal_data import hide_personal_data
 from nightclerk.server.replies import Problem, ProblemReply
-from nightclerk.server.users import Bearer
+from nightclerk.storage.stores.users import Bearer
 
 log = logging.getLogger("nightclerk.server")
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from nightclerk.core import clock
 from nightclerk.core.errors import RefusedError
 from nightclerk.core.labels import could_be_an_id
-from nightclerk.runtime.runs import get_run
 from nightclerk.server.backend import Backend
 from nightclerk.storage.actions import record_action
+from nightclerk.storage.stores.runs import Runs
 
 USUAL_SECONDS = 7 * 86_400
 
@@ -23,7 +23,7 @@ class Link(BaseModel):
 
 async def make_link(backend: Backend, run_id: str, seconds: int = USUAL_SECONDS) -> Link:
     expires = int(clock.timestamp()) + seconds
-    claim = f"{(await get_run(backend.database, run_id)).id}.{expires}"
+    claim = f"{(await backend.client.get(run_id)).id}.{expires}"
     if (signature := await _signature(backend, claim)) is None:
         raise RefusedError(f"Run {run_id} was erased when its user was forgotten.")
     await record_action(backend.database, "make a customer's link", run_id)
@@ -32,7 +32,7 @@ async def make_link(backend: Backend, run_id: str, seconds: int = USUAL_SECONDS)
 
 
 async def revoke_links(backend: Backend, run_id: str) -> None:
-    await backend.database.all("revoke_links", id=(await get_run(backend.database, run_id)).id)
+    await Runs(backend.database).revoke_links((await backend.client.get(run_id)).id)
     await record_action(backend.database, "revoke a customer's links", run_id)
 
 
@@ -49,7 +49,8 @@ async def linked_run(backend: Backend, link: str) -> str | None:
 async def _signature(backend: Backend, claim: str) -> str | None:
     """None if there is no such run, or it was erased."""
     run_id = claim.partition(".")[0]
-    if not (could_be_an_id(run_id) and (run := await backend.database.one("link_revocations", id=run_id))):
+    revocations = await Runs(backend.database).link_revocations(run_id) if could_be_an_id(run_id) else None
+    if revocations is None:
         return None
-    signed = f"{claim} {run['link_revocations']}" if run["link_revocations"] else claim
+    signed = f"{claim} {revocations}" if revocations else claim
     return urlsafe_b64encode(backend.runtime.key.sign("customer link", signed)[:18]).decode()

@@ -7,11 +7,12 @@ from contextlib import redirect_stdout
 from importlib.metadata import version
 from typing import Any
 
-from nightclerk.clerk import Clerk
 from nightclerk.connectors.importing import described
 from nightclerk.core.errors import NightclerkError, UsageError, needing, unknown
 from nightclerk.core.journal.callers import acting_as, current_caller, current_traceparent
 from nightclerk.core.statuses import WENT_BADLY
+from nightclerk.runtime.creation import RunOptions
+from nightclerk.runtime.runner import Runner
 from nightclerk.server.replies import as_json
 
 with needing("mcp"):
@@ -28,12 +29,12 @@ _ABOUT = (
 )
 
 
-async def serve_on_stdio(clerk: Clerk, processes: Collection[str]) -> None:
+async def serve_on_stdio(runner: Runner, processes: Collection[str]) -> None:
     tools = [
         types.Tool(
             name=name,
             description=f"Run the business process {name}. {_ABOUT}",
-            input_schema=_with_key(clerk._runtime.code.process(name).input.json_schema()),
+            input_schema=_with_key(runner.runtime.code.process(name).input.json_schema()),
         )
         for name in processes
     ]
@@ -52,10 +53,10 @@ async def serve_on_stdio(clerk: Clerk, processes: Collection[str]) -> None:
             if params.name in processes:
                 key = given.pop("idempotency_key", None) or (params.meta or {}).get("nightclerk/idempotency-key")
                 with acting_as(current_caller().model_copy(update={"client": "mcp"}), current_traceparent()):
-                    run = await clerk.run(params.name, given, key=str(key) if key else None)
+                    run = await runner.run(params.name, given, RunOptions(str(key) if key else None))
             elif params.name != _READ:
                 raise UsageError(unknown("tool", params.name, [*processes, _READ]))
-            elif (run := await clerk.get(str(given.get("id")))).graph not in processes:
+            elif (run := await runner.client.get(str(given.get("id")))).graph not in processes:
                 raise UsageError(f"Run {run.id} is of a process that is not offered here.")
         except NightclerkError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)

@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 
+from nightclerk.clerk import new_worker
 from nightclerk.core.errors import UsageError
 from nightclerk.monitoring.monitor import watching
 from nightclerk.runtime.runner import Runner
-from nightclerk.runtime.workers.worker import Worker
 from nightclerk.server.app import create_app
 from nightclerk.server.backend import Backend
 
@@ -42,7 +42,7 @@ async def serving(runner: Runner, listener: socket.socket) -> AsyncIterator[Back
     """It answers inside the block. On leaving, requests finish and runs are handed back at the end of their step."""
     settings, (host, port, *_) = runner.runtime.project.settings.server, listener.getsockname()
     here = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    backend = Backend(runner.runtime, Worker(runner), (settings.url or f"http://{here}:{port}").rstrip("/"))
+    backend = Backend(runner.runtime, new_worker(runner), (settings.url or f"http://{here}:{port}").rstrip("/"))
     server = _Server(
         uvicorn.Config(
             create_app(backend),
@@ -68,7 +68,7 @@ async def serving(runner: Runner, listener: socket.socket) -> AsyncIterator[Back
         try:
             yield backend
         finally:
-            backend.stopping.set()
+            backend.stop()
             server.should_exit = True
             await answering
             drain.set()

@@ -1,12 +1,10 @@
 """Users, their roles and their tokens. Only a keyed digest of a token is stored."""
 
 import asyncio
-import json
 import re
 import secrets
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
@@ -18,6 +16,8 @@ from nightclerk.core.scope import current_scope
 from nightclerk.core.settings import Settings
 from nightclerk.storage.actions import record_action
 from nightclerk.storage.database import Database, Session
+from nightclerk.storage.queries import Executor
+from nightclerk.storage.stores.users import Accounts, Bearer, User
 
 if TYPE_CHECKING:
     from nightclerk.execution.loop.code import Code
@@ -26,35 +26,12 @@ SESSION_SECONDS = 12 * 3600
 _NAME = re.compile(r"\w(?:[\w.@+ -]{0,98}\w)?")
 
 
-class TokenRecord(BaseModel):
-    id: str
-    created_at: datetime
-
-
-class User(BaseModel):
-    name: str
-    roles: list[str]
-    tenant: str
-    tokens: list[TokenRecord]
-
-
 class NewToken(BaseModel):
     """`token` is shown this once. `id` names it, to revoke it."""
 
     name: str
     id: str
     token: str
-
-
-@dataclass(frozen=True)
-class Bearer:
-    """Whoever showed a valid token. They are `among_tenants` once a tenant other than the default has a run."""
-
-    name: str
-    roles: list[str]
-    token_id: str
-    tenant: str
-    among_tenants: bool
 
 
 @dataclass(frozen=True)
@@ -69,7 +46,7 @@ class Users:
             raise UsageError(f"A user's name is up to 100 letters, digits, spaces or .@+-_; not {shorten(name, 60)!r}.")
         roles = _checked(roles, valid)
         async with self.database.transaction() as session:
-            if not await session.all("add_user", name=name, roles=roles):
+            if not await Accounts(session).add_user(name, roles):
                 raise RefusedError(f"There is already a user {name}. For another token: nightclerk user token {name}")
             await self._start_afresh(session, name)
             await record_action(session, f"add user as {', '.join(roles)}", name)
@@ -77,18 +54,18 @@ class Users:
 
     async def set_roles(self, name: str, roles: Iterable[str], valid: Collection[str]) -> None:
         roles = _checked(roles, valid)
-        if not await self.database.all("set_roles", name=_known(name), roles=roles):
+        if not await Accounts(self.database).set_roles(_known(name), roles):
             raise _no_user(name)
         await record_action(self.database, f"set roles to {', '.join(roles)}", name)
 
     async def remove(self, name: str) -> None:
         async with self.database.transaction() as session:
-            if (removed := await session.one("remove_user", name=_known(name))) is None:
+            if (tenant := await Accounts(session).remove_user(_known(name))) is None:
                 raise _no_user(name)
-            await record_action(session, "remove user", name, detail=removed["tenant"])
+            await record_action(session, "remove user", name, detail=tenant)
 
     async def all(self) -> list[User]:
-        return [User(**row) for row in await self.database.all("users")]
+        return await Accounts(self.database).users()
 
     async def issue(self, name: str) -> NewToken:
         issued = await self._issue(self.database, _known(name))
@@ -97,21 +74,20 @@ class Users:
 
     async def revoke(self, token_id: str) -> None:
         """The console sessions that it opened end with it."""
-        row = await self.database.one("revoke_token", id=token_id) if _NAME.fullmatch(token_id) else None
-        if row is None:
+        name = await Accounts(self.database).revoke_token(token_id) if _NAME.fullmatch(token_id) else None
+        if name is None:
             raise NotFoundError(f"There is no token {shorten(token_id, 15)!r}. To list them: nightclerk user list")
-        await record_action(self.database, f"revoke token {token_id}", row["name"])
+        await record_action(self.database, f"revoke token {token_id}", name)
 
     async def open_session(self, bearer: Bearer) -> str:
         await record_action(self.database, "log in", bearer.name, bearer.name)
         return (await self._issue(self.database, bearer.name, bearer.token_id)).token
 
     async def close_session(self, bearer: Bearer) -> None:
-        await self.database.all("revoke_token", id=bearer.token_id)
+        await Accounts(self.database).revoke_token(bearer.token_id)
 
     async def bearer(self, token: str, *, session: bool = False) -> Bearer | None:
-        row = await self.database.one("bearer", digest=self._digest(token, session)) if token else None
-        return Bearer(**row) if row else None
+        return await Accounts(self.database).bearer(self._digest(token, session)) if token else None
 
     async def last_known_bearer(self, token: str) -> Bearer | None:
         """While the database is down, whoever this token last stood for. That is when metrics are wanted most."""
@@ -128,21 +104,22 @@ class Users:
 
     async def _start_afresh(self, session: Session, name: str) -> None:
         """Conversations and facts go by name, and one that a removed user had is now someone else's."""
-        removals = await session.all("removals_of_user", name=name)
-        if not any(row["detail"] in (None, current_scope().tenant) for row in removals):
+        accounts = Accounts(session)
+        if not any(each.detail in (None, current_scope().tenant) for each in await accounts.removals_of_user(name)):
             return
-        person = self.key.person(name)
-        await session.all("lock_person", person=person)
-        turns = await session.all("turns_with_person", person=person)
-        own = [row["id"] for row in turns if json.loads(row["payload"]).get("user") == name]
-        await session.all("close_conversations", runs=own, closing=new_id("closed"))
-        await session.all("erase_personal", person=person)
+        from nightclerk.people.store import PeopleStore  # Its package imports LangGraph.
 
-    async def _issue(self, database: Database | Session, name: str, opened_with: str | None = None) -> NewToken:
+        people, person = PeopleStore(session), self.key.person(name)
+        await people.lock_person(person)
+        own = [turn.run_id for turn in await accounts.turns_with_person(person) if turn.payload.get("user") == name]
+        await accounts.close_conversations(own, new_id("closed"))
+        await people.erase_personal(person)
+
+    async def _issue(self, executor: Executor, name: str, opened_with: str | None = None) -> NewToken:
         issued = NewToken(name=name, id=new_id("t"), token=f"nc_{secrets.token_urlsafe(32)}")
-        options = {"opened_with": opened_with, "seconds": SESSION_SECONDS if opened_with else None}
+        seconds = SESSION_SECONDS if opened_with else None
         digest = self._digest(issued.token, bool(opened_with))
-        if not await database.all("add_token", id=issued.id, name=name, digest=digest, **options):
+        if not await Accounts(executor).add_token(issued.id, digest, name, opened_with, seconds):
             raise _no_user(name)
         return issued
 

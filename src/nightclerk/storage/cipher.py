@@ -63,12 +63,9 @@ class Cipher:
         """For a tag or a source. Equal labels are stored alike, so that an index can find them."""
         return self._as_label(label, self.current)
 
-    def seal_labels(self, labels: Iterable[str]) -> list[str]:
-        return [*map(self.seal_label, labels)]
-
-    def label_forms(self, label: str | None) -> list[str] | None:
+    def label_forms(self, label: str) -> list[str]:
         """Each way in which it may be stored, until `rekey` has left only one."""
-        return None if label is None else [self._as_label(label, key) for key in (None, *self.ids)]
+        return [self._as_label(label, key) for key in (None, *self.ids)]
 
     def _as_label(self, label: str, key: str | None) -> str:
         if key is None or label in _PLAIN_LABELS:

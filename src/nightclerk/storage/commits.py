@@ -9,20 +9,35 @@ from contextvars import Context
 from dataclasses import dataclass, field
 from datetime import datetime
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
-from psycopg.rows import DictRow
 
 from nightclerk.core import clock
 from nightclerk.core.errors import LeaseLostError, StorageError
 from nightclerk.storage.cipher import Cipher
 from nightclerk.storage.database import Database, is_transient, sql_span
+from nightclerk.storage.queries import Query, SealedList, Store, rows
 
 Row = tuple[Any, ...]
 
 # How long a write that nobody is blocked on may wait for another one to share its commit.
 _RIDE_SECONDS = 0.005
+
+
+class _Held(NamedTuple):
+    id: str
+    status: str
+    inbox: SealedList
+    updated_at: datetime
+    failing_tools: list[str]
+    held_tools: list[str]
+
+
+class _Commits(Store):
+    @rows(_Held)
+    def commit(self, batch: str, blobs: bytearray, seconds: float) -> str:
+        return "SELECT * FROM nightclerk_commit(%(batch)s::jsonb, %(blobs)b, %(seconds)s)"
 
 
 @dataclass(slots=True)
@@ -34,7 +49,7 @@ class Staged:
     checkpoints: dict[Row, Row] = field(default_factory=dict)
     blobs: list[Row] = field(default_factory=list)
     writes: dict[Row, Row] = field(default_factory=dict)
-    statements: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    statements: list[Query[int]] = field(default_factory=list)
     inbox_read: int | None = None
     status: str | None = None
     summary: str | None = None
@@ -64,12 +79,16 @@ class Lease:
         self.seal: Callable[[], bytes | None] = lambda: None
         self.on_broken: Callable[[], object] = lambda: None
         self.lapses = math.inf
-        self._committer = committer
+        self.database, self._committer = committer.database, committer
 
     @property
     def is_held(self) -> bool:
         """A process that was frozen or cut off has not heard of a takeover, but can tell that one is due."""
         return not self.broken and time.monotonic() < self.lapses
+
+    def stage(self, statement: Query[int]) -> None:
+        """It runs in the next commit's transaction, and only if the lease is still held."""
+        self.staged.statements.append(statement)
 
     async def commit(self, *, urgent: bool = True) -> None:
         """Return once everything staged so far is durable."""
@@ -164,11 +183,11 @@ class Committer:
             return
         for lease, staged in batch.items():
             if row := held.get(lease.run_id):
-                lease.status, lease.updated_at, lease.lapses = row["status"], row["updated_at"], lapses
-                self.failing_tools = row["failing_tools"]
-                self.held_tools = row["held_tools"]
-                if row["inbox"]:
-                    lease.on_signals(row["inbox"])
+                lease.status, lease.updated_at, lease.lapses = row.status, row.updated_at, lapses
+                self.failing_tools = row.failing_tools
+                self.held_tools = row.held_tools
+                if row.inbox:
+                    lease.on_signals(row.inbox)
             elif lease.run_id is not None:
                 self._break(lease, staged, _lost(lease.run_id))
                 continue
@@ -177,7 +196,7 @@ class Committer:
             if staged.status:
                 self.drop(lease)
 
-    async def _counted(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
+    async def _counted(self, batch: dict[Lease, Staged]) -> dict[str | None, _Held]:
         self.commits += len(batch)
         try:
             return await self._write(batch)
@@ -185,17 +204,17 @@ class Committer:
             self.failed_commits += len(batch)
             raise
 
-    async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, DictRow]:
+    async def _write(self, batch: dict[Lease, Staged]) -> dict[str | None, _Held]:
         alone = not any(staged.statements for staged in batch.values())
         async with self.database.session() if alone else self.database.transaction() as session:
             packed, reading = _packed(batch, session.cipher), clock.Reading()
-            rows = await session.all("commit", seconds=self.database.lease_seconds, **packed)
+            rows = await _Commits(session).commit(*packed, self.database.lease_seconds)
             if rows:
-                reading.answered(rows[0]["updated_at"])
-            held = {row["id"]: row for row in rows}
+                reading.answered(rows[0].updated_at)
+            held: dict[str | None, _Held] = {row.id: row for row in rows}
             for lease, staged in batch.items():
-                for query, arguments in staged.statements if lease.run_id in held else ():
-                    await session.all(query, **arguments)
+                for query in staged.statements if lease.run_id in held else ():
+                    await session.run(query)
         return held
 
     def _break(self, lease: Lease, staged: Staged, error: StorageError) -> None:
@@ -225,7 +244,7 @@ def _lost(run_id: str) -> LeaseLostError:
     return LeaseLostError(f"Another process has taken over run {run_id}.")
 
 
-def _packed(batch: dict[Lease, Staged], cipher: Cipher) -> dict[str, Any]:
+def _packed(batch: dict[Lease, Staged], cipher: Cipher) -> tuple[str, bytearray]:
     """The arguments of `nightclerk_commit`. Two big values cost the driver far less than an array per column."""
     parts, blobs, seal = batch.values(), bytearray(), cipher.seal
 
@@ -246,4 +265,4 @@ def _packed(batch: dict[Lease, Staged], cipher: Cipher) -> dict[str, Any]:
         "blobs": [located(row) for part in parts for row in part.blobs],
         "writes": [located(row) for part in parts for row in part.writes.values()],
     }
-    return {"batch": orjson.dumps(rows, default=bytes.hex).decode(), "bytes": blobs}
+    return orjson.dumps(rows, default=bytes.hex).decode(), blobs

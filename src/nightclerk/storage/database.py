@@ -1,47 +1,32 @@
-"""A pool of connections that runs the named queries of the `.sql` files."""
+"""A pool of connections that runs the stores' queries."""
 
 import asyncio
 import logging
 import os
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from contextvars import Context
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
 import psycopg
-from psycopg import sql
-from psycopg.rows import DictRow, dict_row
+from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from nightclerk.core import clock, tracing
 from nightclerk.core.errors import StorageError, UsageError
-from nightclerk.core.scope import visible_tenant
 from nightclerk.storage.cipher import VARIABLE, Cipher
 from nightclerk.storage.cluster import Cluster
 from nightclerk.storage.connections import AsyncConnection, Watchdog, connection_options
 from nightclerk.storage.migrate import migrate
+from nightclerk.storage.notices import Notices
+from nightclerk.storage.queries import Query
+from nightclerk.storage.stores.installation import Installation
+from nightclerk.storage.stores.workers import Workers
 
 T = TypeVar("T")
 
-
-def _named_queries(*names: str) -> dict[str, bytes]:
-    text = "".join((files(__package__) / name).read_text() for name in names)
-    _, *parts = re.split(r"^-- name: (\w+)\n", text, flags=re.M)
-    return {name: query.encode() for name, query in zip(parts[::2], parts[1::2], strict=True)}
-
-
-_QUERIES = _named_queries(
-    "conversations.sql", "dispatch.sql", "queries.sql", "knowledge.sql", "people.sql", "server.sql", "watch.sql"
-)
-# A query says `%(sealed x)s` to store x encrypted. These columns are decrypted as they are read.
-_TO_SEAL = {name: re.findall(r"%\(sealed (\w+)\)s", query.decode()) for name, query in _QUERIES.items()}
-_SEALED = {"payload", "summary", "key", "inbox", "item", "report", "body", "detail"}
-_SEALED |= {"tags", "source", "text", "heading", "reason", "title", "remedy"}
-_WITH_OPTIONAL_FILTERS = {"runs", "selected_runs", "open_reviews", "inbox", "search_runs", "search_terms"}
 
 _STYLE: dict[str, Any] = {"autocommit": True, "row_factory": dict_row}
 
@@ -58,30 +43,17 @@ def sql_span(query: str) -> AbstractContextManager[object]:
 
 
 class Session:
-    """Named queries on one connection. Each is given the caller's `tenant`, which is NULL for all of them."""
+    """Queries on one connection."""
 
-    def __init__(self, connection: AsyncConnection, queries: dict[str, bytes], cipher: Cipher) -> None:
-        self.cipher = cipher
-        self._connection = connection
-        self._queries = queries
+    def __init__(self, connection: AsyncConnection, cipher: Cipher) -> None:
+        self.cipher, self._connection = cipher, connection
 
-    async def all(self, query: str, /, **values: Any) -> list[DictRow]:
-        # A plan that was made once for any filter cannot use the index that suits this one.
-        prepare = False if query in _WITH_OPTIONAL_FILTERS else None
-        values.setdefault("tenant", visible_tenant())
-        for name in _TO_SEAL[query]:
-            values[f"sealed {name}"] = self.cipher.seal(values[name])
-        with sql_span(query):
-            cursor = await self._connection.execute(self._queries[query], values, binary=True, prepare=prepare)
+    async def run(self, query: Query[T]) -> T:
+        prepare = None if query.prepare else False
+        with sql_span(query.name):
+            cursor = await self._connection.execute(query.sql.encode(), query.values, binary=True, prepare=prepare)
         rows = await cursor.fetchall() if cursor.pgresult and cursor.pgresult.ntuples else []
-        for name in _SEALED.intersection(rows[0]) if rows else ():
-            for row in rows:
-                if isinstance(value := row[name], str | list):
-                    row[name] = self.cipher.open(value) if isinstance(value, str) else [*map(self.cipher.open, value)]
-        return rows
-
-    async def one(self, query: str, /, **values: Any) -> DictRow | None:
-        return next(iter(await self.all(query, **values)), None)
+        return query.result(self.cipher, rows, cursor.rowcount)
 
 
 def dbos_schema(schema: str) -> str:
@@ -92,15 +64,9 @@ class Database:
     """`options` open another connection like the pool's. `pooled` says that a pooler such as PgBouncer is between."""
 
     def __init__(
-        self,
-        options: dict[str, Any],
-        schema: str,
-        dbos_schema: str,
-        lease_seconds: float,
-        cipher: Cipher,
+        self, url: str, options: dict[str, Any], schema: str, dbos_schema: str, lease_seconds: float, cipher: Cipher
     ) -> None:
-        self.cipher = cipher
-        self.options = options
+        self.url, self.options, self.cipher = url, options, cipher
         self.pooled = "prepare_threshold" in options
         self.schema, self.dbos_schema = schema, dbos_schema
         self.lease_seconds = lease_seconds
@@ -114,8 +80,7 @@ class Database:
             timeout=max(lease_seconds, 10),
             open=False,
         )
-        dbos = sql.Identifier(dbos_schema).as_bytes()
-        self._queries = {name: query.replace(b"{dbos}", dbos) for name, query in _QUERIES.items()}
+        self.notices = Notices(options, schema, self.watchdog, pooled=self.pooled)
 
     @classmethod
     @asynccontextmanager
@@ -133,22 +98,23 @@ class Database:
                 if server["pid"] != connection.info.backend_pid:
                     options["prepare_threshold"] = connection.prepare_threshold = None
                 await migrate(connection)
-                session = Session(connection, _QUERIES, cipher)
+                session = Session(connection, cipher)
                 await _agree_on_keys(session)
-                [place] = await session.all("settle_in", beside=dbos_schema(server["schema"]))
-        database = cls(options, server["schema"], place["dbos_schema"], lease_seconds, cipher)
+                place = await Installation(session).settle_in(dbos_schema(server["schema"]))
+        database = cls(url, options, server["schema"], place, lease_seconds, cipher)
         watching = asyncio.create_task(database.watchdog.run(), context=Context())
         try:
             async with database.pool:
                 yield database
         finally:
             watching.cancel()
+            await database.notices.close()
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
         with storage_errors():
             async with self.pool.connection() as connection:
-                yield Session(connection, self._queries, self.cipher)
+                yield Session(connection, self.cipher)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:
@@ -159,14 +125,14 @@ class Database:
                     "SELECT set_config('idle_in_transaction_session_timeout', %s, true)",
                     [str(int(max(self.lease_seconds, 1) * 900))],
                 )
-                yield Session(connection, self._queries, self.cipher)
+                yield Session(connection, self.cipher)
 
-    async def all(self, query: str, /, **values: Any) -> list[DictRow]:
+    async def run(self, query: Query[T]) -> T:
         """Run one statement that is safe to repeat."""
 
-        async def once() -> list[DictRow]:
+        async def once() -> T:
             async with self.session() as session:
-                return await session.all(query, **values)
+                return await session.run(query)
 
         return await self.patiently(once)
 
@@ -181,21 +147,18 @@ class Database:
                     raise
             await asyncio.sleep(0.05)
 
-    async def one(self, query: str, /, **values: Any) -> DictRow | None:
-        return next(iter(await self.all(query, **values)), None)
-
 
 async def _agree_on_keys(session: Session) -> None:
     """Before anything is written: this process can read what is stored, and the workers what it will store."""
-    cipher, used = session.cipher, [row["id"] for row in await session.all("encryption_keys")]
+    cipher, used = session.cipher, await Installation(session).encryption_keys()
     for key in set(used).difference(cipher.ids):
         raise UsageError(cipher.lacks(key))
     if cipher.current and cipher.current not in used:
-        for worker in await session.all("live_workers"):
-            if cipher.current not in worker["keys"]:
-                remedy = f"Restart it with this key last in its {VARIABLE}" if worker["keys"] else "Stop it"
-                raise UsageError(f"Worker {worker['id']} could not read what this key encrypts. {remedy} first.")
-        await session.all("add_encryption_key", id=cipher.current)
+        for worker, keys in await Workers(session).live_workers():
+            if cipher.current not in keys:
+                remedy = f"Restart it with this key last in its {VARIABLE}" if keys else "Stop it"
+                raise UsageError(f"Worker {worker} could not read what this key encrypts. {remedy} first.")
+        await Installation(session).add_encryption_key(cipher.current)
 
 
 @contextmanager

@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterable
 
 from nightclerk.core.errors import UsageError
 from nightclerk.core.journal.chain import Chain, JournalKey, StoredJournal
-from nightclerk.core.journal.entries import Decided, Entry, ReviewOpened, Started, decode
+from nightclerk.core.journal.entries import Decided, Entry, ReviewOpened, decode
 from nightclerk.core.journal.journal import Journal
 from nightclerk.storage.commits import Lease
-from nightclerk.storage.database import Database, Session
+from nightclerk.storage.database import Database
+from nightclerk.storage.queries import Executor
+from nightclerk.storage.stores.entries import Entries
+from nightclerk.storage.stores.installation import Installation
+from nightclerk.storage.stores.reviews import Reviews
 
 
 class DurableJournal(Journal):
@@ -18,23 +22,21 @@ class DurableJournal(Journal):
     def __init__(self, lease: Lease, chain: Chain, entries: Iterable[Entry]) -> None:
         super().__init__(entries)
         self.on_entry: Callable[[Entry], None] = lambda entry: None
-        self._lease, self._chain = lease, chain
+        self._lease, self._chain, self._reviews = lease, chain, Reviews(lease.database)
         lease.seal = lambda: chain.seal
 
     def add(self, entry: Entry) -> None:
         with self._lease.staging:
             row = self._chain.append(entry)
-            staged = self._lease.staged
-            staged.entries.append(row)
+            self._lease.staged.entries.append(row)
             if isinstance(entry, ReviewOpened):
-                staged.statements.append(("open_review", review_row(entry, self._chain.run_id, row[1], self.started)))
+                self._lease.stage(self._reviews.index(entry, self._chain.run_id, row[1], self.started))
             super().add(entry)
         self.on_entry(entry)
 
     def add_own_decision(self, decided: Decided) -> None:
         self.add(decided)
-        closing = {"id": decided.review, "decision": decided.decision, "by": decided.by}
-        self._lease.staged.statements.append(("close_review", closing))
+        self._lease.stage(self._reviews.close_review(decided.review, decided.decision, decided.by))
 
     @property
     def holds_lease(self) -> bool:
@@ -47,37 +49,25 @@ class DurableJournal(Journal):
         self._lease.commit_soon()
 
 
-def review_row(review: ReviewOpened, run_id: str, seq: int, started: Started) -> dict[str, object]:
-    barred = started.starter if review.not_starter else None
-    return {
-        "id": review.id,
-        "run_id": run_id,
-        "seq": seq,
-        "role": review.role,
-        "barred": barred,
-        "incident": review.incident,
-    }
-
-
-async def read_journal(database: Database | Session, key: JournalKey, run_id: str) -> StoredJournal:
+async def read_journal(executor: Executor, key: JournalKey, run_id: str) -> StoredJournal:
     """Read a run's entries, checking every link."""
-    rows = await database.all("journal", id=run_id)
+    rows = await Entries(executor).journal(run_id)
     journal = StoredJournal(Chain(key, run_id))
     chain = journal.chain
     for row in rows:
-        if row["seq"] != chain.length:
+        if row.seq != chain.length:
             journal.problem = f"entry {chain.length} is missing"
             return journal
-        chain.extend(row["at"], row["kind"], row["tool"], row["digest"])
-        payload = row["payload"]
-        if chain.mac != row["mac"] or (payload is not None and key.sign("payload", payload) != row["digest"]):
-            journal.problem = f"entry {row['seq']} was altered"
+        chain.extend(row.at, row.kind, row.tool, row.digest)
+        payload = row.payload
+        if chain.mac != row.mac or (payload is not None and key.sign("payload", payload) != row.digest):
+            journal.problem = f"entry {row.seq} was altered"
             return journal
         if payload is None:
             journal.erased += 1
         else:
-            journal.entries.append(decode(row["kind"], payload, row["at"]))
-    if not rows or chain.seal != rows[0]["seal"]:
+            journal.entries.append(decode(row.kind, payload, row.at))
+    if not rows or chain.seal != rows[0].seal:
         journal.problem = f"the entries from {chain.length} on are missing"
     return journal
 
@@ -85,9 +75,8 @@ async def read_journal(database: Database | Session, key: JournalKey, run_id: st
 async def check_key(key: JournalKey, database: Database) -> None:
     """The first key to write is the database's key from then on."""
     mine = key.sign("fingerprint", "").hex()
-    row = await database.one("meta", name="journal_key")
-    row = row or await database.one("agree_on", name="journal_key", value=mine)
-    if row is None or row["value"] != mine:
+    installation = Installation(database)
+    if mine != (await installation.meta("journal_key") or await installation.agree_on("journal_key", mine)):
         raise UsageError(
             "This database's journal is signed with another key. Set NIGHTCLERK_JOURNAL_KEY to the one "
             "that its other processes use; a generated one is in their .nightclerk/journal-key."

@@ -8,6 +8,8 @@ from psycopg import sql
 from nightclerk.core.errors import RefusedError, UsageError
 from nightclerk.storage.cipher import MARK, VARIABLE, Cipher, DamagedError, is_sealed
 from nightclerk.storage.database import Database, storage_errors
+from nightclerk.storage.stores.installation import Installation
+from nightclerk.storage.stores.workers import Workers
 
 # Each table's primary key, and the columns that are encrypted.
 SEALED = {
@@ -30,17 +32,15 @@ async def rotate(database: Database, progress: Callable[[int], None] = lambda do
     cipher, rewritten = database.cipher, 0
     if cipher.current is None:
         raise UsageError(f"Set {VARIABLE} first. To make a key: openssl rand -base64 32")
-    for worker in await database.all("live_workers"):
-        if worker["keys"][:1] != [cipher.current]:
-            raise RefusedError(
-                f"Worker {worker['id']} still encrypts with another key. Restart it with this one first."
-            )
+    for worker, keys in await Workers(database).live_workers():
+        if keys[:1] != [cipher.current]:
+            raise RefusedError(f"Worker {worker} still encrypts with another key. Restart it with this one first.")
     for done, (table, (key, columns)) in enumerate(SEALED.items(), 1):
         # Until a pass finds nothing: a row that changed under it is left for the next.
         while found := sum([count async for count in _rewrite(database, table, key.split(), columns.split())]):
             rewritten += found
         progress(done)
-    await database.all("drop_other_keys", id=cipher.current)
+    await Installation(database).drop_other_keys(cipher.current)
     return rewritten
 
 

@@ -28,15 +28,15 @@ def chat(
     as_json: AsJson = False,
 ) -> None:
     """Talk with an agent, a line at a time, until the input ends. With --json, each event is a line."""
-    from nightclerk.clerk import Clerk
+    from nightclerk.clerk import open_runner
     from nightclerk.conversations import Conversation
     from nightclerk.core.labels import new_id
     from nightclerk.models.chat import NO_MODEL
 
     async def talk() -> "Event | None":
-        async with Clerk.open(project) as clerk:
-            conversation = Conversation(clerk, clerk._runner, graph, chosen, staff=user is None)
-            if not clerk._runtime.project.settings.models_for("plan"):
+        async with open_runner(project) as runner:
+            conversation = Conversation(runner, graph, chosen, staff=user is None)
+            if not runner.runtime.project.settings.models_for("plan"):
                 raise UsageError(NO_MODEL)
             complain(f"To come back to this: nightclerk chat {graph} --conversation {chosen}")
             return await _talk(conversation, as_json)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from nightclerk.cli.opening import with_clerk
+from nightclerk.cli.opening import with_runner
 from nightclerk.cli.options import AsJson, By, ProjectFolder, RunOrKey, system_user
 from nightclerk.cli.output.printing import print_json, print_run, say
 from nightclerk.core.errors import UsageError, shorten
@@ -15,7 +15,7 @@ from nightclerk.core.exact_json import EXACT_JSON
 from nightclerk.core.statuses import WENT_BADLY
 
 if TYPE_CHECKING:
-    from nightclerk.clerk import Clerk
+    from nightclerk.runtime.runner import Runner
     from nightclerk.runtime.runs import Run
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a process on one input, or on every row of a file. Running a file again repeats nothing."""
-    from nightclerk.runtime.runner import RunOptions
+    from nightclerk.runtime.creation import RunOptions
 
     options = RunOptions(key, priority, deadline, tags or (), shadow)
     if not os.path.exists(given):  # noqa: PTH110  (Path.exists raises on a long piece of JSON.)
@@ -50,17 +50,14 @@ def run(
         if mappings or key_column:
             raise UsageError("--map and --key-column go with a file as --input.")
         value = parsed_option(given, "--input")
-        chosen: dict[str, Any] = {
-            name: each for name, each in vars(options).items() if name not in ("rerun", "conversation", "staff")
-        }
         return report_run(
-            with_clerk(project, lambda c: (c.start if detach else c.run)(graph, value, **chosen)), as_json
+            with_runner(project, lambda runner: runner.run(graph, value, options, detach=detach)), as_json
         )
 
     from nightclerk.cli.batch import Batch
 
     batch = Batch(graph, Path(given), mappings or [], key_column, options, detach, concurrency)
-    outcome = with_clerk(project, batch.run)
+    outcome = with_runner(project, batch.run)
     if outcome.only_run:
         return report_run(outcome.only_run, as_json)
     outcome.print(as_json)
@@ -79,13 +76,13 @@ def decide(
     """Decide a review, and carry its run on."""
     parsed = None if value is None else parsed_option(value, "--value")
     report_run(
-        with_clerk(project, lambda clerk: clerk.decide(review, decision, by=by, value=parsed, note=note)), as_json
+        with_runner(project, lambda runner: runner.decide(review, decision, by=by, value=parsed, note=note)), as_json
     )
 
 
 def pause(run_id: RunOrKey, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Stop a run before its next write or step, until it is resumed."""
-    report_run(_with_run(project, run_id, lambda clerk, it: clerk.pause(it, by=by or system_user())), as_json)
+    report_run(_with_run(project, run_id, lambda runner, it: runner.pause(it, by=by or system_user())), as_json)
 
 
 def resume(
@@ -98,7 +95,8 @@ def resume(
     """Carry on a run that failed, is paused or queued, or whose process died."""
     changes = None if update is None else parsed_option(update, "--update")
     report_run(
-        _with_run(project, run_id, lambda clerk, it: clerk.resume(it, update=changes, by=by or system_user())), as_json
+        _with_run(project, run_id, lambda runner, it: runner.resume(it, update=changes, by=by or system_user())),
+        as_json,
     )
 
 
@@ -110,7 +108,7 @@ def cancel(
     as_json: AsJson = False,
 ) -> None:
     """Stop a run, once any send in flight is over."""
-    cancelled = _with_run(project, run_id, lambda clerk, it: clerk.cancel(it, undo=undo, by=by or system_user()))
+    cancelled = _with_run(project, run_id, lambda runner, it: runner.cancel(it, undo=undo, by=by or system_user()))
     report_run(cancelled, as_json, wanted="cancelled")
 
 
@@ -122,7 +120,7 @@ def flag(
     as_json: AsJson = False,
 ) -> None:
     """Mark a finished run as suspect, and open a review of it."""
-    flagged = _with_run(project, run_id, lambda clerk, it: clerk.flag(it, note, by=by or system_user()))
+    flagged = _with_run(project, run_id, lambda runner, it: runner.flag(it, note, by=by or system_user()))
     print_json(flagged) if as_json else print_run(flagged)
 
 
@@ -135,17 +133,15 @@ def outcome(
     as_json: AsJson = False,
 ) -> None:
     """Record what came of a run later, for an experiment to compare."""
-    _with_run(project, run_id, lambda clerk, it: clerk.record_outcome(it, name, value, by=by or system_user()))
+    _with_run(project, run_id, lambda runner, it: runner.record_outcome(it, name, value, by=by or system_user()))
     print_json({"run": run_id, "outcome": name, "value": value}) if as_json else say(f"Recorded {name} for {run_id}.")
 
 
-def _with_run(project: Path | None, name: str, work: Callable[["Clerk", str], Awaitable[T]]) -> T:
-    from nightclerk.runtime.runs import find_run
+def _with_run(project: Path | None, name: str, work: Callable[["Runner", str], Awaitable[T]]) -> T:
+    async def found(runner: "Runner") -> T:
+        return await work(runner, (await runner.client.find(name)).id)
 
-    async def found(clerk: "Clerk") -> T:
-        return await work(clerk, (await find_run(clerk._database, clerk._runtime.key, name)).id)
-
-    return with_clerk(project, found)
+    return with_runner(project, found)
 
 
 def report_run(run: "Run", as_json: bool, wanted: str | None = None) -> None:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nightclerk.cli.opening import load_project, quietly, read_stored, with_clerk
+from nightclerk.cli.opening import load_project, quietly, read_stored, with_runner
 from nightclerk.cli.options import AsJson, LiveModel, ProjectFolder, RunOrKey
 from nightclerk.cli.output.printing import print_json, progress_bar, say, text
 from nightclerk.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from nightclerk.clerk import Clerk
     from nightclerk.evals.suites.results import SuiteResult
+    from nightclerk.runtime.runner import Runner
 
 
 def evaluate(
@@ -64,12 +64,12 @@ def evaluate(
         if save_baseline:
             result.keep_as_baseline()
 
-    async def track_all(clerk: "Clerk") -> None:
+    async def track_all(runner: "Runner") -> None:
         for result in results:
-            await drift.track(clerk, result)
+            await drift.track(runner, result)
 
     if track:
-        with_clerk(project, track_all)
+        with_runner(project, track_all)
     if junit:
         write_file(junit, as_junit(results))
     passed = not any(result.objections for result in results)

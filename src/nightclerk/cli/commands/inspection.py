@@ -1,20 +1,16 @@
 """Commands that look at what is stored."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from nightclerk.cli.opening import checked_key, read_run, with_database
+from nightclerk.cli.opening import read_run, with_client
 from nightclerk.cli.options import AsJson, Limit, ProjectFolder, RunOrKey
 from nightclerk.cli.output import printing
 from nightclerk.cli.output.printing import local_time, print_json, print_table, say, status_text, text
 from nightclerk.core.errors import shorten
 from nightclerk.core.statuses import check_status
-
-if TYPE_CHECKING:
-    from nightclerk.runtime.projects.project import Project
-    from nightclerk.storage.database import Database
 
 
 def runs(
@@ -27,15 +23,12 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List runs, newest first."""
-    from nightclerk.runtime.runs import Run, list_runs
-
     check_status(status)
-
-    async def read(found: "Project", database: "Database") -> list[Run]:
-        digest = key and (await checked_key(found, database)).run_key(key)
-        return await list_runs(database, graph=graph, status=status, key_digest=digest or None, tag=tag, limit=limit)
-
-    found = with_database(project, read)
+    found = with_client(
+        project,
+        lambda _, client: client.runs(graph=graph, status=status, key=key or None, tag=tag, limit=limit),
+        keyed=bool(key),
+    )
     if as_json:
         return print_json(found)
     if not found:
@@ -77,9 +70,7 @@ def show(
 
 def reviews(limit: Limit = 50, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """List what waits for a person, oldest first."""
-    from nightclerk.runtime.runs import list_reviews
-
-    found = with_database(project, lambda _, database: list_reviews(database, limit=limit))
+    found = with_client(project, lambda _, client: client.reviews(limit=limit), keyed=False)
     if as_json:
         return print_json(found)
     for review in found:
@@ -95,13 +86,9 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check that no journal entry was altered, removed or reordered."""
-    from nightclerk.core.journal.chain import JournalKey
-    from nightclerk.runtime.verification import Audit, audit
+    from nightclerk.runtime.verification import audit
 
-    async def read(found: "Project", database: "Database") -> Audit:
-        return await audit(database, JournalKey.of_project(found.root), run_id)
-
-    report = with_database(project, read)
+    report = with_client(project, lambda _, client: audit(client, run_id))
     if as_json:
         print_json({"ok": not report.problems, **asdict(report)})
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from nightclerk.cli.opening import checked_key, with_database
+from nightclerk.cli.opening import with_client
 from nightclerk.cli.options import AsJson, By, Limit, ProjectFolder, moment, system_user
 from nightclerk.cli.output.printing import complain, print_json, print_table, progress_bar, say, text
 from nightclerk.core.errors import StorageError, ToolError, shorten
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from nightclerk.knowledge.entries import Hit, KnowledgeEntry
     from nightclerk.knowledge.imports import Report
     from nightclerk.knowledge.vetting import Knowledge
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
-    from nightclerk.storage.database import Database
 
 T = TypeVar("T")
 
@@ -182,8 +182,8 @@ def reindex(project: ProjectFolder = None, as_json: AsJson = False) -> None:
 def _with_knowledge(project: Path | None, work: Callable[["Knowledge"], Awaitable[T]]) -> T:
     from nightclerk.knowledge.vetting import Knowledge
 
-    async def opened(found: "Project", database: "Database") -> T:
-        it = Knowledge(database, found.settings, found.root, await checked_key(found, database))
+    async def opened(found: "Project", client: "Client") -> T:
+        it = Knowledge(client.database, found.settings, found.root, client.key)
         try:
             return await work(it)
         except ToolError as error:
@@ -191,7 +191,7 @@ def _with_knowledge(project: Path | None, work: Callable[["Knowledge"], Awaitabl
         finally:
             await it._close()
 
-    return with_database(project, opened)
+    return with_client(project, opened)
 
 
 def _report(project: Path | None, work: Callable[["Knowledge"], Awaitable["KnowledgeEntry"]], as_json: bool) -> None:

@@ -5,24 +5,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nightclerk.cli.opening import quietly, with_database
+from nightclerk.cli.opening import quietly, with_client, with_runner
 from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
 from nightclerk.cli.output.printing import print_json, print_table, say, text
 
 if TYPE_CHECKING:
-    from nightclerk.runtime.projects.checks import Findings
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
-    from nightclerk.storage.database import Database
 
 ToolName = Annotated[str, typer.Argument(metavar="TOOL")]
 
 
 def doctor(project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Check the project, database, migrations, keys, index, workers and chat model, and name each fix."""
+    from nightclerk.clerk import load_code
     from nightclerk.monitoring.doctor import Finding, examine
 
     async def look() -> list[Finding]:
-        return [finding async for finding in examine(project)]
+        return [finding async for finding in examine(project, load_code)]
 
     findings = quietly(look())
     is_well = all(each.state != "problem" for each in findings)
@@ -41,13 +41,8 @@ def check(
 ) -> None:
     """Name each run that this code could not carry on, each cycle with no bound, and each grant not signed off."""
     from nightclerk.runtime.projects import checks
-    from nightclerk.runtime.runner import Runner
 
-    async def look() -> "Findings":
-        async with Runner.open(project) as runner:
-            return await checks.check(runner.runtime, signing=sign_off)
-
-    found = quietly(look())
+    found = with_runner(project, lambda runner: checks.check(runner.runtime, signing=sign_off))
     problems = len(found.runs) + len(found.cycles) + len(found.unsigned) + len(found.renames)
     if as_json:
         print_json({"ok": not problems, **asdict(found)})
@@ -72,11 +67,10 @@ def check(
 
 def hold(tool: ToolName, by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Make every call of a tool wait, until it is released."""
-    from nightclerk.runtime import maintenance
-    from nightclerk.runtime.projects.loading import load_code
+    from nightclerk.clerk import load_code
 
-    with_database(
-        project, lambda found, db: maintenance.hold(db, load_code(found).tool(tool).name, by or system_user())
+    with_client(
+        project, lambda found, client: client.hold(load_code(found).tool(tool).name, by or system_user()), keyed=False
     )
     print_json({"held": tool}) if as_json else say(
         f"Calls of {tool} now wait. To let them go: nightclerk release {tool}"
@@ -85,15 +79,14 @@ def hold(tool: ToolName, by: By = None, project: ProjectFolder = None, as_json: 
 
 def release(tool: ToolName, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """End a tool's hold, and queue the runs that waited for it."""
-    from nightclerk.runtime import maintenance
-    from nightclerk.runtime.projects.loading import load_code
+    from nightclerk.clerk import load_code
 
-    async def let_go(found: "Project", database: "Database") -> int:
-        if tool not in [row["tool"] for row in await database.all("holds")]:
+    async def let_go(found: "Project", client: "Client") -> int:
+        if tool not in await client.holds():
             load_code(found).tool(tool)
-        return await maintenance.release(database, tool)
+        return await client.release(tool)
 
-    woken = with_database(project, let_go)
+    woken = with_client(project, let_go, keyed=False)
     print_json({"released": tool, "runs": woken}) if as_json else say(f"Released {tool}. {woken} runs are queued.")
 
 
@@ -104,11 +97,10 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Delete the checkpoints of runs that ended long ago. Their journals and business keys stay."""
-    from nightclerk.runtime import maintenance
 
-    async def work(found: "Project", database: "Database") -> int:
+    async def work(found: "Project", client: "Client") -> int:
         kept = found.settings.retention_days if days is None else days
-        return await maintenance.prune(database, kept, dry_run=dry_run)
+        return await client.prune(kept, dry_run=dry_run)
 
-    count = with_database(project, work)
+    count = with_client(project, work, keyed=False)
     print_json({"runs": count}) if as_json else say(f"{'Would prune' if dry_run else 'Pruned'} {count} runs.")

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nightclerk.cli.opening import checked_key, with_clerk, with_database
+from nightclerk.cli.opening import with_client, with_runner
 from nightclerk.cli.options import AsJson, By, ProjectFolder, moment, system_user
 from nightclerk.cli.output.printing import brief, local_time, print_json, print_table, progress_bar, say, text
 
 if TYPE_CHECKING:
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
-    from nightclerk.storage.database import Database
 
 User = Annotated[str, typer.Argument(metavar="USER")]
 
@@ -21,12 +21,12 @@ def facts(user: User, project: ProjectFolder = None, as_json: AsJson = False) ->
     from nightclerk.core.scope import on_behalf_of
     from nightclerk.people.personal import Personal
 
-    async def read(found: "Project", database: "Database") -> dict[str, Any]:
-        personal = Personal(database, await checked_key(found, database), found.settings)
+    async def read(found: "Project", client: "Client") -> dict[str, Any]:
+        personal = Personal(client.database, client.key, found.settings)
         with on_behalf_of(user):
             return {"facts": await personal.facts(), "preferences": await personal.preferences()}
 
-    kept = with_database(project, read)
+    kept = with_client(project, read)
     if as_json:
         return print_json(kept)
     rows = [("/".join([*each.namespace, each.key]), brief(each.value), local_time(each.at)) for each in kept["facts"]]
@@ -43,7 +43,9 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Erase a person's data, for good. The journal still verifies, and what was paid stays paid."""
-    gone = with_clerk(project, lambda clerk: clerk.people.forget(user, by=by or system_user(), cancel=cancel))
+    from nightclerk.people.client import People
+
+    gone = with_runner(project, lambda runner: People(runner).forget(user, by=by or system_user(), cancel=cancel))
     if as_json:
         return print_json(gone)
     if not any(dict(gone).values()):
@@ -57,14 +59,11 @@ def failures(
     as_json: AsJson = False,
 ) -> None:
     """List recent failures: what set each off, what was tried, and what a person did."""
-    from nightclerk.monitoring.failures import FailureRecord, recent_failures
+    from nightclerk.monitoring.failures import recent_failures
 
     start = moment(since, "--since") or datetime.now(UTC)
 
-    async def read(found: "Project", database: "Database") -> list[FailureRecord]:
-        return await recent_failures(database, await checked_key(found, database), start)
-
-    records = with_database(project, read)
+    records = with_client(project, lambda _, client: recent_failures(client, start))
     if as_json:
         return print_json(records)
     rows = [(r.run, r.source, r.kind, r.trigger, ", ".join(r.remedy), ", ".join(r.person_did)) for r in records]
@@ -79,15 +78,15 @@ def lessons(
 ) -> None:
     """List the lessons, newest first. A proposed one is decided as a review."""
     from nightclerk.core.errors import NotFoundError
-    from nightclerk.lessons.records import StoredLesson, list_lessons
+    from nightclerk.lessons.records import Lessons, StoredLesson
 
-    async def read(_: "Project", database: "Database") -> list[StoredLesson]:
-        move = {"former": "active", "status": "archived", "item": None, "by": by or system_user()}
-        if archive and not await database.all("move_lesson", id=archive, **move):
+    async def read(_: "Project", client: "Client") -> list[StoredLesson]:
+        stored = Lessons(client.database)
+        if archive and not await stored.move_lesson(archive, "active", "archived", by=by or system_user()):
             raise NotFoundError(f"There is no active lesson {archive!r}. To list them: nightclerk lessons")
-        return await list_lessons(database)
+        return await stored.lessons()
 
-    found = with_database(project, read)
+    found = with_client(project, read, keyed=False)
     if as_json:
         return print_json(found)
     for each in found:
@@ -104,5 +103,5 @@ def rekey(project: ProjectFolder = None, as_json: AsJson = False) -> None:
     from nightclerk.storage.rotation import SEALED, rotate
 
     with progress_bar("rekey", len(SEALED)) as show_done:
-        rows = with_database(project, lambda _, database: rotate(database, show_done))
+        rows = with_client(project, lambda _, client: rotate(client.database, show_done), keyed=False)
     print_json({"rewritten": rows}) if as_json else say(f"Rewrote {rows} rows. Only the first key is needed now.")

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nightclerk.cli.commands.control import parsed_option, report_run
-from nightclerk.cli.opening import with_clerk, with_database
+from nightclerk.cli.opening import with_client, with_runner
 from nightclerk.cli.options import AsJson, ProjectFolder
 from nightclerk.cli.output.printing import brief, local_time, print_json, print_table, text
 from nightclerk.core.errors import ToolError, UsageError
 
 if TYPE_CHECKING:
-    from nightclerk.clerk import Clerk
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
+    from nightclerk.runtime.runner import Runner
     from nightclerk.runtime.runs import Run
-    from nightclerk.storage.database import Database
 
 
 def tools(
@@ -27,23 +27,22 @@ def tools(
     as_json: AsJson = False,
 ) -> None:
     """List the project's tools with their effects, permissions and breakers."""
-    from nightclerk.runtime import maintenance
+    from nightclerk.clerk import load_code
     from nightclerk.runtime.projects import catalogue
-    from nightclerk.runtime.projects.loading import load_code
 
     if (reset or call is not None) and not name:
         raise UsageError("--reset and --call need the name of a tool.")
     if name and call is not None:
         arguments = parsed_option(call, "--call")
-        return report_run(with_clerk(project, lambda clerk: _by_hand(clerk, name, arguments, key)), as_json)
+        return report_run(with_runner(project, lambda runner: _by_hand(runner, name, arguments, key)), as_json)
 
-    async def read(found: "Project", database: "Database") -> list[dict[str, Any]]:
+    async def read(found: "Project", client: "Client") -> list[dict[str, Any]]:
         code = load_code(found)
         if name and reset:
-            await maintenance.close_breaker(database, code.tool(name).name)
-        return await catalogue.describe_tools(database, found.settings, code, name)
+            await client.close_breaker(code.tool(name).name)
+        return await catalogue.describe_tools(client, found.settings, code, name)
 
-    described = with_database(project, read)
+    described = with_client(project, read, keyed=False)
     if openapi:
         return print_json(catalogue.as_openapi(described))
     if as_json:
@@ -61,13 +60,14 @@ def tools(
     return print_table(("tool", "effect", "granted to", "approved by", "hooks", "description", ""), rows)
 
 
-async def _by_hand(clerk: "Clerk", name: str, arguments: Any, key: str | None) -> "Run":
+async def _by_hand(runner: "Runner", name: str, arguments: Any, key: str | None) -> "Run":
     from nightclerk.execution.loop.code import SINGLE_CALL
+    from nightclerk.runtime.creation import RunOptions
 
     if not isinstance(arguments, dict):
         raise UsageError('--call takes an object of arguments, such as {"order_id": "A-1"}.')
     try:
-        clerk._runtime.code.tool(name).signature.check_arguments(arguments)
+        runner.runtime.code.tool(name).signature.check_arguments(arguments)
     except ToolError as error:
         raise UsageError(f"{name}: {error.message}") from None
-    return await clerk.run(SINGLE_CALL, {"tool": name, "args": arguments}, key=key)
+    return await runner.run(SINGLE_CALL, {"tool": name, "args": arguments}, RunOptions(key))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nightclerk.cli.opening import checked_key, load_project, with_database
+from nightclerk.cli.opening import load_project, with_client
 from nightclerk.cli.options import AsJson, Graph, ProjectFolder, Since, Tag, Until, moment
 from nightclerk.cli.output.printing import print_json, print_table, say, text
 from nightclerk.cli.output.spreadsheet import as_csv
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from nightclerk.evals.effects import Effect
     from nightclerk.evals.examples import Kind, Labelled
     from nightclerk.execution.recording import Recording
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
     from nightclerk.runtime.selection import Selection
-    from nightclerk.storage.database import Database
 
 # With it, Excel reads the file as UTF-8.
 _BYTE_ORDER_MARK = "\ufeff"
@@ -176,11 +176,11 @@ def experiment(
 
 def _each_run(project: Path | None, selection: "Selection", take: Callable[["Recording"], object]) -> None:
 
-    async def read(found: "Project", database: "Database") -> None:
-        async for recording in selection.recordings(database, await checked_key(found, database)):
+    async def read(found: "Project", client: "Client") -> None:
+        async for recording in selection.recordings(client):
             take(recording)
 
-    with_database(project, read)
+    with_client(project, read)
 
 
 def _effect_row(effect: "Effect") -> list[object]:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nightclerk.cli.commands.replaying import print_difference
-from nightclerk.cli.opening import with_clerk
+from nightclerk.cli.opening import with_runner
 from nightclerk.cli.options import AsJson, By, Graph, LiveModel, ProjectFolder, Since, Tag, Until, moment, system_user
 from nightclerk.cli.output.printing import brief, complain, print_json, progress_bar, say, status_text, text
 from nightclerk.core.errors import RefusedError, UsageError
 from nightclerk.core.statuses import WENT_BADLY, check_status
 
 if TYPE_CHECKING:
-    from nightclerk.clerk import Clerk
     from nightclerk.evals.reruns import Forecast
+    from nightclerk.runtime.runner import Runner
     from nightclerk.runtime.runs import Run
 
 
@@ -50,32 +50,32 @@ def rerun(
     from nightclerk.core.journal.entries import Rerun
     from nightclerk.evals import reruns
     from nightclerk.evals.simulation import LoadedProject
-    from nightclerk.runtime.selection import Selection, read_recording
+    from nightclerk.runtime.selection import Selection
 
     check_status(status)
     selection = Selection(moment(since, "--since"), moment(until, "--until"), graph, status, tag, tool, error)
     if apply and not run_ids and selection == Selection():
         raise UsageError("--apply needs a selection, such as --since 7d or --graph NAME.")
 
-    async def work(clerk: "Clerk") -> _Report:
-        runtime, report = clerk._runtime, _Report()
+    async def work(runner: "Runner") -> _Report:
+        runtime, report = runner.runtime, _Report()
         loaded_project, chosen = (
             LoadedProject(runtime.project, runtime.code),
-            await selection.run_ids(clerk._database, among=run_ids),
+            await selection.run_ids(runner.client, among=run_ids),
         )
         with progress_bar("preview", len(chosen)) as show_done:
             for done, run_id in enumerate(chosen):
                 show_done(done)
                 try:
-                    record = await read_recording(clerk._database, runtime.key, run_id)
+                    record = await runner.client.recording(run_id)
                     if not selection.admits(record):
                         continue
                     report.selected += 1
-                    if why := await reruns.why_not(clerk, record, named=bool(run_ids or status)):
+                    if why := await reruns.why_not(runner, record, named=bool(run_ids or status)):
                         report.skipped[run_id] = why
                         continue
                     spec = Rerun(of=run_id, live_reads=live_reads, live_model=live_model)
-                    forecast = await reruns.preview(clerk, loaded_project, record, spec, retry=bool(error or run_ids))
+                    forecast = await reruns.preview(runner, loaded_project, record, spec, retry=bool(error or run_ids))
                     report.affected += [forecast] if forecast else []
                 except (RefusedError, UsageError) as problem:
                     report.refused[run_id] = str(problem)
@@ -85,13 +85,13 @@ def rerun(
                 show_done(done)
                 try:
                     report.started[forecast.run_id] = await reruns.apply(
-                        clerk, forecast, by=by or system_user(), detach=detach
+                        runner, forecast, by=by or system_user(), detach=detach
                     )
                 except (RefusedError, UsageError) as problem:
                     report.refused[forecast.run_id] = str(problem)
         return report
 
-    report = with_clerk(project, work)
+    report = with_runner(project, work)
     if not report.selected and not report.refused:
         raise UsageError("No run matches that selection.")
     print_json(_as_json(report, apply)) if as_json else _print(report, apply)

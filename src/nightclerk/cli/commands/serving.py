@@ -32,14 +32,14 @@ def worker(
     project: ProjectFolder = None,
 ) -> None:
     """Take queued, woken and abandoned runs. SIGTERM or Ctrl-C hands them back at the end of their step."""
-    from nightclerk.runtime.workers.worker import Worker
+    from nightclerk.clerk import new_worker
 
     async def work() -> None:
         stop = stop_on_signal()
         async with _runner(project, log) as runner:
             if metrics_port:
                 _serve_metrics(runner, host, metrics_port)
-            await Worker(runner).serve(stop)
+            await new_worker(runner).serve(stop)
 
     _stay_up(work(), log)
 
@@ -69,14 +69,14 @@ def mcp(
     project: ProjectFolder = None,
 ) -> None:
     """Offer processes as the tools of an MCP server, on standard input and output."""
-    from nightclerk.clerk import Clerk
+    from nightclerk.clerk import open_runner
     from nightclerk.server.mcp import serve_on_stdio
 
     async def work() -> None:
         async with AsyncExitStack() as stack:
             with redirect_stdout(sys.stderr):
-                clerk = await stack.enter_async_context(Clerk.open(project))
-            await serve_on_stdio(clerk, processes or list(clerk._runtime.code.processes))
+                runner = await stack.enter_async_context(open_runner(project))
+            await serve_on_stdio(runner, processes or list(runner.runtime.code.processes))
 
     asyncio.run(work())
 
@@ -90,10 +90,10 @@ def stop_on_signal() -> asyncio.Event:
 
 @asynccontextmanager
 async def _runner(project: Path | None, log: Format) -> AsyncIterator["Runner"]:
+    from nightclerk.clerk import open_runner
     from nightclerk.monitoring.logs import log_entries
-    from nightclerk.runtime.runner import Runner
 
-    async with Runner.open(project) as runner:
+    async with open_runner(project) as runner:
         if log == "json":
             log_entries(runner.runtime)
         # Collections that walk every imported library would pause all of its runs at once.

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nightclerk.cli.opening import with_database
+from nightclerk.cli.opening import with_client
 from nightclerk.cli.options import AsJson, By, ProjectFolder, system_user
 from nightclerk.cli.output.printing import print_json, say
 
@@ -59,18 +59,14 @@ def url(project: ProjectFolder = None, as_json: AsJson = False) -> None:
 @database.command()
 def restored(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Say that it was put back from a copy of its files, so that unfinished runs doubt their writes."""
-    from nightclerk.runtime.maintenance import declare_restore
-
-    with_database(project, lambda _, db: declare_restore(db, by or system_user()))
+    with_client(project, lambda _, client: client.declare_restore(by or system_user()), keyed=False)
     print_json({"restored": True}) if as_json else say("Unfinished runs now doubt their writes.")
 
 
 @database.command()
 def confirm(by: By = None, project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Say that a restore or a failover lost nothing, so that unfinished runs need not doubt their writes."""
-    from nightclerk.runtime.maintenance import confirm_restore
-
-    runs = with_database(project, lambda _, db: confirm_restore(db, by or system_user()))
+    runs = with_client(project, lambda _, client: client.confirm_restore(by or system_user()), keyed=False)
     print_json({"runs": runs}) if as_json else say(f"Runs that no longer doubt their writes: {runs}.")
 
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from nightclerk.cli.opening import checked_key, with_database
+from nightclerk.cli.opening import with_client
 from nightclerk.cli.options import AsJson, ProjectFolder
 from nightclerk.cli.output.printing import print_json, print_table, say, text
 
 if TYPE_CHECKING:
+    from nightclerk.runtime.client import Client
     from nightclerk.runtime.projects.project import Project
     from nightclerk.server.users import NewToken, Users
-    from nightclerk.storage.database import Database
 
 T = TypeVar("T")
 
@@ -73,10 +73,10 @@ def list_users(project: ProjectFolder = None, as_json: AsJson = False) -> None:
 def _with_users(project: Path | None, work: Callable[["Users"], Awaitable[T]]) -> T:
     from nightclerk.server.users import Users
 
-    async def opened(found: "Project", database: "Database") -> T:
-        return await work(Users(database, await checked_key(found, database)))
+    async def opened(found: "Project", client: "Client") -> T:
+        return await work(Users(client.database, client.key))
 
-    return with_database(project, opened)
+    return with_client(project, opened)
 
 
 def _valid_roles(folder: Path | None, wanted: list[str]) -> set[str]:
@@ -86,7 +86,7 @@ def _valid_roles(folder: Path | None, wanted: list[str]) -> set[str]:
     project = Project.find(folder)
     if set(wanted) <= set(project.settings.role_names):
         return set(wanted)
-    from nightclerk.runtime.projects.loading import load_code
+    from nightclerk.clerk import load_code
     from nightclerk.server.users import known_roles
 
     return known_roles(project.settings, load_code(project))

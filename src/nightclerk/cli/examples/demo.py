@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 import httpx
 import typer
 
-from nightclerk.clerk import Clerk
+from nightclerk.clerk import Clerk, runner_of
 from nightclerk.cli.commands.serving import stop_on_signal
 from nightclerk.cli.examples.catalogue import Scene, example
 from nightclerk.cli.examples.scenes import heading, line, play
@@ -164,7 +164,7 @@ class _Demo:
             await self.clerk.run("complaint", complaint)
         stop = stop_on_signal()
         with listen("127.0.0.1", 0) as listener:
-            async with serving(self.clerk._runner, listener) as backend:
+            async with serving(runner_of(self.clerk), listener) as backend:
                 issued = await backend.users.add("demo", ["admin"], ["admin"])
                 heading("The console. Ctrl-C closes it, and removes the runs.")
                 say(text(f"{backend.url}/login#{issued.token}", "cyan"))

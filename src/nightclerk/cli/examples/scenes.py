@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from nightclerk.clerk import Clerk
+from nightclerk.clerk import Clerk, runner_of
 from nightclerk.cli.commands.why import explain, print_explanation
 from nightclerk.cli.examples.catalogue import Scene
 from nightclerk.cli.output.printing import brief, say, status_text, text
@@ -15,7 +15,6 @@ from nightclerk.core import clock
 from nightclerk.core.errors import RefusedError
 from nightclerk.evals.suites.format import Answer
 from nightclerk.runtime.runs import Run
-from nightclerk.storage.journals import read_journal
 
 
 async def play(clerk: Clerk, office: httpx.Client, process: str, scenes: list[Scene], out: Path) -> bool:
@@ -35,7 +34,7 @@ async def play(clerk: Clerk, office: httpx.Client, process: str, scenes: list[Sc
             line("office", f"{path} {brief(office.get(path).json(), 300)}")
         if scene.why:
             line("", f"nightclerk why {run.id}")
-            journal = await read_journal(clerk._database, clerk._runtime.key, run.id)
+            journal = await runner_of(clerk).client.journal(run.id)
             print_explanation(run, explain(run, journal.entries))
         as_planned &= run.status == scene.ends
     for attachment in office.get("/attachments").json():

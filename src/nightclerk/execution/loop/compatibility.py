@@ -23,6 +23,7 @@ from nightclerk.execution.loop.code import Graph, Process
 from nightclerk.storage.database import Database
 from nightclerk.storage.saver import Saver
 from nightclerk.storage.serde import StoredTypeError
+from nightclerk.storage.stores.checkpoints import Checkpoints
 from nightclerk.storage.values import ANY
 
 HOLDS_A_COPY = "in a subgraph or a Send, whose copy of the state is out of reach of"
@@ -77,7 +78,7 @@ def migrated_input(process: Process, started: Started) -> Any:
 async def holds_a_copy(saved: CheckpointTuple, run_id: str, database: Database) -> bool:
     """Whether the step under way works on a copy of the state, which was taken when it began."""
     sends = saved.checkpoint["channel_values"].get(SENDS)
-    return bool(sends or await database.all("nested_namespaces", run_id=run_id, checkpoint=saved.checkpoint["id"]))
+    return bool(sends or await Checkpoints(database).nested_namespaces(run_id, saved.checkpoint["id"]))
 
 
 def earlier_updates(saved: CheckpointTuple) -> list[tuple[str, Any]]:
@@ -191,9 +192,9 @@ async def _check_subgraphs(
     subgraphs = {path: each for path, each in graph.get_subgraphs(recurse=True) if isinstance(each, Pregel)}
     if not subgraphs:
         return
-    for row in await database.all("nested_namespaces", run_id=run_id, checkpoint=saved.checkpoint["id"]):
-        nested = await saver.aget_tuple({"configurable": {"thread_id": run_id, **row}})
-        path = [part.partition(":")[0] for part in row["checkpoint_ns"].split("|")]
+    for namespace in await Checkpoints(database).nested_namespaces(run_id, saved.checkpoint["id"]):
+        nested = await saver.aget_tuple({"configurable": {"thread_id": run_id, "checkpoint_ns": namespace}})
+        path = [part.partition(":")[0] for part in namespace.split("|")]
         path[0] = _renamed(migrations, path[0])
         if nested and (subgraph := subgraphs.get("|".join(path))):
             _check_nodes(subgraph, nested, "/".join(path) + "/")

@@ -21,6 +21,7 @@ from nightclerk.execution.loop.compatibility import (
 from nightclerk.storage.commits import Lease
 from nightclerk.storage.database import Database
 from nightclerk.storage.saver import Saver
+from nightclerk.storage.stores.checkpoints import Checkpoints
 
 
 async def vet_update(
@@ -58,8 +59,8 @@ def stage_update(lease: Lease, saver: Saver, graph: Graph, saved: CheckpointTupl
     _drop_writes(lease, saved, NO_TASK)
     for idx, (channel, value) in enumerate(update_writes(graph, saved, update)):
         kind, blob = saver.serde.dumps_typed(value)
-        write = {"idx": idx, "channel": channel, "type": kind, "blob": blob}
-        lease.staged.statements.append(("put_write", {**_place(lease, saved, NO_TASK), **write}))
+        place = lease.run_id, saved.checkpoint["id"], NO_TASK
+        lease.stage(Checkpoints(lease.database).put_write(*place, idx, channel, kind, blob))
 
 
 def update_writes(graph: Graph, saved: CheckpointTuple, update: dict[str, Any]) -> list[tuple[str, Any]]:
@@ -70,8 +71,4 @@ def update_writes(graph: Graph, saved: CheckpointTuple, update: dict[str, Any]) 
 
 
 def _drop_writes(lease: Lease, saved: CheckpointTuple, task: str | None) -> None:
-    lease.staged.statements.append(("drop_task_writes", _place(lease, saved, task)))
-
-
-def _place(lease: Lease, saved: CheckpointTuple, task: str | None) -> dict[str, Any]:
-    return {"run_id": lease.run_id, "checkpoint": saved.checkpoint["id"], "task": task}
+    lease.stage(Checkpoints(lease.database).drop_task_writes(lease.run_id, saved.checkpoint["id"], task))

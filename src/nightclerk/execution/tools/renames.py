@@ -8,6 +8,7 @@ from nightclerk.core.settings import Settings
 from nightclerk.execution.tools.definition import Definition
 from nightclerk.execution.tools.registry import BUILT_IN
 from nightclerk.storage.database import Database
+from nightclerk.storage.stores.claims import Claims
 
 # The database keeps a capped tool's name for an hour longer than its spending counts.
 _NOTED_SECONDS = 3000
@@ -15,7 +16,7 @@ _NOTED_SECONDS = 3000
 
 class LimitedTools:
     def __init__(self, database: Database, tools: Mapping[str, Definition], settings: Settings) -> None:
-        self._database, self._settings = database, settings
+        self._claims, self._settings = Claims(database), settings
         self._limited = {name: tool for name, tool in tools.items() if tool.is_limited}
         self._accounted_for = {name for tool in (*tools, *BUILT_IN) for name in settings.names_of(tool)}
         self._accounted_for.update(settings.retired_tools)
@@ -23,7 +24,7 @@ class LimitedTools:
 
     async def problems(self) -> dict[str, str]:
         """For each tool that is new here while one that had keys or a cap is gone."""
-        known = [row["tool"] for row in await self._database.all("limited_tools")]
+        known = await self._claims.limited_tools()
         if not (gone := [name for name in known if name not in self._accounted_for]):
             return {}
         return {
@@ -43,5 +44,5 @@ class LimitedTools:
             raise RefusedError(f"Nothing was sent. {problem}")
         tool = self._limited[name]
         has_keys = tool.business_key is not None and not tool.takes_turns
-        await self._database.all("note_limited_tool", tool=self._settings.names_of(name)[0], has_keys=has_keys)
+        await self._claims.note_limited_tool(self._settings.names_of(name)[0], has_keys)
         self._noted[name] = time.monotonic() + _NOTED_SECONDS

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from nightclerk.core.journal.chain import JournalKey
 from nightclerk.core.journal.entries import Decided, Failure, ModelCalled, Rerun, Result, ReviewOpened, to_json
 from nightclerk.core.journal.history import History
 from nightclerk.execution.flow.reviews import decision_on
@@ -13,16 +12,15 @@ from nightclerk.execution.recording import Pool, RecordedCall, Recording
 from nightclerk.execution.run.chat_replies import Replies
 from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import Task
-from nightclerk.runtime.selection import read_recording
-from nightclerk.storage.database import Database
+from nightclerk.runtime.client import Client
 from nightclerk.storage.values import plain
 
 
-async def lineage(database: Database, key: JournalKey, run_id: str) -> list[Recording]:
+async def lineage(client: Client, run_id: str) -> list[Recording]:
     """The run, the run that it was a rerun of, and so on."""
-    runs = [await read_recording(database, key, run_id)]
+    runs = [await client.recording(run_id)]
     while rerun := runs[-1].started.rerun:
-        runs.append(await read_recording(database, key, rerun.of))
+        runs.append(await client.recording(rerun.of))
     return runs
 
 

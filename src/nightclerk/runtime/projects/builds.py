@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nightclerk.storage.database import Database
+from nightclerk.storage.stores.installation import Installation
 
 
 def describe_build(root: Path, files: list[Path]) -> dict[str, Any]:
@@ -38,14 +39,14 @@ def changes_since(build: dict[str, Any], root: Path, files: list[Path]) -> list[
 async def register(database: Database, root: Path, files: list[Path]) -> str:
     described = json.dumps(describe_build(root, files))
     digest = sha256(described.encode()).hexdigest()[:12]
-    if not await database.one("meta", name=f"build {digest}"):
-        await database.one("agree_on", name=f"build {digest}", value=described)
+    if not await Installation(database).meta(f"build {digest}"):
+        await Installation(database).agree_on(f"build {digest}", described)
     return digest
 
 
 async def stored_build(database: Database, digest: str | None) -> dict[str, Any]:
-    row = await database.one("meta", name=f"build {digest}")
-    return dict(json.loads(row["value"])) if row else {}
+    described = await Installation(database).meta(f"build {digest}")
+    return dict(json.loads(described or "{}"))
 
 
 def _commit(root: Path) -> str | None:

@@ -9,22 +9,23 @@ from nightclerk.core.journal.entries import to_json
 from nightclerk.core.settings import Settings
 from nightclerk.execution.loop.code import Code
 from nightclerk.execution.tools.definition import Definition
+from nightclerk.runtime.client import Client
 from nightclerk.runtime.projects.sign_off import grants_of
-from nightclerk.storage.database import Database
+from nightclerk.storage.stores.breakers import Breakers
 
 
 async def describe_tools(
-    database: Database, settings: Settings, code: Code, only: str | None = None
+    client: Client, settings: Settings, code: Code, only: str | None = None
 ) -> list[dict[str, Any]]:
-    breakers = {row["tool"]: row for row in await database.all("breakers")}
-    held = {row.pop("tool"): row for row in await database.all("holds")}
+    breakers = {each.tool: each for each in await Breakers(client.database).breakers()}
+    held = {name: {"by": hold.by, "at": hold.at} for name, hold in (await client.holds()).items()}
     grants = grants_of(settings, code)
     return [
         {
             **_described(tool),
             "granted_to": [process for process in grants if tool.name in grants[process]],
-            "breaker_open_until": breakers.get(tool.name, {}).get("open_until"),
-            "runs_waiting": breakers.get(tool.name, {}).get("waiting", 0),
+            "breaker_open_until": breakers[tool.name].open_until if tool.name in breakers else None,
+            "runs_waiting": breakers[tool.name].waiting if tool.name in breakers else 0,
             "held": held.get(tool.name),
         }
         for tool in ([code.tool(only)] if only else code.tools.values())

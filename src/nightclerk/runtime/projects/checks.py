@@ -16,7 +16,7 @@ from nightclerk.execution.tools.registry import BUILT_IN
 from nightclerk.runtime.projects import sign_off
 from nightclerk.runtime.projects.schedules import check_schedules
 from nightclerk.runtime.runtime import Runtime
-from nightclerk.storage.journals import read_journal
+from nightclerk.storage.stores.runs import Runs
 
 
 @dataclass
@@ -46,24 +46,23 @@ async def check(runtime: Runtime, *, signing: bool = False) -> Findings:
         for path, graph in [("", process.graph), *process.graph.get_subgraphs(recurse=True)]:
             if isinstance(graph, Pregel):
                 _check_cycles("/".join(filter(None, (name, path))), graph, findings)
-    for row in await runtime.committer.database.all("unfinished_runs"):
+    for run_id in await Runs(runtime.client.database).unfinished_runs():
         findings.checked += 1
         try:
-            await _check_run(runtime, row["id"])
+            await _check_run(runtime, run_id)
         except (RefusedError, UsageError) as error:
-            findings.runs[row["id"]] = str(error)
+            findings.runs[run_id] = str(error)
     return findings
 
 
 async def _check_run(runtime: Runtime, run_id: str) -> None:
-    database = runtime.committer.database
-    entries = (await read_journal(database, runtime.key, run_id)).trusted().entries
+    entries = (await runtime.client.journal(run_id)).trusted().entries
     assert isinstance(entries[0], Started)
     names = {name for tool in (*runtime.code.tools, *BUILT_IN) for name in runtime.project.settings.names_of(tool)}
     for tool in {entry.tool for entry in entries if isinstance(entry, Intent)} - names:
         raise RefusedError(f"It wrote through the tool {tool}, which the project no longer has and could not undo.")
     if not any(isinstance(entry, Undoing) for entry in entries):
-        await locate(runtime.code.process(entries[0].process), run_id, entries, runtime.saver, database)
+        await locate(runtime.code.process(entries[0].process), run_id, entries, runtime.saver, runtime.client.database)
 
 
 def _check_cycles(name: str, graph: Graph, findings: Findings) -> None:

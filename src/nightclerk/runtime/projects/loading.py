@@ -14,6 +14,7 @@ from typing import Any
 
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
+from langgraph.store.base import BaseStore
 
 from nightclerk.core.errors import UsageError, unknown
 from nightclerk.core.redaction import describe
@@ -24,23 +25,23 @@ from nightclerk.execution.pipeline.delivery import STALE
 from nightclerk.execution.run import tracking  # noqa: F401  (Importing it starts the tracking of tasks.)
 from nightclerk.execution.tools.permissions import is_granted
 from nightclerk.execution.tools.registry import BUILT_IN, loading_project, tools_of
-from nightclerk.people import RunStore
 from nightclerk.runtime.projects.experiments import PEOPLE, by_hand
 from nightclerk.runtime.projects.project import Project
 from nightclerk.runtime.projects.single_call import single_call
 from nightclerk.storage.serde import note_loaded_classes
 
 
-def load_code(project: Project) -> Code:
+def load_code(project: Project, store: BaseStore) -> Code:
+    """`store` is given to each graph that has none of its own."""
     root = project.root
     _put_first(root)
     what, token = "tools", loading_project.set(root)
     try:
         processes = {}
         for what, target in project.graphs.items():
-            processes[what] = _process(project, what, _graph(root, target))
+            processes[what] = _process(project, what, _graph(root, target), store)
         if any(each.variant == PEOPLE for each in project.settings.experiments.values()):
-            processes.setdefault(PEOPLE, _process(project, PEOPLE, by_hand()))
+            processes.setdefault(PEOPLE, _process(project, PEOPLE, by_hand(), store))
         what = "tools"
         if (root / "tools" / "__init__.py").is_file():
             importlib.import_module("tools")
@@ -57,7 +58,7 @@ def load_code(project: Project) -> Code:
     finally:
         loading_project.reset(token)
     note_loaded_classes()
-    built_in = {SINGLE_CALL: _process(project, SINGLE_CALL, single_call(tools))}
+    built_in = {SINGLE_CALL: _process(project, SINGLE_CALL, single_call(tools), store)}
     code = Code(processes, tools, sorted({Path(_file(module)) for module in own}), built_in)
     _check_settings(project, code)
     return code
@@ -107,13 +108,13 @@ def _made_by(factory: Callable[..., Any]) -> Any:
         return pool.submit(copy_context().run, asyncio.run, made).result()
 
 
-def _process(project: Project, name: str, graph: Graph) -> Process:
+def _process(project: Project, name: str, graph: Graph, store: BaseStore) -> Process:
     settings = project.settings.processes.get(name)
     limit = (settings and settings.step_limit) or project.settings.step_limit
     context = (settings.context if settings else {}) if graph.context_schema else None
     return Process(
         name,
-        graph if graph.store else graph.copy({"store": RunStore()}),
+        graph if graph.store else graph.copy({"store": store}),
         InputShape(name, graph),
         InputShape(name, graph, "state_schema"),
         versions_of(graph),

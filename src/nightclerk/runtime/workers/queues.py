@@ -20,6 +20,7 @@ from dbos import error as dbos_error
 from nightclerk.core.errors import StorageError
 from nightclerk.core.settings import Settings
 from nightclerk.storage.database import Database
+from nightclerk.storage.stores.workers import Dispatch
 
 # DBOS gives a workflow only to workers of the same version, and any Nightclerk can take any ticket.
 _VERSION = "1"
@@ -35,7 +36,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 class Queues:
     def __init__(self, worker_id: str, database: Database, settings: Settings) -> None:
         self._worker_id = worker_id
-        self._database = database
+        self._database, self._dispatch = database, Dispatch(database, database.dbos_schema)
         self._settings = settings
         self._limited = {name: each.concurrency for name, each in settings.processes.items() if each.concurrency}
         self._names = ["runs", "suspects", *(f"process {name}" for name in self._limited)]
@@ -70,12 +71,9 @@ class Queues:
 
     async def enqueue_runnable(self, suspect_from: int) -> bool:
         """Return whether there may be more."""
-        rows = await self._database.all(
-            "dispatch", limited=list(self._limited), suspect_from=suspect_from, version=_VERSION
-        )
-        if rows:
+        if handed := await self._dispatch.dispatch(list(self._limited), suspect_from, _VERSION):
             self.wake()
-        return len(rows) >= 500
+        return handed >= 500
 
     def wake(self) -> None:
         with suppress(dbos_error.DBOSException):  # It is shutting down.
@@ -84,14 +82,14 @@ class Queues:
 
     async def tidy(self) -> None:
         """DBOS never gives up on a dead worker's workflows, and they would count against a limit for ever."""
-        abandoned = await self._database.all("abandoned_workflows")
-        for tick in (row for row in abandoned if row["name"] == "tick"):  # Nothing else knows that it was due.
-            await asyncio.to_thread(DBOS.resume_workflow, tick["workflow_uuid"], queue_name=tick["queue_name"])
-        if ids := [row["workflow_uuid"] for row in abandoned if row["name"] != "tick"]:
+        abandoned = await self._dispatch.abandoned_workflows()
+        for tick, _, queue in (each for each in abandoned if each[1] == "tick"):  # Nothing else knows that it was due.
+            await asyncio.to_thread(DBOS.resume_workflow, tick, queue_name=queue)
+        if ids := [workflow for workflow, name, _ in abandoned if name != "tick"]:
             await asyncio.to_thread(DBOS.cancel_workflows, ids)
-        if ids := [row["workflow_uuid"] for row in await self._database.all("finished_workflows")]:
+        if ids := await self._dispatch.finished_workflows():
             await asyncio.to_thread(DBOS.delete_workflows, ids)
-        await self._database.all("void_spent_tickets", queues=self._names)
+        await self._dispatch.void_spent_tickets(self._names)
 
     async def drop_other_schedules(self) -> None:
         for stored in await asyncio.to_thread(DBOS.list_schedules):

@@ -5,6 +5,7 @@ import logging
 import socket
 from collections.abc import Awaitable, Callable
 from contextvars import Context
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,17 +13,17 @@ from nightclerk.core import clock
 from nightclerk.core.errors import LeaseLostError, NightclerkError, StorageError
 from nightclerk.core.labels import new_id
 from nightclerk.core.scope import Scope, current_scope, enter
+from nightclerk.core.settings import Schedule
 from nightclerk.core.statuses import RUNNABLE
-from nightclerk.evals.apart import evaluate_apart
-from nightclerk.knowledge.imports import import_documents
-from nightclerk.knowledge.vetting import knowledge_of
+from nightclerk.runtime.creation import RunOptions
 from nightclerk.runtime.projects.schedules import check_schedules, first_occurrence, tick_input
-from nightclerk.runtime.runner import Runner, RunOptions
+from nightclerk.runtime.runner import Runner
 from nightclerk.runtime.runtime import AcquiredRun
 from nightclerk.runtime.workers.periodic import repeat
 from nightclerk.runtime.workers.queues import Queues
-from nightclerk.storage.connections import AsyncConnection
-from nightclerk.storage.database import storage_errors
+from nightclerk.storage.notices import ENQUEUED, RUNNABLE_RUN
+from nightclerk.storage.stores.breakers import Breakers
+from nightclerk.storage.stores.workers import Workers
 from nightclerk.storage.values import fingerprint
 
 log = logging.getLogger("nightclerk.worker")
@@ -32,15 +33,26 @@ DRAIN_SECONDS = 25
 _SUSPECT_FROM = 1
 
 
+@dataclass(frozen=True)
+class Hooks:
+    """What features add. A `chore` is the tick of a schedule that names no process.
+
+    `listeners` makes jobs that are repeated. It is given a function that says whether this worker leads the others.
+    """
+
+    chore: Callable[[str, Schedule], Awaitable[None]]
+    listeners: Callable[[Callable[[], bool]], list[Callable[[], Awaitable[None]]]]
+
+
 class Worker:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, hooks: Hooks) -> None:
         self.id = f"{socket.gethostname()}-{new_id('w')}"
-        self._runner = runner
+        self._runner, self._hooks = runner, hooks
         self._runtime = runner.runtime
         self._database = runner.database
         self._queues = Queues(self.id, runner.database, runner.runtime.project.settings)
         self.ready = asyncio.Event()
-        self._news = asyncio.Event()
+        self._work_available = asyncio.Event()
         self._stopping = False
         self._tidies = False
         self._advancing: set[asyncio.Task[Any]] = set()
@@ -52,37 +64,32 @@ class Worker:
     async def serve(self, stop: asyncio.Event) -> None:
         """Work until `stop` is set. Then hand each run back at the end of its current step."""
         check_schedules(self._runtime.project, self._runtime.code)
-        lease, listeners = self._database.lease_seconds, self._listeners()
+        lease, notices = self._database.lease_seconds, self._database.notices
+        listeners = self._hooks.listeners(lambda: self._tidies and not self._stopping)
         await self._heartbeat()
         jobs = [asyncio.create_task(repeat(self._heartbeat, lease / 4))]
         try:
             await self._queues.launch(self._advance, self._tick)
             jobs += [
-                asyncio.create_task(repeat(self._dispatch, min(lease / 5, 0.5), self._news)),
+                asyncio.create_task(repeat(self._dispatch, min(lease / 5, 0.5), self._work_available)),
                 asyncio.create_task(repeat(self._tidy, lease / 4)),
                 asyncio.create_task(repeat(self._probe, min(lease / 4, 2))),
-                asyncio.create_task(repeat(self._listen, 0.5)),
                 *(asyncio.create_task(repeat(listen, 1)) for listen in listeners),
             ]
-            log.info("Worker %s is ready.", self.id)
-            self.ready.set()
-            await stop.wait()
+            with (
+                notices.subscribed(RUNNABLE_RUN, self._work_available.set),
+                notices.subscribed(ENQUEUED, self._queues.wake),
+            ):
+                log.info("Worker %s is ready.", self.id)
+                self.ready.set()
+                await stop.wait()
             log.info("Draining %d runs.", len(self._advancing))
             await self._drain()
         finally:
             for job in jobs:
                 job.cancel()
             await asyncio.wait(jobs)
-        await self._database.all("sign_off", id=self.id)
-
-    def _listeners(self) -> list[Callable[[], Awaitable[None]]]:
-        if not (wanted := self._runtime.project.settings.subscriptions):
-            return []
-        from nightclerk.connectors.subscriptions import Listener
-
-        return [
-            Listener(self._runner, *each, lambda: self._tidies and not self._stopping).listen for each in wanted.items()
-        ]
+        await Workers(self._database).sign_off(self.id)
 
     def take(self, acquired: AcquiredRun) -> None:
         """Advance a run whose lease this process already holds, apart from whoever took it."""
@@ -113,10 +120,8 @@ class Worker:
         if (first := first_occurrence(schedule, due)).timestamp() != due.timestamp() and schedule.process is None:
             return None
         due = first  # The run's key makes it once, and still makes it if no worker was up the first time.
-        if schedule.knowledge:
-            return await self._import(name, schedule.knowledge)
         if schedule.process is None:
-            return await self._track(schedule.suite or "")
+            return await self._hooks.chore(name, schedule)
         options = RunOptions(key=f"{name} {due.astimezone(UTC).isoformat()}", tags=[f"schedule:{name}"])
         given = tick_input(schedule, self._runtime.code, due)
         while True:
@@ -126,19 +131,6 @@ class Worker:
             except StorageError as error:
                 log.warning("Schedule %s: %s", name, error)
                 await asyncio.sleep(1)
-
-    async def _import(self, schedule: str, path: str) -> None:
-        report = await import_documents(
-            knowledge_of(self._runtime.resources), [self._runtime.project.root / path], f"schedule {schedule}"
-        )
-        for problem in report.problems:
-            log.warning("Schedule %s: %s", schedule, problem)
-        log.info("Schedule %s proposed %d pieces.", schedule, len(report.new))
-
-    async def _track(self, suite: str) -> None:
-        status, report, complaints = await evaluate_apart(self._runtime.project.root, suite, "--track")
-        last_words = " ".join((report or complaints).splitlines()[-3:])
-        log.log(logging.WARNING if status else logging.INFO, "Suite %s: %s", suite, last_words)
 
     async def _drain(self) -> None:
         self._stopping = True
@@ -152,11 +144,10 @@ class Worker:
         await asyncio.wait([closing, *self._advancing])
 
     async def _heartbeat(self) -> None:
-        about = {"id": self.id, "code": self._code, "keys": self._database.cipher.ids}
-        reading = clock.Reading()
-        [row] = await self._database.all("heartbeat", **about, seconds=self._database.lease_seconds)
-        reading.answered(row["now"])
-        self._tidies, self._runtime.other_code = row["tidies"], row["other_code"]
+        reading, database = clock.Reading(), self._database
+        beat = await Workers(database).heartbeat(self.id, self._code, database.cipher.ids, database.lease_seconds)
+        self._tidies, self._runtime.other_code, now = beat
+        reading.answered(now)
 
     async def _dispatch(self) -> None:
         """Every worker does this, rather than a scheduled workflow: a frozen worker can stall DBOS's scheduler."""
@@ -171,16 +162,4 @@ class Worker:
 
     async def _probe(self) -> None:
         if self._tidies:
-            await self._database.all("wake_outage_waits")
-
-    async def _listen(self) -> None:
-        """Hear of new work at once. Behind a pooler nothing arrives, and the regular look finds it instead."""
-        if self._database.pooled:
-            return
-        with storage_errors():
-            async with await AsyncConnection.connect(**self._database.options, autocommit=True) as connection:
-                await self._database.watchdog.watch(connection)
-                await connection.execute("LISTEN nightclerk_runnable; LISTEN nightclerk_enqueued")
-                async for notice in connection.notifies():
-                    if notice.payload == self._database.schema:
-                        self._news.set() if notice.channel == "nightclerk_runnable" else self._queues.wake()
+            await Breakers(self._database).wake_outage_waits()

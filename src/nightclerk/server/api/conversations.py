@@ -18,7 +18,7 @@ from nightclerk.server.backend import Backend
 from nightclerk.server.gate import CurrentBackend, TheUser
 from nightclerk.server.personal_data import hide_personal_data
 from nightclerk.server.replies import Reply, as_json
-from nightclerk.server.users import Bearer
+from nightclerk.storage.stores.users import Bearer
 
 conversations = router("conversations")
 
@@ -49,7 +49,7 @@ def conversation_of(backend: Backend, bearer: Bearer, graph: str, name: str, use
         raise ForbiddenError("Speaking for someone else needs the role operator.")
     hide_personal_data(False)  # It is their own, or they are an operator.
     with on_behalf_of(bearer.name if user is None else user):
-        return Conversation(backend.clerk(1), backend.runner(1), graph, name, staff=is_staff and user is None)
+        return Conversation(backend.runner(1), graph, name, staff=is_staff and user is None)
 
 
 def streamed(backend: Backend, events: AsyncIterator[Event]) -> Response:

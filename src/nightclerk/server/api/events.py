@@ -1,22 +1,22 @@
 """A run's journal as server-sent events."""
 
-import asyncio
 import json
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Annotated
 
 from fastapi import Header, Request, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
 from nightclerk.core.errors import StorageError
-from nightclerk.core.statuses import ENDED, RUNNABLE
-from nightclerk.runtime.runs import get_run
+from nightclerk.core.statuses import ENDED
+from nightclerk.runtime.progress import progress
 from nightclerk.server.api.shapes import route, router
 from nightclerk.server.backend import Backend
 from nightclerk.server.gate import CurrentBackend
 from nightclerk.server.replies import as_json
+from nightclerk.storage.stores.entries import Entries
 
 events = router("runs")
 
@@ -35,9 +35,9 @@ async def follow_run(
     backend: CurrentBackend, request: Request, id: str, last_event_id: Annotated[int, Header(ge=-1, lt=2**31)] = -1
 ) -> Response:
     """Each journal entry, named by its kind and numbered from 0. The stream closes when the run has ended or failed."""
-    await get_run(backend.database, id)
-    [first, *_] = await backend.database.all("entries_after", id=id, after=last_event_id)
-    if first["seq"] is None and first["status"] in _OVER:
+    await backend.client.get(id)
+    [first, *_] = await Entries(backend.database).entries_after(id, last_event_id)
+    if first.seq is None and first.status in _OVER:
         return Response(status_code=204)  # It tells an EventSource to stop reconnecting.
     token = request.headers["authorization"].partition(" ")[2].strip()
     return EventSourceResponse(_stream(backend, token, id, last_event_id), headers={"x-accel-buffering": "no"})
@@ -46,19 +46,18 @@ async def follow_run(
 async def _stream(backend: Backend, token: str, run_id: str, after: int) -> AsyncIterator[bytes]:
     checked = time.monotonic()
     with suppress(StorageError):  # The client reconnects from where it was.
-        while not backend.stopping.is_set():
-            rows = await backend.database.all("entries_after", id=run_id, after=after)
-            for row in (row for row in rows if row["seq"] is not None):
-                entry = json.loads(row["payload"] or "{}")
-                entry.pop("exact", None)
-                data, after = as_json({"kind": row["kind"], "at": row["at"], **entry}), row["seq"]
-                yield format_sse_event(data_str=data, event=row["kind"], id=str(after))
-            if rows[0]["seq"] is None:
-                if rows[0]["status"] in _OVER:
+        async with aclosing(progress(backend.database, run_id, entries=True)) as changes:
+            async for _ in changes:
+                while (page := await Entries(backend.database).entries_after(run_id, after))[0].seq is not None:
+                    for each in page:
+                        entry, after = json.loads(each.payload or "{}"), each.seq or 0
+                        entry.pop("exact", None)
+                        data = as_json({"kind": each.kind, "at": each.at, **entry})
+                        yield format_sse_event(data_str=data, event=each.kind, id=str(after))
+                if page[0].status in _OVER or backend.stopping.is_set():
                     return
-                await asyncio.sleep(0.2 if rows[0]["status"] in RUNNABLE else 1)
-            if time.monotonic() - checked > _HEARTBEAT_SECONDS:
-                if not await backend.users.bearer(token):
-                    return
-                checked = time.monotonic()
-                yield format_sse_event(comment="still here")
+                if time.monotonic() - checked > _HEARTBEAT_SECONDS:
+                    if not await backend.users.bearer(token):
+                        return
+                    checked = time.monotonic()
+                    yield format_sse_event(comment="still here")

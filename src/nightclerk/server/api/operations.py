@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field
 from nightclerk.core.errors import StorageError
 from nightclerk.monitoring import alerts, incidents
 from nightclerk.monitoring.incidents import Incident
-from nightclerk.runtime import maintenance
+from nightclerk.runtime.client import Lever
 from nightclerk.runtime.projects.catalogue import describe_tools
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
 from nightclerk.server.gate import CurrentBackend, TheUser
 from nightclerk.server.replies import Reply
+from nightclerk.storage.stores.installation import Installation
 
 tools, monitoring = router("tools"), router("monitoring")
 
@@ -34,13 +35,13 @@ class Resolution(Body):
 @tools.get("/v1/tools", **route(list[dict[str, Any]], "viewer"))
 async def list_tools(backend: CurrentBackend) -> Response:
     """As `nightclerk tools --json` lists them: policies, schemas, breakers and holds."""
-    return Reply(await describe_tools(backend.database, backend.settings, backend.runtime.code))
+    return Reply(await describe_tools(backend.client, backend.settings, backend.runtime.code))
 
 
 @tools.post("/v1/tools/{name}/{action}", status_code=204, **route(None, "operator", also=(404,)))
-async def control_tool(backend: CurrentBackend, user: TheUser, name: str, action: maintenance.Lever) -> None:
+async def control_tool(backend: CurrentBackend, user: TheUser, name: str, action: Lever) -> None:
     """Make its calls wait, let them go, or close its breaker."""
-    await maintenance.LEVERS[action](backend.database, backend.tool(name), user.name)
+    await backend.client.pull(action, backend.tool(name), user.name)
 
 
 @monitoring.get("/v1/incidents", **route(list[Incident], "viewer", also=(404,)))
@@ -75,7 +76,7 @@ async def check_health(backend: CurrentBackend) -> Response:
     """Whether the server can reach its database."""
     try:
         async with asyncio.timeout(_DATABASE_SECONDS):
-            await backend.database.one("meta", name="journal_key")
+            await Installation(backend.database).meta("journal_key")
     except TimeoutError:
         raise StorageError("The database does not answer.") from None
     return Reply({"status": "ok"})

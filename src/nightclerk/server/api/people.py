@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from nightclerk.core.scope import on_behalf_of
 from nightclerk.lessons import records as stored
-from nightclerk.people.client import Forgotten
+from nightclerk.people.client import Forgotten, People
 from nightclerk.people.personal import Fact, personal_of
 from nightclerk.people.weights import Preference
 from nightclerk.server.api.shapes import Body, route, router
@@ -42,16 +42,18 @@ async def note_use(
 ) -> Response:
     """Count that they used an option, or skipped it."""
     with on_behalf_of(person):
-        return Reply(await backend.clerk().people.note_use(use.subject, use.option, used=use.used, key=idempotency_key))
+        return Reply(
+            await People(backend.runner()).note_use(use.subject, use.option, used=use.used, key=idempotency_key)
+        )
 
 
 @people.delete("/v1/people/{person:path}", **route(Forgotten, "admin", also=(404, 409)))
 async def forget_person(backend: CurrentBackend, user: TheUser, person: str, cancel: bool = False) -> Response:
     """Erase their data, for good. With `cancel`, their unfinished runs are cancelled first."""
-    return Reply(await backend.clerk().people.forget(person, by=user.name, cancel=cancel))
+    return Reply(await People(backend.runner()).forget(person, by=user.name, cancel=cancel))
 
 
 @lessons.get("/v1/lessons", **route(list[stored.StoredLesson], "viewer"))
 async def list_lessons(backend: CurrentBackend, status: stored.Standing | None = None) -> Response:
     """The newest first. A proposed one is decided as a review."""
-    return Reply(await stored.list_lessons(backend.database, status))
+    return Reply(await stored.Lessons(backend.database).lessons(status))

@@ -1,19 +1,17 @@
 """Runs and reviews."""
 
-import json
 from typing import Annotated, Any
 
 from fastapi import Header, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field, StrictBool
 
 from nightclerk.core.errors import UsageError, shorten, unknown
-from nightclerk.core.journal.entries import ReviewOpened, Verdict
+from nightclerk.core.journal.entries import Verdict
 from nightclerk.core.scope import on_behalf_of
 from nightclerk.core.statuses import Status
 from nightclerk.monitoring.search import Search
-from nightclerk.runtime.decisions import find_review
-from nightclerk.runtime.runner import KeyInUseError, RunOptions
-from nightclerk.runtime.runs import Review, Run, get_run
+from nightclerk.runtime.creation import RunOptions
+from nightclerk.runtime.runs import Review, Run
 from nightclerk.server import links
 from nightclerk.server.api.shapes import After, Body, Limit, route, router
 from nightclerk.server.gate import CurrentBackend, TheUser
@@ -95,16 +93,12 @@ async def start_run(
         raise UsageError(unknown("process", shorten(new.graph, 60), backend.runtime.code.processes))
     # A header arrives as Latin-1, whatever was sent.
     key = idempotency_key and idempotency_key.encode("latin-1").decode(errors="backslashreplace")
-    options = RunOptions(key, new.priority, new.deadline, new.tags, new.shadow)
-    digest = backend.runtime.key.run_key(key)
-    if key and (other := await backend.database.one("key_of_another_process", key_digest=digest, graph=new.graph)):
-        raise KeyInUseError(key, other["id"])
+    options = RunOptions(key, new.priority, new.deadline, new.tags, new.shadow, strict_key=True)
     runner = backend.runner(_USUAL_WAIT if new.wait is True else new.wait)
-    beside = new.model_dump(include={"priority", "deadline", "tags"}, exclude_defaults=True)
     with on_behalf_of(new.user):
-        created = await runner.create(new.graph, new.input, options, hold=False, beside=beside)
+        created = await runner.create(new.graph, new.input, options, hold=False)
     await runner.carry_on(created.run_id)
-    run = await get_run(backend.database, created.run_id)
+    run = await backend.client.get(created.run_id)
     return Reply(run, 201 if created.created_at else 200, {"location": f"/v1/runs/{run.id}"})
 
 
@@ -137,37 +131,37 @@ async def list_runs(
 @runs.get("/v1/runs/{id}", **route(Run, "viewer", also=(404,)))
 async def read_run(backend: CurrentBackend, id: str) -> Response:
     """A run, with its open reviews."""
-    return Reply(await get_run(backend.database, id))
+    return Reply(await backend.client.get(id))
 
 
 @runs.post("/v1/runs/{id}/pause", **route(Run, "operator", also=(404, 409)))
 async def pause_run(backend: CurrentBackend, user: TheUser, id: str) -> Response:
     """Stop it before its next write or step."""
-    return Reply(await backend.clerk().pause(id, by=user.name))
+    return Reply(await backend.runner().pause(id, by=user.name))
 
 
 @runs.post("/v1/runs/{id}/resume", **route(Run, "operator", also=(404, 409)))
 async def resume_run(backend: CurrentBackend, user: TheUser, id: str, options: Resumption | None = None) -> Response:
     """Carry on a run that failed or is paused."""
-    return Reply(await backend.clerk().resume(id, update=options.update if options else None, by=user.name))
+    return Reply(await backend.runner().resume(id, update=options.update if options else None, by=user.name))
 
 
 @runs.post("/v1/runs/{id}/cancel", **route(Run, "operator", also=(404, 409)))
 async def cancel_run(backend: CurrentBackend, user: TheUser, id: str, options: Cancellation | None = None) -> Response:
     """Stop it, once any send in flight is over."""
-    return Reply(await backend.clerk().cancel(id, undo=bool(options and options.undo), by=user.name))
+    return Reply(await backend.runner().cancel(id, undo=bool(options and options.undo), by=user.name))
 
 
 @runs.post("/v1/runs/{id}/flag", **route(Run, "operator", "reviewer", also=(404, 409)))
 async def flag_run(backend: CurrentBackend, user: TheUser, id: str, flag: Flag) -> Response:
     """Mark a finished run as suspect, and open a review of it."""
-    return Reply(await backend.clerk(0).flag(id, flag.reason, by=user.name))
+    return Reply(await backend.runner(0).flag(id, flag.reason, by=user.name))
 
 
 @runs.post("/v1/runs/{id}/outcomes", status_code=204, **route(None, "operator", also=(404, 409)))
 async def record_outcome(backend: CurrentBackend, user: TheUser, id: str, outcome: Outcome) -> None:
     """Record what came of it later."""
-    await backend.clerk().record_outcome(id, outcome.name, outcome.value, by=user.name)
+    await backend.runner().record_outcome(id, outcome.name, outcome.value, by=user.name)
 
 
 @runs.post("/v1/runs/{id}/links", status_code=201, **route(links.Link, "operator", also=(404, 409)))
@@ -197,17 +191,17 @@ async def list_reviews(
     limit: Limit = 50,
 ) -> Response:
     """The open reviews, oldest first."""
-    rows = await backend.inbox(user, after, limit + 1, everyones=not mine)
-    found = [Review._of(row["run_id"], ReviewOpened.model_validate(json.loads(row["payload"]))) for row in rows[:limit]]
+    listed = await backend.inbox(user, after, limit + 1, everyones=not mine)
+    found = [Review._of(each.run_id, each.review) for each in listed[:limit]]
     shown = [each if backend.may_decide(user, each.role) else as_shown(plain(each)) for each in found]
     hide_personal_data(False)
-    return Reply({"reviews": shown, "next": found[-1].id if len(rows) > limit else None})
+    return Reply({"reviews": shown, "next": found[-1].id if len(listed) > limit else None})
 
 
 @reviews.get("/v1/reviews/{id}", **route(KnownReview, "viewer", also=(404,)))
 async def read_review(backend: CurrentBackend, user: TheUser, id: str) -> Response:
     """Open or decided. Whoever can decide it reads it unmasked."""
-    found = await find_review(backend.database, id)
+    found = await backend.client.review(id)
     if not found.decision and backend.may_decide(user, found.review.role):
         hide_personal_data(False)
     return Reply(

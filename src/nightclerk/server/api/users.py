@@ -8,8 +8,9 @@ from nightclerk.core.scope import DEFAULT_TENANT, on_behalf_of
 from nightclerk.server.api.shapes import Body, Limit, route, router
 from nightclerk.server.gate import CurrentBackend
 from nightclerk.server.replies import Reply
-from nightclerk.server.users import NewToken, User, known_roles
-from nightclerk.storage.actions import Action, list_actions
+from nightclerk.server.users import NewToken, known_roles
+from nightclerk.storage.actions import Action, Actions
+from nightclerk.storage.stores.users import User
 
 users = router("users")
 
@@ -67,4 +68,4 @@ async def read_actions(
     backend: CurrentBackend, after: Annotated[int | None, Query(ge=0, lt=2**63)] = None, limit: Limit = 50
 ) -> Response:
     """What people did to no run in particular, newest first. `after` is the id of the last one on the page before."""
-    return Reply(await list_actions(backend.database, before=after, limit=limit))
+    return Reply(await Actions(backend.database).actions(after, limit))

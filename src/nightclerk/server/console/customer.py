@@ -3,7 +3,6 @@
 from fastapi import Request, Response
 
 from nightclerk.core.scope import across_tenants
-from nightclerk.runtime.runs import get_run
 from nightclerk.server.console.pages import page, router
 from nightclerk.server.gate import CurrentBackend, needs
 from nightclerk.server.links import linked_run
@@ -16,7 +15,7 @@ async def progress(backend: CurrentBackend, request: Request, link: str) -> Resp
     if (run_id := await linked_run(backend, link)) is None:
         return await page(request, "customer", 404, stage=None)
     with across_tenants():  # The link's signature is its warrant.
-        run = await get_run(backend.database, run_id)
+        run = await backend.client.get(run_id)
     stage = {"queued": "received", "completed": "done", "cancelled": "closed"}.get(run.status, "working")
     if run.status in ("failed", "rolled_back", "paused") or (run.status == "waiting" and run.reviews):
         stage = "with staff"

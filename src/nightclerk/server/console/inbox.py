@@ -1,6 +1,5 @@
 """Reviews: the list, one review with everything needed to decide it, and the decision."""
 
-import json
 from contextlib import suppress
 from typing import Any, cast
 
@@ -13,7 +12,6 @@ from nightclerk.core.journal.entries import ReviewOpened, Verdict
 from nightclerk.execution.flow.reviews import allowed_decisions
 from nightclerk.execution.recording import Recording
 from nightclerk.runtime import decisions
-from nightclerk.runtime.runs import get_run
 from nightclerk.server.backend import Backend
 from nightclerk.server.console import forms
 from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
@@ -21,7 +19,8 @@ from nightclerk.server.console.photos import photos_in
 from nightclerk.server.gate import CurrentBackend, TheUser, needs
 from nightclerk.server.personal_data import as_shown, hide_personal_data, is_hiding
 from nightclerk.server.replies import Problem
-from nightclerk.server.users import Bearer
+from nightclerk.storage.stores.reviews import ListedReview
+from nightclerk.storage.stores.users import Bearer
 from nightclerk.storage.values import fingerprint
 
 pages = router()
@@ -42,7 +41,7 @@ async def review(backend: CurrentBackend, user: TheUser, request: Request, id: s
 
 @pages.post("/reviews/{id}", **needs("viewer"))
 async def decide(backend: CurrentBackend, user: TheUser, request: Request, id: str, form: Form) -> Response:
-    asked, decision = (await decisions.find_review(backend.database, id)).review, form.get("decision", "")
+    asked, decision = (await backend.client.review(id)).review, form.get("decision", "")
     try:
         value = _value(asked, decision, form)
         run = await backend.decide(
@@ -52,16 +51,16 @@ async def decide(backend: CurrentBackend, user: TheUser, request: Request, id: s
         return await _review_page(backend, user, request, id, Problem.of(error, None), form)
     # On to this run's next review, or else to the oldest one that waits.
     waiting = [each.id for each in run.reviews if backend.may_decide(user, each.role)]
-    waiting = waiting or [row["id"] for row in await backend.inbox(user, None, 1)]
+    waiting = waiting or [each.review.id for each in await backend.inbox(user, None, 1)]
     return go_to(f"/reviews/{waiting[0]}" if waiting else "/inbox", decided=id)
 
 
 @pages.get("/runs/{id}/photos/{position}", **needs("viewer"))
 async def photo(backend: CurrentBackend, user: TheUser, id: str, position: int) -> Response:
-    reviews = (await get_run(backend.database, id)).reviews
+    reviews = (await backend.client.get(id)).reviews
     if is_hiding() and not any(backend.may_decide(user, each.role) for each in reviews):
         raise ForbiddenError("A customer's photo needs the role reviewer or operator, or a review that you can decide.")
-    photos = dict(enumerate(photos_in(backend.runtime.project, (await backend.recording(id)).started.input)))
+    photos = dict(enumerate(photos_in(backend.runtime.project, (await backend.client.recording(id)).started.input)))
     if isinstance(found := photos.get(position, ""), str):
         raise NotFoundError("There is no such photo.")
     return FileResponse(found)
@@ -91,21 +90,21 @@ async def _listing(backend: Backend, user: Bearer, request: Request) -> dict[str
     reviews = [_listed(row) for row in rows[:_PAGE]]
     just_decided = None
     with suppress(NotFoundError):
-        just_decided = await decisions.find_review(backend.database, query["decided"]) if "decided" in query else None
+        just_decided = await backend.client.review(query["decided"]) if "decided" in query else None
     return {
         "reviews": reviews,
         "everyone": everyone,
         "after": query.get("after"),
         "more": len(rows) > _PAGE,
         "just_decided": just_decided,
-        "version": fingerprint([row["id"] for row in rows]),
+        "version": fingerprint([row.review.id for row in rows]),
     }
 
 
-def _listed(row: dict[str, Any]) -> dict[str, Any]:
+def _listed(row: ListedReview) -> dict[str, Any]:
     """Masked here, since the list also stands beside a review that is shown whole."""
-    review = ReviewOpened.model_validate(json.loads(row["payload"]))
-    return row | {"key": as_shown(row["key"]), "review": review.model_copy(update={"reason": as_shown(review.reason)})}
+    review = row.review.model_copy(update={"reason": as_shown(row.review.reason)})
+    return {**vars(row), "id": review.id, "key": as_shown(row.key), "review": review}
 
 
 async def _review_page(
@@ -116,10 +115,10 @@ async def _review_page(
     problem: Problem | None = None,
     typed: dict[str, str] | None = None,
 ) -> Response:
-    found, listing = await decisions.find_review(backend.database, review_id), await _listing(backend, user, request)
+    found, listing = await backend.client.review(review_id), await _listing(backend, user, request)
     if same := unchanged(request, listing["version"], found.decision or "open"):
         return same
-    review, recording = found.review, await backend.recording(found.run_id)
+    review, recording = found.review, await backend.client.recording(found.run_id)
     tool, may_decide = backend.runtime.code.tools.get(review.tool or ""), backend.may_decide(user, review.role)
     if may_decide and not found.decision:  # Nobody approves what they cannot read.
         hide_personal_data(False)

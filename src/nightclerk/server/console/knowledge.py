@@ -6,7 +6,8 @@ from typing import Literal
 
 from fastapi import Request, Response
 
-from nightclerk.knowledge.entries import KnowledgeEntry, Standing
+from nightclerk.knowledge.entries import Standing
+from nightclerk.knowledge.store import KnowledgeStore
 from nightclerk.knowledge.vetting import knowledge_of
 from nightclerk.server.console.pages import Form, go_to, page, router
 from nightclerk.server.gate import CurrentBackend, TheUser, needs
@@ -29,9 +30,7 @@ async def entry_list(
 @pages.get("/knowledge/{id}", **needs("viewer"))
 async def entry_page(backend: CurrentBackend, request: Request, id: str) -> Response:
     entry = await knowledge_of(backend.runtime.resources).get(id)
-    versions = [
-        KnowledgeEntry(**row) for row in await backend.database.all("knowledge_versions", lineage=entry.lineage)
-    ]
+    versions = await KnowledgeStore(backend.database).knowledge_versions(entry.lineage)
     old = next((each for each in versions if each.status == "approved" and each.version < entry.version), None)
     told = {"entry": entry, "versions": versions, "changes": _changes(old.text, entry.text) if old else None}
     alike = await knowledge_of(backend.runtime.resources).near_duplicates(id)

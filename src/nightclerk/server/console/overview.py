@@ -11,6 +11,8 @@ from typing import Literal
 from fastapi import Request, Response
 
 from nightclerk.core.errors import NotFoundError, UsageError, unknown
+from nightclerk.evals.scores import Scores
+from nightclerk.monitoring.derived import Derived
 from nightclerk.monitoring.search import Search
 from nightclerk.monitoring.tallies import Kind, quantile
 from nightclerk.runtime.projects.experiments import side_tag
@@ -108,12 +110,12 @@ async def overview(
 @pages.get("/quality", **needs("viewer"))
 async def quality(backend: CurrentBackend, request: Request) -> Response:
     suites = []
-    for suite, group in groupby(await backend.database.all("latest_scores"), lambda row: row["suite"]):
+    for suite, group in groupby(await Scores(backend.database).latest_scores(), lambda row: row.suite):
         rows = list(group)
-        rows = [row for row in rows if row["cases"] == rows[-1]["cases"]]
-        times, latest = [row["at"] for row in rows], rows[-1]["scores"]
+        rows = [row for row in rows if row.cases == rows[-1].cases]
+        times, latest = [row.at for row in rows], rows[-1].scores
         drawn = [
-            chart(name, "share", latest[name], times, {name: [r["scores"].get(name) for r in rows]}) for name in latest
+            chart(name, "share", latest[name], times, {name: [r.scores.get(name) for r in rows]}) for name in latest
         ]
         suites.append({"name": suite, "latest": rows[-1], "charts": drawn})
     audits = [
@@ -132,12 +134,12 @@ async def experiment(backend: CurrentBackend, request: Request, name: str) -> Re
         side: (await Search(tag=side_tag(name, side)).page(backend.runtime, None, _RUNS_PER_SIDE))
         for side in ("control", "variant")
     }
-    # Both sides over the same activation of time, which the busier one decides.
+    # Both sides over the same span of time, which the busier one decides.
     since = max((runs[-1].created_at for runs, more in sides.values() if more), default=None)
     control, variant = samples = Sample(), Sample()
     for sample, (runs, _) in zip(samples, sides.values(), strict=True):
         for run in (each for each in runs if not each.erased and (since is None or each.created_at >= since)):
-            sample.add(await backend.recording(run.id), spec.first_response)
+            sample.add(await backend.client.recording(run.id), spec.first_response)
     measures = await asyncio.to_thread(compare, control, variant) if control.runs and variant.runs else []
     told = {"name": name, "spec": spec, "control": control, "variant": variant, "measures": measures, "since": since}
     return await page(request, "experiment", **told)
@@ -145,9 +147,9 @@ async def experiment(backend: CurrentBackend, request: Request, name: str) -> Re
 
 async def totals_by_subject(backend: Backend, window: Window, process: str = "") -> dict[Kind, dict[str, Sums]]:
     totals: dict[Kind, dict[str, Sums]] = {kind: defaultdict(dict) for kind in _SHOWN}
-    rows = await backend.database.all("tallies_by_subject", since=_periods(window)[0], process=process or None)
-    for row in sorted(rows, key=lambda row: row["subject"]):
-        totals[row["kind"]][row["subject"]][row["measure"]] = row["amount"]
+    tallies = await Derived(backend.database).tallies_by_subject(_periods(window)[0], process or None)
+    for kind, subject, measure, amount in sorted(tallies):
+        totals[kind][subject][measure] = amount
     return totals
 
 
@@ -155,12 +157,10 @@ async def charts_of(backend: Backend, window: Window, process: str, kind: Kind, 
     periods = _periods(window)
     over_time: dict[datetime, Sums] = {period: {} for period in periods}
     whole: Sums = defaultdict(float)
-    wanted = {"process": process or None, "kind": kind, "subject": subject or None}
-    for row in await backend.database.all(
-        "tallies_over_time", since=periods[0], period=periods[1] - periods[0], **wanted
-    ):
-        over_time.get(row["period"], {})[row["measure"]] = row["amount"]
-        whole[row["measure"]] += row["amount"]
+    wanted = periods[0], periods[1] - periods[0], process or None, kind, subject or None
+    for period, measure, amount in await Derived(backend.database).tallies_over_time(*wanted):
+        over_time.get(period, {})[measure] = amount
+        whole[measure] += amount
 
     def drawn(title: str) -> Chart:
         unit, of = FIGURES[title]

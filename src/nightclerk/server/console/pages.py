@@ -19,7 +19,7 @@ from nightclerk.server.console import wording
 from nightclerk.server.gate import Gate
 from nightclerk.server.personal_data import as_shown, text_as_shown
 from nightclerk.server.replies import Problem
-from nightclerk.server.users import Bearer
+from nightclerk.storage.stores.users import Bearer
 
 SESSION = "nightclerk_session"
 _POLICY = (
@@ -128,7 +128,7 @@ def unchanged(request: Request, *versions: str) -> Response | None:
 
 async def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     backend, user = request.app.state.backend, request.state.bearer
-    badges = await backend.database.one("badges", **backend.able(user)) if user else None
+    badges = (await backend.badges(user))._asdict() if user else None
     return _render(request, template, status, {"badges": badges, **values})
 
 

@@ -16,14 +16,14 @@ from nightclerk.evals.differences import between_runs
 from nightclerk.execution.loop.code import Graph
 from nightclerk.execution.recording import Recording
 from nightclerk.monitoring.search import Search
-from nightclerk.runtime.runs import Run, get_run
+from nightclerk.runtime.runs import Run
 from nightclerk.server import links
 from nightclerk.server.backend import Backend
 from nightclerk.server.console import diagram
 from nightclerk.server.console.pages import Form, go_to, page, router, unchanged
 from nightclerk.server.console.story import problems, story
 from nightclerk.server.gate import CurrentBackend, TheUser, needs
-from nightclerk.storage.journals import read_journal
+from nightclerk.storage.stores.runs import Runs
 from nightclerk.storage.values import plain
 
 pages = router()
@@ -57,7 +57,7 @@ async def run_page(backend: CurrentBackend, request: Request, id: str) -> Respon
 @pages.get("/runs/{id}/steps/{number}", **needs("viewer"))
 async def step_state(backend: CurrentBackend, request: Request, id: str, number: int, task: str = "") -> Response:
     """A step's input and output are in the checkpoints, and are read only when someone looks."""
-    recording, found = await backend.recording(id), None
+    recording, found = await backend.client.recording(id), None
     name = next((step.step for _, step in recording.steps if step.task == task), None)
     if graph := _graph(backend, recording):
         async for state in graph.aget_state_history(_thread(id), filter={"step": number - 1}, limit=1):
@@ -80,20 +80,20 @@ async def export(backend: CurrentBackend, id: str) -> Response:
 @pages.get("/runs/{id}/compare", **needs("viewer"))
 async def compare(backend: CurrentBackend, user: TheUser, request: Request, id: str, other: str = "") -> Response:
     """With no other run named, the latest of its process that completed."""
-    first, other = await backend.recording(id), other.strip()
+    first, other = await backend.client.recording(id), other.strip()
     if not _RUN_ID.fullmatch(other):
         wanted = Search(ref=other) if other else Search(graph=first.started.graph, status="completed")
         candidates, _ = await backend.search(user, wanted, None, 20)
         if not (other := next((each.id for each in candidates if each.id != id and not each.erased), "")):
             raise NotFoundError("There is no other run like that to compare it with.")
     await backend.check_sight(user, other)
-    second = await backend.recording(other)
+    second = await backend.client.recording(other)
     return await page(request, "compare", first=first, second=second, differences=between_runs(first, second))
 
 
 @pages.post("/runs/{id}/flag", **needs("operator", "reviewer"))
 async def flag(backend: CurrentBackend, user: TheUser, id: str, form: Form) -> Response:
-    return go_to(f"/runs/{(await backend.clerk(0).flag(id, form.get('reason', ''), by=user.name)).id}")
+    return go_to(f"/runs/{(await backend.runner(0).flag(id, form.get('reason', ''), by=user.name)).id}")
 
 
 @pages.post("/runs/{id}/link", **needs("operator"))
@@ -111,11 +111,11 @@ async def revoke_links(backend: CurrentBackend, request: Request, id: str) -> Re
 async def control(
     backend: CurrentBackend, user: TheUser, id: str, action: Literal["pause", "resume", "cancel"], form: Form
 ) -> Response:
-    clerk = backend.clerk(2)
+    runner = backend.runner(2)
     if action == "cancel":
-        run = await clerk.cancel(id, undo="undo" in form, by=user.name)
+        run = await runner.cancel(id, undo="undo" in form, by=user.name)
     else:
-        run = await (clerk.pause if action == "pause" else clerk.resume)(id, by=user.name)
+        run = await (runner.pause if action == "pause" else runner.resume)(id, by=user.name)
     return go_to(f"/runs/{run.id}")
 
 
@@ -123,11 +123,11 @@ async def _run_page(
     backend: Backend, request: Request, run_id: str, link: links.Link | None = None, *, revoked: bool = False
 ) -> Response:
     # The version is read first: if the run moves on meanwhile, the script asks again.
-    row = await backend.database.one("run_version", id=run_id) if _RUN_ID.fullmatch(run_id) else None
-    if row and (same := unchanged(request, row["version"])):
+    version = await Runs(backend.database).run_version(run_id) if _RUN_ID.fullmatch(run_id) else None
+    if version and (same := unchanged(request, version)):
         return same
-    run = await get_run(backend.database, run_id)
-    journal = await read_journal(backend.database, backend.runtime.key, run.id)
+    run = await backend.client.get(run_id)
+    journal = await backend.client.journal(run.id)
     recording = Recording(run.id, (journal.trusted() if run.erased else journal).entries, run.output)
     recording.ending = recording.ending.model_copy(update={"status": run.status})
     current: tuple[str, ...] = ()
@@ -145,7 +145,7 @@ async def _run_page(
         run=run,
         started=recording.started,
         trace_id=tracing.trace_id(recording.started.trace),
-        version=row["version"] if row else "",
+        version=version or "",
         tampered=journal.problem,
         story=told[-_LONGEST_STORY:],
         left_out=max(len(told) - _LONGEST_STORY, 0),

@@ -1,0 +1,203 @@
+"""Reads and signals runs, reviews and tools. It needs none of the project's code, and imports no graph library."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Literal
+
+from nightclerk.core.errors import NotFoundError, RefusedError, UsageError, shorten
+from nightclerk.core.journal.chain import JournalKey, StoredJournal
+from nightclerk.core.journal.entries import Decided, Requested, Started
+from nightclerk.core.labels import could_be_an_id
+from nightclerk.core.statuses import ENDED, RUNNABLE
+from nightclerk.runtime.projects.project import Project
+from nightclerk.runtime.runs import AUDIT, SUSPECT, Review, Run, rerun_key
+from nightclerk.storage.actions import record_action
+from nightclerk.storage.database import Database, database_url
+from nightclerk.storage.journals import check_key, read_journal
+from nightclerk.storage.stores.breakers import Breakers, Hold, Holds
+from nightclerk.storage.stores.checkpoints import Checkpoints
+from nightclerk.storage.stores.claims import Claims
+from nightclerk.storage.stores.entries import Entries
+from nightclerk.storage.stores.installation import Installation
+from nightclerk.storage.stores.reviews import Reviews, StoredReview
+from nightclerk.storage.stores.runs import Leases, RunRow, Runs
+
+if TYPE_CHECKING:
+    from nightclerk.execution.recording import Recording
+    from nightclerk.execution.run.resources import Resources
+
+Lever = Literal["hold", "release", "reset"]
+_UNFINISHED = ["queued", "running", "waiting", "paused", "failed"]
+
+
+class Client:
+    def __init__(self, database: Database, key: JournalKey | None) -> None:
+        self.database, self._key = database, key
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, project: Project, *, keyed: bool = True) -> AsyncIterator["Client"]:
+        """One that is not `keyed` works without the journal's key, and cannot read journals or sign signals."""
+        url = await asyncio.to_thread(database_url, project.root)
+        async with Database.open(url, project.settings.lease_seconds) as database:
+            if key := JournalKey.of_project(project.root) if keyed else None:
+                await check_key(key, database)
+            yield cls(database, key)
+
+    @classmethod
+    def of(cls, resources: "Resources") -> "Client":
+        """For a tool that runs in an open project."""
+        return cls(resources.database, resources.key)
+
+    @property
+    def key(self) -> JournalKey:
+        assert self._key is not None
+        return self._key
+
+    async def get(self, run_id: str) -> Run:
+        if not (could_be_an_id(run_id) and (found := await Runs(self.database).run(run_id))):
+            raise NotFoundError(f"There is no run {shorten(run_id, 60)!r}. To list them: nightclerk runs")
+        return (await self.with_reviews([found]))[0]
+
+    async def find(self, name: str) -> Run:
+        """By its id, or else by its key."""
+        try:
+            return await self.get(name)
+        except NotFoundError:
+            if not (found := await self.runs(key=name, limit=10)):
+                raise
+        if len(found) > 1:
+            raise UsageError(f"Several runs have that key: {', '.join(f'{run.id} ({run.graph})' for run in found)}.")
+        return found[0]
+
+    async def runs(
+        self,
+        *,
+        graph: str | None = None,
+        status: str | None = None,
+        key: str | None = None,
+        tag: str | None = None,
+        limit: int,
+    ) -> list[Run]:
+        digest = None if key is None else self.key.run_key(key)
+        return await self.with_reviews(await Runs(self.database).runs(graph, status, digest, tag, limit))
+
+    async def with_reviews(self, stored: list[RunRow]) -> list[Run]:
+        runs = {each.id: Run._of(each) for each in stored}
+        unfinished = [run.id for run in runs.values() if run.status not in ENDED or {SUSPECT, AUDIT} & {*run.tags}]
+        for review in await self.reviews(runs=unfinished) if unfinished else ():
+            runs[review.run].reviews.append(review)
+        return list(runs.values())
+
+    async def run_with_key(self, graph: str, key: str) -> str | None:
+        found = await Runs(self.database).run_by_key(graph, self.key.run_key(key))
+        return found[0] if found else None
+
+    async def successor(self, run: Run) -> str | None:
+        return await self.run_with_key(run.graph, rerun_key(run.id))
+
+    async def started(self, run_ids: list[str]) -> dict[str, Started]:
+        first = await Entries(self.database).started_entries(run_ids)
+        return {each.run_id: Started.model_validate({**each.payload, "at": each.at}) for each in first}
+
+    async def journal(self, run_id: str) -> StoredJournal:
+        return await read_journal(self.database, self.key, run_id)
+
+    async def recording(self, run_id: str) -> "Recording":
+        from nightclerk.execution.recording import Recording  # It needs LangGraph's serialiser.
+
+        while True:
+            run = await self.get(run_id)
+            recording = Recording(run_id, (await self.journal(run_id)).trusted().entries, run.output)
+            recording.tags = run.tags
+            if recording.ending.at <= run.updated_at or (await self.get(run_id)).updated_at == run.updated_at:
+                return recording  # It did not move on between the two reads.
+
+    async def signal(self, run_id: str, request: Requested, wakes: list[str]) -> bool:
+        """Leave a request for the run's holder, and queue a run whose status is in `wakes`. False if it is over."""
+        if (await self.get(run_id)).erased:
+            raise RefusedError(f"Run {run_id} was erased when its user was forgotten.")
+        return bool(await Leases(self.database).post(run_id, self.key.signal(run_id, request), wakes, RUNNABLE + wakes))
+
+    async def reviews(self, *, runs: list[str] | None = None, limit: int | None = None) -> list[Review]:
+        return [Review._of(each.run_id, each.review) for each in await Reviews(self.database).open_reviews(runs, limit)]
+
+    async def review(self, review_id: str) -> StoredReview:
+        if not (could_be_an_id(review_id) and (found := await Reviews(self.database).review(review_id))):
+            raise NotFoundError(f"There is no review {shorten(review_id, 60)!r}. To list them: nightclerk reviews")
+        return found
+
+    async def open_review(self, review_id: str) -> StoredReview:
+        found = await self.review(review_id)
+        if found.decision == "withdrawn":
+            raise RefusedError(f"Review {review_id} was withdrawn: run {found.run_id} no longer waits for it.")
+        if found.decision:
+            raise RefusedError(f"Review {review_id} was already decided: {found.decision}, by {found.decided_by}.")
+        return found
+
+    async def record(self, run_id: str, decided: Decided) -> None:
+        """Close the review, and signal the decision to its run. Of two at once, one wins and the other is told so."""
+        signal = self.key.signal(run_id, decided)
+
+        async def once() -> int:
+            async with self.database.transaction() as session:
+                await Leases(session).lock_run(run_id)
+                if won := await Reviews(session).close_review(decided.review, decided.decision, decided.by):
+                    await Leases(session).post(run_id, signal, ["waiting", "failed"], _UNFINISHED)
+            return won
+
+        if not await self.database.patiently(once):
+            await self.open_review(decided.review)  # Raises, naming who was first.
+
+    async def holds(self) -> dict[str, Hold]:
+        return {each.tool: each for each in await Holds(self.database).holds()}
+
+    async def hold(self, tool: str, by: str | None, owner: str = "") -> None:
+        """Each `owner`, which is a playbook's run, has a hold of its own. People share one."""
+        await Holds(self.database).hold(tool, owner, by)
+        await record_action(self.database, "hold", tool, by)
+
+    async def release(self, tool: str, by: str | None = None, owner: str | None = None) -> int:
+        """End one owner's hold, or else all of them. Return how many runs were waiting for it.
+
+        The breaker closes too, or it would stop the very runs that waited.
+        """
+
+        async def once() -> int:
+            async with self.database.transaction() as session:
+                if await Holds(session).end_hold(tool, owner):
+                    await Breakers(session).close_breaker(tool)
+                    await record_action(session, "release", tool, by)
+                return await Holds(session).wake_held_runs(tool)
+
+        return await self.database.patiently(once)
+
+    async def close_breaker(self, tool: str, by: str | None = None) -> None:
+        await Breakers(self.database).close_breaker(tool)
+        await record_action(self.database, "reset", tool, by)
+
+    async def pull(self, lever: Lever, tool: str, by: str) -> None:
+        await (self.hold if lever == "hold" else self.release if lever == "release" else self.close_breaker)(tool, by)
+
+    async def declare_restore(self, by: str | None) -> None:
+        await Installation(self.database).declare_restore()
+        await record_action(self.database, "declare", "restore", by)
+
+    async def confirm_restore(self, by: str | None) -> int:
+        """Take an operator's word that the database lost nothing. Return how many unfinished runs that frees."""
+        runs = sum(await Installation(self.database).confirm_restore())
+        await record_action(self.database, "confirm", "restore", by)
+        return runs
+
+    async def prune(self, days: float, *, dry_run: bool = False) -> int:
+        """Delete the checkpoints of runs that ended more than `days` ago. Return how many runs that is."""
+        checkpoints, seconds = Checkpoints(self.database), days * 86_400
+        if dry_run:
+            return await checkpoints.prunable(seconds)
+        pruned, after = 0, datetime.fromtimestamp(0, UTC)
+        while began := await checkpoints.prune(seconds, after):
+            pruned, after = pruned + len(began), max(began)
+        await Claims(self.database).prune_spending()
+        return pruned

@@ -1,0 +1,152 @@
+"""Storing a new run, and the rules for its key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from nightclerk.core.errors import StorageError, UsageError
+from nightclerk.core.journal.callers import current_caller, current_traceparent
+from nightclerk.core.journal.chain import Chain
+from nightclerk.core.journal.entries import Rerun, Started
+from nightclerk.core.labels import is_label, new_id
+from nightclerk.core.scope import current_scope
+from nightclerk.execution.flow.wait import Duration, moment_after
+from nightclerk.runtime.projects.experiments import assign
+from nightclerk.runtime.runs import SHADOW
+from nightclerk.runtime.runtime import AcquiredRun, Runtime
+from nightclerk.storage.cipher import VARIABLE
+from nightclerk.storage.stores.runs import Runs
+from nightclerk.storage.values import ANY, fingerprint
+
+LONGEST_KEY = 500
+
+
+class KeyInUseError(UsageError):
+    def __init__(self, key: str | None, run_id: str) -> None:
+        super().__init__(f"The key {key!r} already belongs to run {run_id}, which had other input.")
+        self.run_id = run_id
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """What a run is started with, besides its input. The same key again must come with the same input and user.
+
+    What is `beside` the input is not stored, but must match too. A `strict_key` is HTTP's Idempotency-Key: it stands
+    for the whole request, so its priority, deadline and tags must match, and no other process may have it.
+    """
+
+    key: str | None = None
+    priority: int = 0
+    deadline: Duration | datetime | None = None
+    tags: Sequence[str] = ()
+    shadow: bool = False
+    rerun: Rerun | None = None
+    conversation: str | None = None
+    staff: bool = False
+    beside: Any = None
+    strict_key: bool = False
+
+    def __post_init__(self) -> None:
+        for label in [*self.tags, *([] if self.key is None else [self.key])]:
+            if not is_label(label, LONGEST_KEY):
+                raise UsageError(f"A key or tag must be printable text of 1 to {LONGEST_KEY} characters.")
+        if SHADOW in self.tags:
+            raise UsageError(f"The tag {SHADOW} is kept for shadow runs. To start one: run --shadow")
+        if isinstance(self.tags, str) or len(self.tags) > 50:
+            raise UsageError("tags must be a list of at most 50.")
+        if self.priority not in range(-1000, 1001):
+            raise UsageError(f"A priority must be a whole number from -1000 to 1000, not {self.priority!r}.")
+        if isinstance(self.deadline, datetime) and self.deadline.tzinfo is None:
+            raise UsageError("A deadline needs a time zone.")
+
+
+@dataclass(frozen=True)
+class Created:
+    run_id: str
+    created_at: datetime | None  # None if the key had been used before.
+    acquired: AcquiredRun | None = None
+    key: str | None = None
+    tags: Sequence[str] = ()
+
+
+async def store_run(runtime: Runtime, graph: str, given: Any, options: RunOptions, *, hold: bool) -> Created:
+    key, deadline, tags, beside = options.key, options.deadline, list(options.tags), options.beside
+    runs = Runs(database := runtime.client.database)
+    if key and options.strict_key:
+        if other := await runs.key_of_another_process(graph, runtime.key.run_key(key)):
+            raise KeyInUseError(key, other)
+        request = {"priority": options.priority, "deadline": deadline, "tags": options.tags}
+        beside = {name: value for name, value in request.items() if value}
+    checked = runtime.code.process(graph).input.check(given)
+    deadline = deadline if deadline is None or isinstance(deadline, datetime) else moment_after(deadline)
+    variant, accepted = None, checked
+    if options.shadow:  # It must not use up the key of the real run that follows it.
+        key, tags = key and f"{SHADOW} {key}", [*tags, SHADOW]
+    elif not (options.rerun or options.conversation) and (
+        side := assign(runtime.project.settings, graph, checked, key)
+    ):
+        variant, tags = side.variant, [*tags, side.tag]
+        accepted = runtime.code.process(variant).input.check(given) if variant else checked
+    shown, exact = ANY.dump(accepted)
+    trace, scope = current_traceparent(), current_scope()
+    started = Started(
+        graph=graph,
+        input=shown,
+        exact=exact,
+        key=key,
+        version=runtime.code.process(variant or graph).versions.current,
+        deadline=deadline,
+        variant=variant,
+        shadow=options.shadow,
+        rerun=options.rerun,
+        code=runtime.build,
+        caller=current_caller(trace),
+        trace=trace,
+        tenant=scope.tenant,
+        user=scope.user,
+        conversation=options.conversation,
+        staff=options.staff,
+    )
+    chain = Chain(runtime.key, new_id("r"))
+    run_id, _, at, kind, _, payload, digest, mac = chain.append(started)
+    input_digest = (
+        runtime.key.sign("input", fingerprint([checked, beside or options.conversation, scope.user])) if key else b""
+    )
+    created_at = await runs.create_run(
+        run_id,
+        at,
+        kind,
+        payload,
+        digest,
+        mac,
+        seal=chain.seal,
+        tenant=scope.tenant,
+        people=_people(runtime, started),
+        graph=graph,
+        key=key,
+        key_digest=runtime.key.run_key(key),
+        input_digest=input_digest,
+        status="running" if hold else "queued",
+        seconds=database.lease_seconds if hold else None,
+        priority=int(options.priority),
+        tags=tags,
+        conversation=options.conversation,
+        cipher=database.cipher.current,
+    )
+    if created_at:
+        acquired = AcquiredRun(runtime.committer.hold(run_id, 0), chain, [started], new=True) if hold else None
+        return Created(run_id, created_at, acquired, key, tags)
+    first = await runs.run_by_key(graph, runtime.key.run_key(key), run_id)
+    if first is None:
+        raise StorageError(f"The database's encryption key has changed. Restart this process with the new {VARIABLE}.")
+    first_id, first_digest = first
+    if first_digest != input_digest:
+        raise KeyInUseError(key, first_id)
+    return Created(first_id, None)
+
+
+def _people(runtime: Runtime, started: Started) -> list[str]:
+    settings = runtime.project.settings.processes.get(started.graph)
+    about = settings and settings.about and isinstance(started.input, dict) and started.input.get(settings.about)
+    return [runtime.key.person(str(name)) for name in {started.user, about and str(about)} if name]

@@ -1,0 +1,1 @@
+"""The kernel's queries. A feature keeps its own."""

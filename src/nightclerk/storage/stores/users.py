@@ -1,0 +1,93 @@
+"""The server's users and their tokens."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from nightclerk.storage.queries import Sealed, Store, row, rows, statement
+from nightclerk.storage.stores.entries import FirstEntry
+
+
+class TokenRecord(BaseModel):
+    id: str
+    created_at: datetime
+
+
+class User(BaseModel):
+    name: str
+    roles: list[str]
+    tenant: str
+    tokens: list[TokenRecord]
+
+
+@dataclass(frozen=True)
+class Bearer:
+    """Whoever showed a valid token. They are `among_tenants` once a tenant other than the default has a run."""
+
+    name: str
+    roles: list[str]
+    token_id: str
+    tenant: str
+    among_tenants: bool
+
+
+class Removal(NamedTuple):
+    detail: Sealed | None
+
+
+class Accounts(Store):
+    @statement
+    def add_user(self, name: str, roles: list[str]) -> str:
+        return "INSERT INTO nightclerk_users VALUES (%(name)s, %(roles)s, %(tenant)s) ON CONFLICT DO NOTHING"
+
+    @statement
+    def set_roles(self, name: str, roles: list[str]) -> str:
+        return "UPDATE nightclerk_users SET roles = %(roles)s WHERE name = %(name)s"
+
+    @row(str)
+    def remove_user(self, name: str) -> str:
+        return "DELETE FROM nightclerk_users WHERE name = %(name)s RETURNING tenant"
+
+    @rows(User)
+    def users(self) -> str:
+        return """SELECT name, roles, tenant, coalesce((
+                SELECT jsonb_agg(jsonb_build_object('id', id, 'created_at', created_at) ORDER BY created_at)
+                FROM nightclerk_tokens WHERE name = person.name AND opened_with IS NULL
+            ), '[]') AS tokens FROM nightclerk_users AS person ORDER BY name"""
+
+    @statement
+    def add_token(self, id: str, digest: bytes, name: str, opened_with: str | None, seconds: int | None) -> str:
+        return """WITH expired AS (DELETE FROM nightclerk_tokens WHERE expires_at < now())
+            INSERT INTO nightclerk_tokens (id, digest, name, opened_with, expires_at)
+            SELECT %(id)s, %(digest)s, name, %(opened_with)s, now() + make_interval(secs => %(seconds)s)
+            FROM nightclerk_users WHERE name = %(name)s"""
+
+    @row(str)
+    def revoke_token(self, id: str) -> str:
+        return "DELETE FROM nightclerk_tokens WHERE id = %(id)s RETURNING name"
+
+    @row(Bearer)
+    def bearer(self, digest: bytes) -> str:
+        return """SELECT token.id AS token_id, name, roles, tenant,
+                EXISTS (SELECT FROM nightclerk_runs WHERE tenant <> 'default') AS among_tenants
+            FROM nightclerk_tokens AS token JOIN nightclerk_users USING (name)
+            WHERE digest = %(digest)s AND coalesce(expires_at > now(), true)"""
+
+    @rows(Removal)
+    def removals_of_user(self, name: str) -> str:
+        """Their tenant each time, where that was recorded."""
+        return "SELECT detail FROM nightclerk_actions WHERE action = 'remove user' AND subject = %(name)s"
+
+    @rows(FirstEntry)
+    def turns_with_person(self, person: str) -> str:
+        return """SELECT run_id, at, payload FROM nightclerk_runs JOIN nightclerk_journal ON run_id = id AND seq = 0
+            WHERE people @> ARRAY[%(person)s::text] AND strpos(conversation, ' ') = 0"""
+
+    @statement
+    def close_conversations(self, runs: list[str], closing: str) -> str:
+        """Their turns stay together and in order, under an id that no name leads to. A message's key would lead
+        there too."""
+        return """UPDATE nightclerk_runs SET conversation = conversation || ' ' || %(closing)s::text, key_digest = NULL
+            WHERE id = ANY(%(runs)s::text[])"""
