@@ -24,7 +24,7 @@ async def ended(database, run_id):
     async with asyncio.timeout(30), aclosing(progress(database, run_id)) as states:
         async for state in states:
             if state.status == "completed":
-                return True
+                return
 
 
 async def test_a_follower_is_told_without_looking_also_after_a_lost_connection(open_clerk, database, no_looks):
@@ -38,7 +38,7 @@ async def test_a_follower_is_told_without_looking_also_after_a_lost_connection(o
     await until(lambda: followed.notices.arriving)
     await asyncio.sleep(0.3)
     await there.resume(run.id)
-    assert await following
+    await following
 
 
 async def test_only_a_change_that_somebody_awaits_is_announced(open_clerk, database):

@@ -51,7 +51,7 @@ class KnowledgeStore(Store):
     @rows(KnowledgeEntry)
     def knowledge_page(self, status: Standing, after: str | None, limit: int) -> str:
         return """SELECT * FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND status = %(status)s
-                AND number > coalesce((SELECT number FROM nightclerk_knowledge WHERE id = %(after)s), 0)
+              AND number > coalesce((SELECT number FROM nightclerk_knowledge WHERE id = %(after)s), 0)
             ORDER BY number LIMIT %(limit)s"""
 
     @rows(KnowledgeEntry)
@@ -84,15 +84,16 @@ class KnowledgeStore(Store):
                 valid_until, imported, proposed_by, tenant, people)
             SELECT %(id)s, %(lineage)s, coalesce(max(version), 0) + 1, %(text)s, %(source)s, %(heading)s, %(page)s,
                 %(tags)s, %(valid_from)s, %(valid_until)s, %(imported)s, %(by)s, %(tenant)s,
-                   array_remove((SELECT people FROM nightclerk_knowledge WHERE id = %(edits)s) ||
-                       ARRAY[%(person)s::text], NULL)
+                array_remove((SELECT people FROM nightclerk_knowledge WHERE id = %(edits)s)
+                    || ARRAY[%(person)s::text], NULL)
             FROM nightclerk_knowledge WHERE lineage = %(lineage)s RETURNING *"""
 
     @one(KnowledgeEntry)
     def approve_knowledge(self, id: str, by: str, enough: bool) -> str:
         return """UPDATE nightclerk_knowledge
-            SET approved_by = approved_by || %(by)s::text, status = CASE WHEN %(enough)s THEN 'approved'
-                ELSE status END, revision = CASE WHEN %(enough)s THEN nextval('nightclerk_knowledge_revisions') END
+            SET approved_by = approved_by || %(by)s::text,
+                status = CASE WHEN %(enough)s THEN 'approved' ELSE status END,
+                revision = CASE WHEN %(enough)s THEN nextval('nightclerk_knowledge_revisions') END
             WHERE id = %(id)s RETURNING *"""
 
     @statement
@@ -106,7 +107,7 @@ class KnowledgeStore(Store):
                 revision = nextval('nightclerk_knowledge_revisions')
             FROM nightclerk_knowledge AS new
             WHERE new.id = %(id)s AND old.lineage = new.lineage AND old.version < new.version
-                AND old.status = 'approved'"""
+              AND old.status = 'approved'"""
 
     @one(KnowledgeEntry)
     def retire_knowledge(self, id: str, by: str, reason: Sealed) -> str:
@@ -143,24 +144,22 @@ class KnowledgeStore(Store):
     def knowledge_matching(self, source: SoughtLabel | None, tags: SoughtLabels, wanted_tags: int, at: datetime) -> str:
         """A row's own tags are all under one key, so each that is wanted matches once."""
         return """SELECT id FROM nightclerk_knowledge WHERE tenant = %(tenant)s AND status = 'approved' AND text <> ''
-                AND tstzrange(valid_from, NULL) @> %(at)s::timestamptz AND coalesce(%(at)s < valid_until, true)
+              AND tstzrange(valid_from, NULL) @> %(at)s::timestamptz AND coalesce(%(at)s < valid_until, true)
               AND coalesce(source = ANY(%(source)s::text[]), true)
-              AND (SELECT count(DISTINCT tag) FROM unnest(tags) AS tag WHERE tag = ANY(%(tags)s::text[])) =
-              %(wanted_tags)s"""
+              AND (SELECT count(DISTINCT tag) FROM unnest(tags) AS tag WHERE tag = ANY(%(tags)s::text[]))
+                = %(wanted_tags)s"""
 
     @rows(Found)
     def knowledge_found(self, ids: str, model: str, at: datetime) -> str:
-        """With the latest revision from the same snapshot, which says whether the index that proposed them was
-        current."""
+        """With the latest revision in the same snapshot, which says whether the index was current."""
         return """SELECT latest, entry.id, text, source, version, heading, page, vector
-            FROM (SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge WHERE tenant = %(tenant)s) AS
-                newest
-            LEFT JOIN (nightclerk_knowledge AS entry JOIN nightclerk_vectors AS kept ON kept.id = entry.id
-                AND model = %(model)s)
-              ON entry.id = ANY(string_to_array(%(ids)s, ' ')) AND kept.id = ANY(string_to_array(%(ids)s, ' '))
-                  AND status = 'approved'
-              AND tenant = %(tenant)s AND coalesce(valid_from <= %(at)s, true)
-              AND coalesce(%(at)s < valid_until, true)"""
+            FROM (SELECT coalesce(max(revision), 0) AS latest FROM nightclerk_knowledge WHERE tenant = %(tenant)s)
+                AS newest
+            LEFT JOIN (
+              nightclerk_knowledge AS entry JOIN nightclerk_vectors AS kept ON kept.id = entry.id AND model = %(model)s
+            ) ON entry.id = ANY(string_to_array(%(ids)s, ' ')) AND kept.id = ANY(string_to_array(%(ids)s, ' '))
+              AND status = 'approved' AND tenant = %(tenant)s
+              AND coalesce(valid_from <= %(at)s, true) AND coalesce(%(at)s < valid_until, true)"""
 
     @rows(KnowledgeEntry)
     def knowledge_beside(self, id: str, ids: list[str], limit: int) -> str:

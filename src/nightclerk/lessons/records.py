@@ -68,14 +68,14 @@ class Lessons(Store):
                    (SELECT count(*) FROM nightclerk_lesson_uses WHERE lesson = id AND helped) AS helped,
                    (SELECT count(*) FROM nightclerk_lesson_uses WHERE lesson = id AND NOT helped) AS recurred
             FROM nightclerk_lessons WHERE tenant = %(tenant)s AND status = coalesce(%(status)s, status)
-                AND process = coalesce(%(process)s, process)
+              AND process = coalesce(%(process)s, process)
             ORDER BY since DESC"""
 
     @statement
     def drop_abandoned_lessons(self) -> str:
         return """DELETE FROM nightclerk_lessons AS lesson WHERE status = 'proposed' AND EXISTS (
                 SELECT FROM nightclerk_runs WHERE id = lesson.run_id
-                    AND status IN ('completed', 'cancelled', 'rolled_back')
+                  AND status IN ('completed', 'cancelled', 'rolled_back')
             )"""
 
     @statement
@@ -105,7 +105,7 @@ class Lessons(Store):
         return """SELECT lesson, use.run_id, signature, run.status FROM nightclerk_lesson_uses AS use
             JOIN nightclerk_lessons AS it ON it.id = lesson JOIN nightclerk_runs AS run ON run.id = use.run_id
             WHERE helped IS NULL AND it.tenant = %(tenant)s
-                AND run.status IN ('completed', 'failed', 'rolled_back', 'cancelled')
+              AND run.status IN ('completed', 'failed', 'rolled_back', 'cancelled')
             LIMIT 500"""
 
     @statement

@@ -43,7 +43,7 @@ class Derived(Store):
     def runs_with_news(self, after: datetime) -> str:
         return """SELECT id, tenant, graph, key, status, summary, created_at, updated_at, seal,
                 coalesce(tags, '{}') AS tags,
-                   coalesce((SELECT entries FROM nightclerk_followed WHERE run_id = id), 0) AS followed
+                coalesce((SELECT entries FROM nightclerk_followed WHERE run_id = id), 0) AS followed
             FROM nightclerk_runs WHERE news AND created_at >= %(after)s ORDER BY created_at LIMIT 50"""
 
     @statement
@@ -54,8 +54,8 @@ class Derived(Store):
     def mark_followed(self, runs: list[str], before: list[int], after: list[int]) -> str:
         """Returns the runs that no other server has followed meanwhile."""
         return """WITH read AS (
-                SELECT * FROM unnest(%(runs)s::text[], %(before)s::int[], %(after)s::int[]) AS each
-                    (run_id, before, after)
+                SELECT * FROM unnest(%(runs)s::text[], %(before)s::int[], %(after)s::int[])
+                    AS each (run_id, before, after)
             )
             INSERT INTO nightclerk_followed SELECT run_id, after FROM read
             WHERE before = coalesce((SELECT entries FROM nightclerk_followed WHERE run_id = read.run_id), 0)
@@ -66,8 +66,8 @@ class Derived(Store):
     def clear_news(self, runs: list[str], seals: list[bytes], times: list[datetime]) -> str:
         """A run that has moved on, or that a commit has locked, is read again."""
         return """UPDATE nightclerk_runs SET news = false WHERE id IN (
-                SELECT run.id FROM unnest(%(runs)s::text[], %(seals)s::bytea[], %(times)s::timestamptz[]) AS read
-                    (id, seal, at)
+                SELECT run.id FROM unnest(%(runs)s::text[], %(seals)s::bytea[], %(times)s::timestamptz[])
+                    AS read (id, seal, at)
                 JOIN nightclerk_runs AS run ON run.id = read.id AND run.seal = read.seal AND run.updated_at = read.at
                 FOR UPDATE OF run SKIP LOCKED
             )"""
@@ -89,8 +89,8 @@ class Derived(Store):
         return """INSERT INTO nightclerk_tallies AS stored
             SELECT (r ->> 0)::timestamptz, r ->> 1, r ->> 2, r ->> 3, r ->> 4, (r ->> 5)::numeric
             FROM jsonb_array_elements(%(rows)s::jsonb) AS r
-            ON CONFLICT (hour, process, kind, subject, measure) DO UPDATE SET amount = stored.amount +
-                excluded.amount"""
+            ON CONFLICT (hour, process, kind, subject, measure)
+            DO UPDATE SET amount = stored.amount + excluded.amount"""
 
     @rows(tuple[datetime, str, float])
     def tallies_over_time(
@@ -129,7 +129,7 @@ class Derived(Store):
     def runs_without_error(self, graph: str, source: str, kind: str, limit: int) -> str:
         return """SELECT id FROM nightclerk_runs
             WHERE graph = %(graph)s AND status = 'completed' AND NOT news AND NOT erased
-                AND NOT coalesce(tags @> '{shadow}', false)
+              AND NOT coalesce(tags @> '{shadow}', false)
               AND NOT EXISTS (SELECT FROM nightclerk_errors
-              WHERE run_id = id AND source = %(source)s AND kind = %(kind)s)
+                WHERE run_id = id AND source = %(source)s AND kind = %(kind)s)
             ORDER BY created_at DESC LIMIT %(limit)s"""

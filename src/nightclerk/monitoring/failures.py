@@ -65,12 +65,12 @@ class _Failures(Store):
     def runs_with_failures(self, since: datetime, leaving_out: str, limit: int) -> str:
         return """SELECT id FROM nightclerk_runs AS run
             WHERE tenant = %(tenant)s AND created_at >= %(since)s AND NOT erased
-                AND NOT coalesce(tags @> '{shadow}', false)
+              AND NOT coalesce(tags @> '{shadow}', false)
               AND graph <> %(leaving_out)s AND (status = 'failed' OR EXISTS (
                 SELECT FROM nightclerk_reviews WHERE run_id = run.id AND decision IN ('reject', 'edit', 'respond')
               ) OR EXISTS (
                 SELECT FROM nightclerk_journal WHERE run_id = run.id
-                    AND kind IN ('failure', 'attempt_failed', 'unparsed', 'request')
+                  AND kind IN ('failure', 'attempt_failed', 'unparsed', 'request')
               ))
             ORDER BY created_at DESC LIMIT %(limit)s"""
 

@@ -41,8 +41,8 @@ class _Reminders(Store):
         return """SELECT review.id, review.role, review.notices, due.stage, run.graph, entry.tool,
                    extract(epoch FROM now() - opened_at)::float AS seconds
             FROM nightclerk_reviews AS review
-            LEFT JOIN unnest(%(roles)s::text[], %(remind)s::float[], %(escalate)s::float[]) AS terms
-                (role, remind, escalate) USING (role)
+            LEFT JOIN unnest(%(roles)s::text[], %(remind)s::float[], %(escalate)s::float[])
+                AS terms (role, remind, escalate) USING (role)
             CROSS JOIN LATERAL (SELECT CASE
                 WHEN opened_at < now() - make_interval(secs => nullif(coalesce(escalate, %(usual_escalate)s), 0)) THEN 3
                 WHEN opened_at < now() - make_interval(secs => nullif(coalesce(remind, %(usual_remind)s), 0)) THEN 2
@@ -50,7 +50,7 @@ class _Reminders(Store):
             ) AS due JOIN nightclerk_runs AS run ON run.id = review.run_id
             JOIN nightclerk_journal AS entry ON (entry.run_id, entry.seq) = (review.run_id, review.seq)
             WHERE decision IS NULL AND incident IS NULL AND review.role <> 'user' AND notices < stage
-                AND NOT coalesce(tags @> '{shadow}', false)
+              AND NOT coalesce(tags @> '{shadow}', false)
             ORDER BY opened_at LIMIT 500"""
 
     @statement

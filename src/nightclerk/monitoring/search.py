@@ -60,8 +60,8 @@ class _Searches(Store):
               AND (%(key_digest)s::bytea IS NULL OR key_digest = %(key_digest)s)
               AND (%(tag)s::text[] IS NULL OR tags && %(tag)s::text[])
               AND NOT coalesce(tags && %(hidden)s::text[], false)
-              AND (%(terms)s::text[] = '{{}}' OR %(terms)s::text[] <@
-              ARRAY(SELECT term FROM nightclerk_terms WHERE run_id = run.id))
+              AND (%(terms)s::text[] = '{{}}'
+                   OR %(terms)s::text[] <@ ARRAY(SELECT term FROM nightclerk_terms WHERE run_id = run.id))
             ORDER BY created_at DESC, id DESC LIMIT %(limit)s"""
 
     @rows(RunRow, prepare=False)
@@ -76,8 +76,7 @@ class _Searches(Store):
         hidden: list[str],
         limit: int,
     ) -> str:
-        """Walks the first term's runs, newest first, until it has a page. OFFSET 0 keeps the planner to that
-        order."""
+        """Walks the first term's runs, newest first, until it has a page. OFFSET 0 keeps the planner to that."""
         return f"""SELECT run.* FROM nightclerk_terms AS first CROSS JOIN LATERAL (
                 SELECT {RUN_COLUMNS} FROM nightclerk_runs WHERE id = first.run_id AND tenant = %(tenant)s OFFSET 0
             ) AS run WHERE first.term = (%(terms)s::text[])[1]

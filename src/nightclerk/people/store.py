@@ -43,8 +43,7 @@ class PeopleStore(Store):
 
     @rows(tuple[str, str, Status])
     def runs_of_person(self, person: str) -> str:
-        """With those that a playbook began for an incident that is mostly this person's, since its report may
-        describe them."""
+        """With a playbook's runs for an incident that is mostly this person's: its report may describe them."""
         return """WITH own AS (
                 SELECT id FROM nightclerk_runs WHERE people @> ARRAY[%(person)s::text]
             ), playbooks AS (
@@ -60,7 +59,7 @@ class PeopleStore(Store):
     def incidents_of_runs(self, runs: list[str]) -> str:
         return """SELECT id, report FROM nightclerk_incidents WHERE EXISTS (
                 SELECT FROM nightclerk_errors WHERE run_id = ANY(%(runs)s::text[]) AND key = source || ' ' || kind
-                    AND at >= since
+                  AND at >= since
             )"""
 
     @statement

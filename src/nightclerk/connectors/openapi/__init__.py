@@ -12,10 +12,11 @@ from typing import Any, Unpack
 
 import httpx
 
-from nightclerk.connectors.auth import ApiKey, Auth, OAuth2
+from nightclerk.connectors.auth import ApiKey, Auth
 from nightclerk.connectors.faults import Fault, fault_in_json
 from nightclerk.connectors.http import Service, parsed
 from nightclerk.connectors.importing import Imported, Operation, Options, described, stated_effect, tools_for
+from nightclerk.connectors.oauth2 import OAuth2
 from nightclerk.connectors.openapi import keys
 from nightclerk.connectors.openapi.reading import Description, Endpoint
 from nightclerk.connectors.openapi.requests import request_for

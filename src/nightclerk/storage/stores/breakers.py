@@ -23,8 +23,8 @@ class Hold(NamedTuple):
 class Breakers(Store):
     @rows(BreakerState)
     def breakers(self) -> str:
-        return """SELECT tool, failures, CASE WHEN open_until > clock_timestamp()
-                THEN open_until END AS open_until, (
+        return """SELECT tool, failures,
+            CASE WHEN open_until > clock_timestamp() THEN open_until END AS open_until, (
                 SELECT count(*) FROM nightclerk_outage_waits JOIN nightclerk_runs ON id = run_id
                 WHERE tool = breaker.tool AND status = 'waiting'
             ) AS waiting FROM nightclerk_breakers AS breaker"""
@@ -42,8 +42,9 @@ class Breakers(Store):
 
     @statement
     def count_failure(self, tool: str, limit: int, cooldown: float, count: int) -> str:
-        return """INSERT INTO nightclerk_breakers AS breaker VALUES (%(tool)s, 1, CASE WHEN %(limit)s <= 1
-                THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END)
+        return """INSERT INTO nightclerk_breakers AS breaker VALUES (
+                %(tool)s, 1, CASE WHEN %(limit)s <= 1 THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END
+            )
             ON CONFLICT (tool) DO UPDATE SET failures = breaker.failures + %(count)s,
                 open_until = CASE WHEN breaker.failures + %(count)s >= %(limit)s
                     THEN clock_timestamp() + make_interval(secs => %(cooldown)s) END"""
@@ -76,8 +77,8 @@ class Breakers(Store):
     @one(float)
     def reserve_turn(self, tool: str, gap: float) -> str:
         """Seconds until this caller's turn. Turns are spaced evenly, across all processes."""
-        return """INSERT INTO nightclerk_rates AS rate VALUES
-                (%(tool)s, clock_timestamp() + make_interval(secs => %(gap)s))
+        return """INSERT INTO nightclerk_rates AS rate
+            VALUES (%(tool)s, clock_timestamp() + make_interval(secs => %(gap)s))
             ON CONFLICT (tool) DO UPDATE
             SET next_at = greatest(rate.next_at, clock_timestamp()) + make_interval(secs => %(gap)s)
             RETURNING extract(epoch FROM next_at - clock_timestamp())::float - %(gap)s AS seconds"""

@@ -8,6 +8,14 @@ from typing import NamedTuple
 from nightclerk.core.journal.entries import ReviewOpened, Started
 from nightclerk.storage.queries import Query, Sealed, SealedJson, Store, one, row, rows, statement
 
+# The open reviews for these `roles`, or with none for everyone. A run that has a `hidden` tag is left out.
+_DECIDABLE = """nightclerk_reviews AS review
+    WHERE decision IS NULL AND role <> 'user' AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
+      AND coalesce(barred <> %(name)s, true) AND (
+        SELECT tenant = %(tenant)s AND NOT coalesce(tags && ('shadow'::text || %(hidden)s::text[]), false)
+        FROM nightclerk_runs WHERE id = review.run_id
+      )"""
+
 
 @dataclass
 class StoredReview:
@@ -69,29 +77,18 @@ class Reviews(Store):
 
     @rows(ListedReview, prepare=False)
     def inbox(self, roles: list[str] | None, name: str | None, hidden: list[str], after: str | None, limit: int) -> str:
-        """With no `roles`, everyone's. A run that has one of the `hidden` tags is left out, here and in a search."""
-        return """SELECT review.run_id, review.opened_at, entry.payload, run.graph, run.key
-            FROM (
-                SELECT * FROM nightclerk_reviews AS review
-                WHERE decision IS NULL AND role <> 'user' AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
-                  AND coalesce(barred <> %(name)s, true) AND (%(after)s::text IS NULL OR (opened_at, id) >
-                  (SELECT opened_at, id FROM nightclerk_reviews WHERE id = %(after)s)) AND (SELECT tenant = %(tenant)s
-                  AND NOT coalesce(tags && ('shadow'::text || %(hidden)s::text[]), false) FROM nightclerk_runs
-                  WHERE id = review.run_id)
-                ORDER BY opened_at, id LIMIT %(limit)s
-            ) AS review JOIN nightclerk_journal AS entry USING (run_id, seq) JOIN nightclerk_runs AS run
-                ON run.id = review.run_id
+        return f"""SELECT review.run_id, review.opened_at, entry.payload, run.graph, run.key FROM (
+                SELECT * FROM {_DECIDABLE} AND (
+                    %(after)s::text IS NULL
+                    OR (opened_at, id) > (SELECT opened_at, id FROM nightclerk_reviews WHERE id = %(after)s)
+                ) ORDER BY opened_at, id LIMIT %(limit)s
+            ) AS review
+            JOIN nightclerk_journal AS entry USING (run_id, seq) JOIN nightclerk_runs AS run ON run.id = review.run_id
             ORDER BY review.opened_at, review.id"""
 
     @one(Badges)
     def badges(self, roles: list[str] | None, name: str | None, hidden: list[str]) -> str:
         """Counting stops at 100, so that it costs the same however long the queue is."""
-        return """SELECT (SELECT count(*) FROM (
-                SELECT FROM nightclerk_reviews AS review
-                WHERE decision IS NULL AND role <> 'user' AND (%(roles)s::text[] IS NULL OR role = ANY(%(roles)s))
-                  AND coalesce(barred <> %(name)s, true) AND (SELECT tenant = %(tenant)s
-                  AND NOT coalesce(tags && ('shadow'::text || %(hidden)s::text[]), false) FROM nightclerk_runs
-                  WHERE id = review.run_id)
-                ORDER BY opened_at LIMIT 100
-            ) AS some_reviews) AS inbox, (SELECT count(*) FROM nightclerk_incidents WHERE resolved_at IS NULL) AS
-                incidents"""
+        return f"""SELECT
+            (SELECT count(*) FROM (SELECT FROM {_DECIDABLE} ORDER BY opened_at LIMIT 100) AS some_reviews) AS inbox,
+            (SELECT count(*) FROM nightclerk_incidents WHERE resolved_at IS NULL) AS incidents"""

@@ -169,7 +169,7 @@ class Runs(Store):
         """By the id of a run, or of one of its reviews."""
         return """SELECT id FROM nightclerk_runs
             WHERE id IN (%(id)s, (SELECT run_id FROM nightclerk_reviews WHERE id = %(id)s)) AND tenant = %(tenant)s
-                AND tags @> '{playbook}'"""
+              AND tags @> '{playbook}'"""
 
     @statement
     def retag(self, id: str, tag: str, added: list[str]) -> str:

@@ -56,8 +56,8 @@ class Dispatch(Store):
                 LIMIT 500 FOR UPDATE SKIP LOCKED
             ), ticketed AS (
                 UPDATE nightclerk_runs AS run
-                SET ticket = gen_random_uuid(), wake_at = NULL, status = CASE WHEN status = 'waiting' THEN 'queued'
-                    ELSE status END
+                SET ticket = gen_random_uuid(), wake_at = NULL,
+                    status = CASE WHEN status = 'waiting' THEN 'queued' ELSE status END
                 WHERE id = ANY(ARRAY(SELECT id FROM queued UNION ALL SELECT id FROM woken UNION ALL SELECT id
                     FROM lapsed))
                 RETURNING id, ticket, graph, status, priority, crashes, created_at
@@ -76,8 +76,8 @@ class Dispatch(Store):
     @rows(tuple[str, str, str])
     def abandoned_workflows(self) -> str:
         return f"""SELECT workflow_uuid, name, queue_name FROM {self.dbos}.workflow_status
-            WHERE status = 'PENDING' AND executor_id NOT IN
-                (SELECT id FROM nightclerk_workers WHERE alive_until > now())"""
+            WHERE status = 'PENDING'
+              AND executor_id NOT IN (SELECT id FROM nightclerk_workers WHERE alive_until > now())"""
 
     @rows(str)
     def finished_workflows(self) -> str:
