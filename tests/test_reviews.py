@@ -283,8 +283,8 @@ async def test_a_decision_slipped_in_through_sql_is_ignored(open_clerk, target, 
     clerk = await open_clerk(paying(payment_tool(target, above=0)))
     run = await clerk.run("p", {})
     [opened] = await journal(clerk, run, "review")
-    letter = JournalKey("a guess").letter(run.id, checked_decision(opened, "approve", None, "ops", None))
-    sql(database, "UPDATE nightclerk_runs SET status = 'queued', inbox = ARRAY[%s]", letter)
+    signal = JournalKey("a guess").signal(run.id, checked_decision(opened, "approve", None, "ops", None))
+    sql(database, "UPDATE nightclerk_runs SET status = 'queued', inbox = ARRAY[%s]", signal)
     assert ((await clerk.resume(run.id)).status, target.requests) == ("waiting", [])
 
 
