@@ -12,7 +12,7 @@ import pytest
 from nightclerk import Clerk, NightclerkError
 from nightclerk.cli.batch import Batch
 from nightclerk.files.cells import cell_value
-from nightclerk.runtime.runner import RunOptions
+from nightclerk.runtime.creation import RunOptions
 from tests.building import amounts, nightclerk
 
 CLEAN = "order_id,amount,due\no1,1250.50,2026-12-25\n订单2,7,2026-01-31\n"
@@ -34,7 +34,9 @@ async def run_file(payments):
 
         async def ran(name, text, mappings=(), key_column=None):
             (payments / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-            return await Batch("write", payments / name, list(mappings), key_column, RunOptions(), False, 4).run(clerk)
+            return await Batch("write", payments / name, list(mappings), key_column, RunOptions(), False, 4).run(
+                clerk._runner
+            )
 
         yield ran
 
