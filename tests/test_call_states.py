@@ -10,11 +10,12 @@ from nightclerk import ToolError, idempotency_key, tool
 from nightclerk.core.journal.entries import Started
 from nightclerk.core.settings import Settings
 from nightclerk.evals.faults import Fault
-from nightclerk.evals.simulation import Rehearsal, Script
+from nightclerk.evals.simulation import LoadedProject, Simulation
 from nightclerk.evals.suites.case_interceptor import AmongStandIns
 from nightclerk.evals.suites.format import Case, StandIns
 from nightclerk.execution.flow.reviews import decision_on
 from nightclerk.execution.loop.code import Code
+from nightclerk.people import RunStore
 from nightclerk.runtime.projects.loading import _process
 from nightclerk.runtime.projects.project import Project
 from tests.building import REPOSITORY, in_turn
@@ -26,13 +27,13 @@ class Truthful(AmongStandIns):
     """A reviewer who looks at the ledger."""
 
     def carry_on(self, ending):
-        for review in self.rehearsal.open_reviews:
+        for review in self.simulation.open_reviews:
             happened = (
                 review.review == "in_doubt" and ("undo" if review.call.endswith("/undo") else "pay") in self.ledger
             )
             verdict = "respond" if happened else "approve" if review.review == "in_doubt" else self.verdict
             assert review.review == "in_doubt" or not self.ledger
-            self.rehearsal.entries.append(decision_on(review, verdict, value="receipt" if happened else None))
+            self.simulation.entries.append(decision_on(review, verdict, value="receipt" if happened else None))
             return True
         return super().carry_on(ending)
 
@@ -74,7 +75,9 @@ def test_any_faults_leave_the_ledger_as_the_run_says(effect, hooks, verdict, fau
         if name in hooks:
             getattr(pay, name)(hook)
     project = Project(REPOSITORY, {}, Settings())
-    script = Script(project, Code({"p": _process(project, "p", in_turn(settle, go_on))}, {"pay": pay._definition}, []))
+    loaded = LoadedProject(
+        project, Code({"p": _process(project, "p", in_turn(settle, go_on), RunStore())}, {"pay": pay._definition}, [])
+    )
     injected = [
         {"tool": "pay", "fault": each, "undo": undo}
         for undo, part in ((False, faults), (True, undo_faults or ()))
@@ -82,7 +85,7 @@ def test_any_faults_leave_the_ledger_as_the_run_says(effect, hooks, verdict, fau
     ]
     stage = Truthful(StandIns(tools=["pay"]), Case(name="any", faults=injected, resume=10, expect={}), None)
     stage.ledger, stage.verdict = ledger, verdict
-    status = asyncio.run(Rehearsal(script, "r_1", Started(graph="p", input={}), stage).play()).ending.status
+    status = asyncio.run(Simulation(loaded, "r_1", Started(graph="p", input={}), stage).play()).ending.status
 
     assert ledger in {"completed": [["pay"]], "rolled_back": [[], ["pay", "undo"]]}[status]
     assert not (ledger and "approval" in hooks and verdict == "reject")
