@@ -18,8 +18,8 @@ import httpx
 from backoffice.api import create_app
 from backoffice.store import Store
 from nightclerk import ToolError
-from nightclerk.core.interceptor import World
 from nightclerk.execution.flow.reviews import decision_on
+from nightclerk.execution.pipeline.call import Interceptor
 from nightclerk.execution.run.context import RunContext
 from nightclerk.execution.run.tasks import Task
 from tools import office, shop, shop_changes
@@ -28,7 +28,7 @@ WRITES = {each.name: each for each in shop_changes.CHANGES}
 READS = {name: each for name, each in vars(shop).items() if getattr(each, "effect", None) == "read"}
 
 
-class Confirming(World):
+class Confirming(Interceptor):
     def decision(self, task, review):
         return decision_on(review, "approve", by="customer")
 

@@ -11,7 +11,7 @@ from nightclerk.core.journal.entries import Started
 from nightclerk.core.settings import Settings
 from nightclerk.evals.faults import Fault
 from nightclerk.evals.simulation import LoadedProject, Simulation
-from nightclerk.evals.suites.case_interceptor import AmongStandIns
+from nightclerk.evals.suites.case_interceptor import StandInInterceptor
 from nightclerk.evals.suites.format import Case, StandIns
 from nightclerk.execution.flow.reviews import decision_on
 from nightclerk.execution.loop.code import Code
@@ -23,7 +23,7 @@ from tests.building import REPOSITORY, in_turn
 FAULTS = st.lists(st.sampled_from(get_args(Fault)), max_size=5)
 
 
-class Truthful(AmongStandIns):
+class Truthful(StandInInterceptor):
     """A reviewer who looks at the ledger."""
 
     def carry_on(self, ending):

@@ -10,7 +10,7 @@ from nightclerk.core.journal.history import UNDO
 from nightclerk.evals.differences import name_of, values_apart
 from nightclerk.evals.faults import DESCRIPTIONS, RESTART_SECONDS, Fault, suffer
 from nightclerk.evals.replay import simulation_of
-from nightclerk.evals.replayed import Improvised
+from nightclerk.evals.replayed import ImprovisingInterceptor
 from nightclerk.evals.simulation import LoadedProject
 from nightclerk.execution.flow.reviews import decision_on
 from nightclerk.execution.loop.endings import Ending
@@ -81,7 +81,7 @@ class Drill:
             finding.verdict, finding.why, finding.fix = verdict, why, fix
 
 
-class _Targets(Improvised):
+class _DrillInterceptor(ImprovisingInterceptor):
     """`ledger` is what the other systems did: the calls whose sends took effect, each time that one did."""
 
     def __init__(self, record: Recording, trial: Trial) -> None:
@@ -155,7 +155,7 @@ async def drill(loaded_project: LoadedProject, record: Recording) -> Drill:
     trials = deque([Trial()])
     while trials:
         trial = trials.popleft()
-        targets = _Targets(record, trial)
+        targets = _DrillInterceptor(record, trial)
         played = await simulation_of(loaded_project, targets).play()
         report.trials += 1
         if trial == Trial():
@@ -179,7 +179,7 @@ async def drill(loaded_project: LoadedProject, record: Recording) -> Drill:
     return report
 
 
-def _look_at_the_run(report: Drill, record: Recording, played: Recording, targets: _Targets) -> None:
+def _look_at_the_run(report: Drill, record: Recording, played: Recording, targets: _DrillInterceptor) -> None:
     report.notes |= targets.notes
     if played.ending.status != record.ending.status and played.ending.status != "completed" and not record.cut_short:
         report.notes[f"With no fault it ends {played.ending.status}, unlike the run. To see why: nightclerk replay"] = (
@@ -197,7 +197,9 @@ def _look_at_the_run(report: Drill, record: Recording, played: Recording, target
             )
 
 
-def _look_past_the_trials(report: Drill, loaded_project: LoadedProject, record: Recording, targets: _Targets) -> None:
+def _look_past_the_trials(
+    report: Drill, loaded_project: LoadedProject, record: Recording, targets: _DrillInterceptor
+) -> None:
     reached = {call.tool.name for call in targets.ledger}
     for call in (call for call in record.calls.values() if call.history.took_effect and not call.is_undo):
         name = call.tool or ""
@@ -217,7 +219,7 @@ def _look_past_the_trials(report: Drill, loaded_project: LoadedProject, record: 
                 report.find(name, "needs a person", why, fix)
 
 
-def _judge(report: Drill, trial: Trial, played: Recording, targets: _Targets, usual: Counter[str]) -> None:
+def _judge(report: Drill, trial: Trial, played: Recording, targets: _DrillInterceptor, usual: Counter[str]) -> None:
     for step, address in targets.fence.turned_back if targets.fence else ():
         why = f"It connects to {address} outside any tool, so a crash repeats that and no rollback knows of it."
         report.find(f"step {step}", "unsafe", why, "Move that into a @tool.")
@@ -264,7 +266,7 @@ def _changed_arguments(report: Drill, trial: Trial, earlier: RecordedCall, call:
     )
 
 
-def _what_stands(report: Drill, trial: Trial, played: Recording, targets: _Targets) -> None:
+def _what_stands(report: Drill, trial: Trial, played: Recording, targets: _DrillInterceptor) -> None:
     undone = {call.id.removesuffix(UNDO) for call in targets.ledger if call.undoes}
     announced = [(write.tool, write.args) for write in played.ending.standing or ()]
     for call in targets.ledger:

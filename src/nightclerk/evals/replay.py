@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nightclerk.core.journal.entries import MODEL_CALLS, to_json
 from nightclerk.core.journal.history import UNDO
 from nightclerk.evals.differences import NOTHING, Difference, from_the_record
-from nightclerk.evals.replayed import Replayed
+from nightclerk.evals.replayed import ReplayInterceptor
 from nightclerk.evals.simulation import LoadedProject, Simulation
 from nightclerk.execution.recording import Pool, Recording
 
@@ -24,7 +24,7 @@ async def replay(
     process = record.started.process
     if not loaded_project.code.find(process):
         return Replay(record, [Difference(0, "", "process", process, NOTHING)], [])
-    interceptor = Replayed(record, live_model=live_model)
+    interceptor = ReplayInterceptor(record, live_model=live_model)
     replayed = await simulation_of(loaded_project, interceptor).play()
     differences = from_the_record(
         record, replayed, models=not live_model, ignore=ignore, unordered=interceptor.unordered
@@ -67,7 +67,7 @@ def _models(loaded_project: LoadedProject, record: Recording, replayed: Recordin
         yield f"The replies are those of {old}. To ask {new}: --live-model"
 
 
-def simulation_of(loaded_project: LoadedProject, interceptor: Replayed) -> Simulation:
+def simulation_of(loaded_project: LoadedProject, interceptor: ReplayInterceptor) -> Simulation:
     record = interceptor.record
     simulation = Simulation(loaded_project, record.run_id, record.started, interceptor)
     reopen = simulation.coordinator.reopen

@@ -36,7 +36,7 @@ from nightclerk.storage.values import plain
 _CIRCUMSTANCES = ("once ", "cap ", "rerun ", "unmatched ", DOUBTED_GUARD)
 
 
-class Replayed(SimulationInterceptor):
+class ReplayInterceptor(SimulationInterceptor):
     """Today's nodes, guards and approval hooks execute. A call that the record cannot answer waits for ever."""
 
     def __init__(self, record: Recording, *, live_model: bool = False) -> None:
@@ -219,7 +219,7 @@ class Replayed(SimulationInterceptor):
         park({"type": "off the record"})
 
 
-class Improvised(Replayed):
+class ImprovisingInterceptor(ReplayInterceptor):
     """Goes on past the record. A call that it lacks gets a made-up result, like the tool's recorded ones."""
 
     def __init__(self, record: Recording, *, live_model: bool = False) -> None:

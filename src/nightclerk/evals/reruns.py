@@ -18,8 +18,8 @@ from nightclerk.execution.recording import Recording
 from nightclerk.execution.run.tasks import Task
 from nightclerk.execution.tools.definition import Route
 from nightclerk.runtime.creation import RunOptions
-from nightclerk.runtime.interceptors.rerun import Inheritance, lineage
-from nightclerk.runtime.interceptors.shadow import DOUBTED_GUARD, Shadow
+from nightclerk.runtime.interceptors.rerun import RerunInterceptor, lineage
+from nightclerk.runtime.interceptors.shadow import DOUBTED_GUARD, ShadowInterceptor
 from nightclerk.runtime.runner import Runner
 from nightclerk.runtime.runs import Run, rerun_key
 from nightclerk.storage.stores.runs import Runs
@@ -51,12 +51,12 @@ class Forecast:
         return self.spec.of
 
 
-class _AsIfApplied(Inheritance, Shadow, SimulationInterceptor):
+class _PreviewInterceptor(RerunInterceptor, ShadowInterceptor, SimulationInterceptor):
     """A rerun that sends no write, and takes every approval as given."""
 
     def __init__(self, earlier: list[Recording], spec: Rerun, loaded_project: LoadedProject) -> None:
-        Inheritance.__init__(self, earlier, spec, loaded_project.code.tools)
-        Shadow.__init__(self)
+        RerunInterceptor.__init__(self, earlier, spec, loaded_project.code.tools)
+        ShadowInterceptor.__init__(self)
         self.fence = Fence()
 
     async def send(self, call: Call, route: Route, really: Send) -> Result:
@@ -68,10 +68,10 @@ class _AsIfApplied(Inheritance, Shadow, SimulationInterceptor):
             return await super().hook(call, role, proceed)
 
     def concerns(self, call: Call) -> dict[str, str]:
-        return Inheritance.concerns(self, call) | Shadow.concerns(self, call)
+        return RerunInterceptor.concerns(self, call) | ShadowInterceptor.concerns(self, call)
 
     def decision(self, task: Task, review: ReviewOpened) -> Decided | None:
-        return Inheritance.decision(self, task, review) or Shadow.decision(self, task, review)
+        return RerunInterceptor.decision(self, task, review) or ShadowInterceptor.decision(self, task, review)
 
 
 async def why_not(runner: Runner, record: Recording, *, named: bool) -> str | None:
@@ -93,7 +93,7 @@ async def preview(
         difference = next(iter((await replay(loaded_project, record, live_model=spec.live_model)).differences), None)
         if difference is None and not (retry and record.ending.error):
             return None
-    interceptor = _AsIfApplied(await lineage(runner.client, record.run_id), spec, loaded_project)
+    interceptor = _PreviewInterceptor(await lineage(runner.client, record.run_id), spec, loaded_project)
     played = await Simulation(loaded_project, record.run_id, record.started, interceptor).play()
     for step, address in interceptor.fence.turned_back if interceptor.fence else ():
         raise RefusedError(f"Step {step} connects to {address} outside any tool, which a rerun would repeat.")

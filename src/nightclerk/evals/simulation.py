@@ -61,7 +61,7 @@ def no_key_needed() -> Iterator[None]:
         yield
 
 
-class Alone(MemoryCoordinator):
+class SimulationCoordinator(MemoryCoordinator):
     """No other runs, so no breaker is open and no turn is waited for."""
 
     async def breaker_wait(self, tool: str, trial: float) -> float:
@@ -108,9 +108,13 @@ class Simulation:
         run_id: str,
         started: Started,
         interceptor: SimulationInterceptor,
-        coordinator: Alone | None = None,
+        coordinator: SimulationCoordinator | None = None,
     ) -> None:
-        self.loaded_project, self.interceptor, self.coordinator = loaded_project, interceptor, coordinator or Alone()
+        self.loaded_project, self.interceptor, self.coordinator = (
+            loaded_project,
+            interceptor,
+            coordinator or SimulationCoordinator(),
+        )
         self.settings = loaded_project.project.settings
         self.entries: list[Entry] = [started]
         self.update: dict[str, Any] | None = None

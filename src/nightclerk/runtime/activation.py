@@ -20,8 +20,8 @@ from nightclerk.execution.loop.endings import Ending
 from nightclerk.execution.loop.run_loop import RunLoop
 from nightclerk.execution.loop.state_changes import stage_migration, stage_update
 from nightclerk.execution.run.context import RunContext
-from nightclerk.runtime.interceptors.rerun import Inheritance, lineage
-from nightclerk.runtime.interceptors.shadow import Onlooker, Shadow
+from nightclerk.runtime.interceptors.rerun import RerunInterceptor, lineage
+from nightclerk.runtime.interceptors.shadow import ShadowCoordinator, ShadowInterceptor
 from nightclerk.runtime.runs import Outage
 from nightclerk.runtime.runtime import AcquiredRun, Runtime
 from nightclerk.storage.coordinator import DatabaseCoordinator
@@ -43,7 +43,7 @@ class Activation:
         self._database, self._run_id, started = runtime.committer.database, acquired.chain.run_id, acquired.started
         self._journal = journal = DurableJournal(acquired.lease, acquired.chain, acquired.entries)
         journal.on_entry, journal.restored_at = self._tell_watchers, None if started.shadow else acquired.restored_at
-        kind = Onlooker if started.shadow else DatabaseCoordinator
+        kind = ShadowCoordinator if started.shadow else DatabaseCoordinator
         coordinator = kind(runtime.committer, acquired.lease, runtime.key, started.tenant, runtime.limited.admit)
         project = runtime.project
         self._context = RunContext(
@@ -140,10 +140,10 @@ class Activation:
     async def _install_interceptor(self) -> None:
         started, runtime = self._acquired.started, self._runtime
         if started.shadow:
-            self._context.interceptor = Shadow()
+            self._context.interceptor = ShadowInterceptor()
         elif started.rerun:
             earlier = await lineage(runtime.client, started.rerun.of)
-            self._context.interceptor = Inheritance(earlier, started.rerun, runtime.code.tools)
+            self._context.interceptor = RerunInterceptor(earlier, started.rerun, runtime.code.tools)
 
     async def _settle_claims(self, *, ending: bool) -> None:
         """Free the business keys that a dead process took and never used; at the end, leave none pending."""

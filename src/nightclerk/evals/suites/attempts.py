@@ -13,8 +13,8 @@ from nightclerk.core.redaction import describe
 from nightclerk.core.settings import ModelRole
 from nightclerk.evals.clock import Clock
 from nightclerk.evals.replay import simulation_of
-from nightclerk.evals.simulation import Alone, LoadedProject, Simulation, no_key_needed
-from nightclerk.evals.suites.case_interceptor import AmongStandIns, CaseInterceptor, FromARecording
+from nightclerk.evals.simulation import LoadedProject, Simulation, SimulationCoordinator, no_key_needed
+from nightclerk.evals.suites.case_interceptor import CaseInterceptor, RecordedCaseInterceptor, StandInInterceptor
 from nightclerk.evals.suites.expectations import Attempt, assess
 from nightclerk.evals.suites.judge import judge
 from nightclerk.evals.suites.loading import LoadedCase, Suite
@@ -76,15 +76,15 @@ async def _play(
     loaded_project: LoadedProject, suite: Suite, loaded: LoadedCase, replies: Replies | None
 ) -> tuple[Recording, CaseInterceptor, Any]:
     if loaded.recording:
-        recorded = FromARecording(loaded.recording, loaded.case, replies)
+        recorded = RecordedCaseInterceptor(loaded.recording, loaded.case, replies)
         return await simulation_of(loaded_project, recorded).play(), recorded, None
-    shared, interceptors = Alone(), []
+    shared, interceptors = SimulationCoordinator(), []
     with ExitStack() as stack:
         stack.enter_context(Clock.set_to(suite.spec.at))  # The stand-ins are set up at that time too.
         report = stack.enter_context(suite.start(plain(loaded.case.given)))
         for position, given in enumerate(loaded.inputs, 1):
             case = loaded.case if position == len(loaded.inputs) else None
-            interceptors.append(interceptor := AmongStandIns(suite.spec.stand_ins, case, replies))
+            interceptors.append(interceptor := StandInInterceptor(suite.spec.stand_ins, case, replies))
             shown, exact = ANY.dump(given)
             started = Started(
                 graph=suite.process.name, input=shown, exact=exact, version=suite.process.versions.current

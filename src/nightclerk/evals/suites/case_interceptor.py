@@ -10,7 +10,7 @@ from nightclerk.core.interceptor import Proceed, Send
 from nightclerk.core.journal.entries import ModelCalled, Requested, Result, ReviewOpened
 from nightclerk.evals.connections import Fence, within
 from nightclerk.evals.faults import Fault, suffer
-from nightclerk.evals.replayed import Improvised
+from nightclerk.evals.replayed import ImprovisingInterceptor
 from nightclerk.evals.simulation import SimulationInterceptor
 from nightclerk.evals.suites.format import Answer, Case, StandIns
 from nightclerk.execution.flow.reviews import checked_decision
@@ -122,7 +122,7 @@ class CaseInterceptor(SimulationInterceptor):
         return None
 
 
-class AmongStandIns(CaseInterceptor):
+class StandInInterceptor(CaseInterceptor):
     """Reads are live. A write is sent only if the suite has a stand-in for it."""
 
     def __init__(self, stand_ins: StandIns, case: Case | None, replies: Replies | None) -> None:
@@ -159,15 +159,15 @@ class AmongStandIns(CaseInterceptor):
         return call.tool.name in self._stand_ins.simulated or call.tool.name in self._stand_ins.returns
 
 
-class FromARecording(CaseInterceptor, Improvised):
+class RecordedCaseInterceptor(CaseInterceptor, ImprovisingInterceptor):
     """Tools answer as they did in the run. Models are asked anew, since they may be what is being corrected."""
 
     def __init__(self, recording: Recording, case: Case, replies: Replies | None) -> None:
-        Improvised.__init__(self, recording, live_model=True)
+        ImprovisingInterceptor.__init__(self, recording, live_model=True)
         CaseInterceptor.__init__(self, case, replies)
 
     async def send(self, call: Call, route: Route, really: Send) -> Result:
-        return await self.deliver(call, route, lambda: Improvised.send(self, call, route, really), _nothing)
+        return await self.deliver(call, route, lambda: ImprovisingInterceptor.send(self, call, route, really), _nothing)
 
     def look_up(self, call: Call) -> Any:
         if not self._struck:

@@ -34,7 +34,7 @@ def repeat(context: RunContext, outcome: Result | Failure, place: dict[str, Any]
     return entry
 
 
-class Inheritance(Interceptor):
+class RerunInterceptor(Interceptor):
     def __init__(self, earlier: list[Recording], spec: Rerun, tools: Tools) -> None:
         self._spec, self._tools = spec, tools
         calls = [call for run in reversed(earlier) for call in run.calls.values()]

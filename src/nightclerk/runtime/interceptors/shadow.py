@@ -17,7 +17,7 @@ from nightclerk.storage.coordinator import DatabaseCoordinator
 DOUBTED_GUARD = "doubted guard"
 
 
-class Shadow(Interceptor):
+class ShadowInterceptor(Interceptor):
     def __init__(self) -> None:
         self._doubted: dict[str, str] = {}
 
@@ -49,7 +49,7 @@ class Shadow(Interceptor):
         return None if review.review == "question" else decision_on(review, "approve", by="shadow")
 
 
-class Onlooker(DatabaseCoordinator):
+class ShadowCoordinator(DatabaseCoordinator):
     """Sees the business keys and caps of real runs, and leaves no mark on them or on a breaker."""
 
     async def restored_at(self) -> None:

@@ -71,7 +71,7 @@ class Outcome(Body):
     value: float = Field(default=1, ge=-1e15, le=1e15)
 
 
-class LinkOptions(Body):
+class LinkTerms(Body):  # Its name is in the published OpenAPI description.
     seconds: int = Field(default=links.USUAL_SECONDS, ge=1, le=90 * 86_400)
 
 
@@ -165,9 +165,9 @@ async def record_outcome(backend: CurrentBackend, user: TheUser, id: str, outcom
 
 
 @runs.post("/v1/runs/{id}/links", status_code=201, **route(links.Link, "operator", also=(404, 409)))
-async def make_link(backend: CurrentBackend, id: str, options: LinkOptions | None = None) -> Response:
+async def make_link(backend: CurrentBackend, id: str, options: LinkTerms | None = None) -> Response:
     """A link that shows a customer this run's progress, and nothing else."""
-    return Reply(await links.make_link(backend, id, (options or LinkOptions()).seconds), 201)
+    return Reply(await links.make_link(backend, id, (options or LinkTerms()).seconds), 201)
 
 
 @runs.delete("/v1/runs/{id}/links", status_code=204, **route(None, "operator", also=(404,)))
