@@ -28,7 +28,7 @@ from nightclerk.storage.stores.runs import Runs
 from nightclerk.storage.stores.users import Bearer
 
 
-class Handover(Runner):
+class DetachedRunner(Runner):
     """Leaves each run to the workers, so that none depends on a connection. It only waits, and only so long."""
 
     def __init__(self, runtime: Runtime, worker: Worker, seconds: float, stopping: asyncio.Event) -> None:
@@ -64,7 +64,7 @@ class Backend:
         self.rates = Rates(self.settings.server.requests_per_minute)
 
     def runner(self, wait: float = 10) -> Runner:
-        return Handover(self.runtime, self.worker, wait, self.stopping)
+        return DetachedRunner(self.runtime, self.worker, wait, self.stopping)
 
     def stop(self) -> None:
         """Whoever waits for a run is answered now."""
