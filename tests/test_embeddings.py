@@ -58,6 +58,6 @@ def test_a_killed_model_is_started_again():
 
 def test_a_model_that_cannot_be_loaded_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HOME", str(tmp_path))
-    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:1")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     with pytest.raises(ToolError, match="nobody/nothing could not be loaded"):
         LocalEmbeddings("nobody/nothing").embed_query("x")

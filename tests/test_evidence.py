@@ -386,6 +386,7 @@ async def test_a_write_through_a_pool_of_multiprocessing_is_seen(open_clerk, pro
     with ThreadPool(1) as pool:
         run = await run_with(open_clerk, through(by_pool, provider.url))
     assert (provider.booked, kinds(run)) == (1, ["in_doubt"])
+    assert "still running" not in run.reviews[0].reason
 
 
 async def test_a_tool_that_calls_every_http_error_a_refusal_does_not_clear_a_500(open_clerk, provider):

@@ -11,7 +11,7 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import RetryPolicy
 
 from nightclerk import ToolError, ask, tool
-from tests.building import State, amounts, in_turn, paying, payment_tool
+from tests.building import State, amounts, in_turn, paying, payment_tool, until
 
 
 async def approve_all(clerk, run, most=6):
@@ -364,8 +364,11 @@ async def test_a_node_that_cancels_a_write_and_does_not_wait_is_told_that_it_hap
     start = {"tool": settle, "task": task(settle), "subgraph": in_turn(settle).ainvoke}[through]
 
     async def hurry(state):
+        patience = 30 if target.done("pay") else 0.15  # On a busy machine, even a recorded result takes that long.
         for _ in range(3 if then == "asks again" else 1):
-            done, _ = await asyncio.wait([paying := asyncio.ensure_future(start({}))], timeout=0.15)
+            paying = asyncio.ensure_future(start({}))
+            await until(lambda: target.requests)
+            done, _ = await asyncio.wait([paying], timeout=patience)
             if done:
                 return paying.result()
             paying.cancel()

@@ -78,7 +78,7 @@ async def test_resume_leaves_a_run_with_the_live_process_that_holds_it(open_cler
     monkeypatch.setenv("NIGHTCLERK_LEASE_SECONDS", "1.5")
     graph = paying(payment_tool(target))
     holder, other = await open_clerk(graph), await open_clerk(graph)
-    target.script("pay", "hang:3")
+    target.script("pay", "hang:5")
     work = asyncio.create_task(holder.run("p", {}))
     await until(lambda: target.requests)
     await asyncio.sleep(1.6)

@@ -62,7 +62,7 @@ def _hand_to_pool(original: Original, pool: Any, func: Original, *args: Any, **k
         return original(pool, func, *args, **kwargs)
     work, done = _carried(watch, func)
     result = original(pool, work, *args, **kwargs)
-    if getattr(result, "_length", None) == 0:  # A map over nothing.
+    if getattr(result, "_number_left", None) == 0:  # A map over nothing.
         done()
     return result
 
