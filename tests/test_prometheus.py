@@ -16,6 +16,8 @@ pytestmark = pytest.mark.programs
 
 RULES = REPOSITORY / "monitoring" / "alerts.yml"
 SETTINGS = """
+outage_seconds = 0
+
 [playbooks]
 alert = "contain"
 

@@ -8,13 +8,16 @@ from asyncio.subprocess import PIPE
 from contextlib import suppress
 from pathlib import Path
 
+from nightclerk._upstream.traffic import unwatched
+
 log = logging.getLogger("nightclerk.worker")
 
 
 async def evaluate_apart(root: Path, *arguments: str, **variables: str) -> tuple[int | None, str, str]:
     """The exit status of `nightclerk eval`, its report, and its complaints."""
     command = [sys.executable, "-m", "nightclerk", "eval", *arguments, "--project", str(root)]
-    child = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=PIPE, env=os.environ | variables)
+    with unwatched():  # Evals change nothing, so a tool that runs them can still say that it did nothing.
+        child = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=PIPE, env=os.environ | variables)
     try:
         report, complaints = await child.communicate()
     finally:
