@@ -13,7 +13,7 @@ from tests.chat_endpoint import ScriptedEndpoint, calls
 from tests.served import eventually, prepared
 from tests.test_agent import prompt
 
-pytestmark = pytest.mark.xdist_group("access")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("access")]
 
 SETTINGS = """
 incidents.per_hour = 2

@@ -17,7 +17,7 @@ from tests.building import sql
 from tests.served import ROLES, eventually, order, prepared
 
 # On one worker, so that its server starts once.
-pytestmark = pytest.mark.xdist_group("api")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("api")]
 
 EVERYONE, OPERATORS, ADMINS = set(ROLES), {"operator", "admin"}, {"admin"}
 STAFF = EVERYONE - {"viewer"}

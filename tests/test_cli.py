@@ -10,6 +10,8 @@ import pytest
 from tests.building import amounts, nightclerk, sql
 from tests.target import closed_port
 
+pytestmark = pytest.mark.slow
+
 REFUND = '{"order_id": "o1", "amount": 500}'
 
 

@@ -17,7 +17,7 @@ from tests.building import sql
 from tests.served import eventually, prepared
 
 # On one worker, so that its server starts once.
-pytestmark = pytest.mark.xdist_group("console")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("console")]
 
 SETTINGS = """
 [server]

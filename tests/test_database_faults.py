@@ -24,6 +24,8 @@ from nightclerk.storage.database import Database
 from tests.building import amounts, in_turn, journal, paying, payment_tool, sql, until
 from tests.fleet import Fleet
 
+pytestmark = pytest.mark.slow
+
 
 class Relay:
     """Forwards to the database, until `fall_silent` makes the connections that are open swallow everything."""

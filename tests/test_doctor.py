@@ -12,6 +12,8 @@ from nightclerk import ToolError
 from tests.building import command, in_turn, nightclerk, sql
 from tests.target import closed_port
 
+pytestmark = pytest.mark.slow
+
 
 async def findings(project):
     said = await command(project, "doctor", "--json")

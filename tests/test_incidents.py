@@ -15,7 +15,7 @@ from tests.jira_service import JiraService
 from tests.served import Receiver, eventually, prepared
 
 # On one worker, so that its server starts once.
-pytestmark = pytest.mark.xdist_group("incidents")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("incidents")]
 
 SETTINGS = """
 [server]

@@ -111,6 +111,8 @@ async def test_one_process_sees_at_once_what_another_approves_and_retires(paymen
     script = """
 import asyncio, sys
 from nightclerk import Clerk
+
+pytestmark = pytest.mark.slow
 async def main():
     async with Clerk.open() as clerk:
         while query := await asyncio.to_thread(sys.stdin.readline):

@@ -17,7 +17,7 @@ from tests.served import Receiver, eventually, prepared
 from tests.target import closed_port
 
 # On one worker, so that its server starts once.
-pytestmark = pytest.mark.xdist_group("notices")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("notices")]
 
 SECRET = "whsec_" + b64encode(b"a secret of more than 24 bytes").decode()
 SETTINGS = """

@@ -8,6 +8,8 @@ from tests import systems
 from tests.building import QUICK, in_turn, journal
 from tests.target import closed_port
 
+pytestmark = pytest.mark.slow
+
 PROTOCOLS = [
     "openapi",
     "soap",

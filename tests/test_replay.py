@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 from base64 import b64encode
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import ormsgpack
@@ -30,11 +30,12 @@ def first_difference(said):
 
 async def test_a_replay_contacts_nothing_waits_for_nothing_and_sees_the_runs_own_time(open_clerk, target, cli):
     pay, code = payment_tool(target, above=100), {"delay": 0.01}
+    since_noon = timedelta(hours=datetime.now(UTC).hour - 12)  # So that no midnight falls within the test.
 
     async def settle(state):
         share = await ask("What share?", int)
         await wait(code["delay"])
-        return {"result": [await pay(state["amount"] * share), str(datetime.now(UTC).date())]}
+        return {"result": [await pay(state["amount"] * share), str((datetime.now(UTC) - since_noon).date())]}
 
     clerk = await open_clerk(in_turn(settle), pay)
     run = await clerk.decide((await clerk.run("p", {"amount": 90})).reviews[0].id, "respond", value=2, by="ops")

@@ -6,6 +6,8 @@ from langgraph.types import interrupt
 from nightclerk import NightclerkError, ask
 from tests.building import amounts, in_turn, paying, payment_tool
 
+pytestmark = pytest.mark.slow
+
 
 def with_roles(target, *limits, **options):
     pay = payment_tool(target, **options)

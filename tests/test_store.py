@@ -14,6 +14,8 @@ from nightclerk.storage.database import Database
 from nightclerk.storage.stores.breakers import Breakers
 from tests.building import nightclerk, sql
 
+pytestmark = pytest.mark.slow
+
 
 async def connect(url):
     async with Database.open(url, 15) as database:

@@ -51,12 +51,12 @@ async def test_a_write_with_no_stand_in_is_refused_whatever_the_threshold(payer,
     assert sql(database, "SELECT count(*) FROM nightclerk_runs") == [(0,)]
 
 
-@pytest.mark.parametrize("status", ["waiting", "rolled_back"])
-async def test_a_review_with_no_answer_expires_unless_the_case_expects_the_wait(open_clerk, target, cli, write, status):
+@pytest.mark.parametrize("end", ["status: waiting", "review: large", "status: rolled_back"])
+async def test_a_review_with_no_answer_expires_unless_the_case_expects_the_wait(open_clerk, target, cli, write, end):
     pay = payment_tool(target)
     pay.approval(expires=3600, then="reject")(lambda: "It is large.")
     await open_clerk(paying(pay), pay)
-    write(f"{SIMULATED}{CASE}      status: {status}")
+    write(f"{SIMULATED}{CASE}      {end}")
     assert await problems(cli) == (0, [])
 
 

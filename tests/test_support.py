@@ -10,6 +10,8 @@ from tests.chat_endpoint import calls
 from tests.served import prepared
 from tests.test_agent import find, prompt
 
+pytestmark = pytest.mark.slow
+
 OWN, OTHERS = "#W1000010", "#W1000012"
 
 

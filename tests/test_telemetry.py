@@ -13,7 +13,7 @@ from tests.served import Receiver, eventually, prepared
 from tests.target import closed_port
 
 # On one worker, so that its server starts once.
-pytestmark = pytest.mark.xdist_group("telemetry")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("telemetry")]
 
 KEY = "sk-a-key-that-must-not-leak"
 SETTINGS = 'model = "scripted"\nworker_concurrency = 100\n[server]\nrequests_per_minute = 100000'

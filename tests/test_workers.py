@@ -17,6 +17,8 @@ from tests.building import journal, nightclerk, sql, until
 from tests.fleet import Fleet
 from tests.target import closed_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def fleet(payments, monkeypatch):

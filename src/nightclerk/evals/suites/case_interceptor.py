@@ -52,7 +52,7 @@ class CaseInterceptor(SimulationInterceptor):
         self._injections = case.faults if case else []
         self._struck: set[int] = set()
         self._resumes_left = case.resume if case else 0
-        self._lets_reviews_expire = case is not None and case.expect.status != "waiting"
+        self._lets_reviews_expire = case is not None and case.expect.status != "waiting" and case.expect.review is None
         self._chat = replies
         self._sends: Counter[tuple[str, bool]] = Counter()
 

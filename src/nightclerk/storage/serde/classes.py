@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
 from importlib import import_module
@@ -45,7 +44,8 @@ class StoredTypeError(NightclerkError):
 
 
 def note_loaded_classes() -> None:
-    _loaded.update(each for each in _all_classes() if "<locals>" in each.__qualname__ or issubclass(each, BaseModel))
+    # `issubclass` is slow for an abstract class, and this looks at many thousands.
+    _loaded.update(each for each in _all_classes() if "<locals>" in each.__qualname__ or BaseModel in each.__mro__)
 
 
 def name_of(cls: type) -> Name:
@@ -143,10 +143,8 @@ def _is_package(name: str) -> bool:
     return getattr(find_spec(name), "submodule_search_locations", None) is not None
 
 
-def _all_classes() -> Iterator[type]:
-    seen, following = {id(object)}, [object]
-    for each in following:
-        yield each
-        fresh = [sub for sub in type.__subclasses__(each) if id(sub) not in seen]
-        seen.update(map(id, fresh))
-        following += fresh
+def _all_classes() -> list[type]:
+    found, subclasses = [object], type.__subclasses__
+    for each in found:  # Each is taken under its first base alone, and so once.
+        found += [sub for sub in subclasses(each) if sub.__bases__[0] is each]
+    return found
