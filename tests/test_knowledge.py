@@ -19,6 +19,8 @@ from tests.served import Receiver, eventually, prepared
 from tests.systems import running
 from tests.target import closed_port
 
+pytestmark = pytest.mark.slow
+
 RETURNS = "Goods may be returned within 30 days of delivery."
 PUMP = "水泵连续运行八小时且温度高于35度时，须提前校准。"
 ONE = "[knowledge]\napprovals = 1\n"
@@ -111,8 +113,6 @@ async def test_one_process_sees_at_once_what_another_approves_and_retires(paymen
     script = """
 import asyncio, sys
 from nightclerk import Clerk
-
-pytestmark = pytest.mark.slow
 async def main():
     async with Clerk.open() as clerk:
         while query := await asyncio.to_thread(sys.stdin.readline):
