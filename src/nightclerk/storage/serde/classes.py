@@ -146,5 +146,6 @@ def _is_package(name: str) -> bool:
 def _all_classes() -> list[type]:
     found: list[type] = [object]
     for each in found:  # Each is taken under its first base alone, and so once.
-        found += [sub for sub in type.__subclasses__(each) if sub.__bases__[0] is each]
+        subclasses: list[type] = type.__subclasses__(each)
+        found += [sub for sub in subclasses if sub.__bases__[0] is each]
     return found
